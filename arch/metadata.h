@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "arch/tensor_type.h"
+
+namespace systola {
+
+/// A float tensor that the program reads from DRAM0 or leaves there, in Tensil's layout: the other axes, in order,
+/// count pixels; channel c of a pixel is in lane c % N of vector base + pixel * ceil(C / N) + c / N.
+struct Port {
+  std::string name;
+  Shape shape;           ///< a scalar counts as one pixel of one channel
+  int channel_axis = 0;  ///< 1 for NCHW, the last for NHWC and for matrices
+  int64_t base = 0;
+  /// The real value is the stored one times its channel's scale. Empty when all are 1.
+  std::vector<float> scales;
+
+  bool operator==(const Port&) const = default;
+};
+
+/// Operators that the runtime evaluates. Steps hand tensors to each other by name.
+struct HostStep {
+  std::string graph_json;  ///< see runtime/graph/graph_json.h
+
+  bool operator==(const HostStep&) const = default;
+};
+
+/// One run of the .tprog. The ports are in the order of the .tmodel's entries.
+struct ProgramStep {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+
+  bool operator==(const ProgramStep&) const = default;
+};
+
+using RunStep = std::variant<HostStep, ProgramStep>;
+
+struct LayerInfo {
+  std::string name;
+  std::string operators;  ///< what was fused into it, such as "Conv+Add+Relu"
+  int64_t macs = 0;
+  int64_t estimated_cycles = 0;
+  int64_t local_vectors = 0;  ///< local memory that holds activations while it runs
+  int64_t dram0_vectors = 0;  ///< the same for DRAM0
+
+  bool operator==(const LayerInfo&) const = default;
+};
+
+/// The next `count` instructions belong to one layer. Layers overlap, so each has many such ranges.
+struct LayerRange {
+  int32_t layer = 0;
+  int32_t count = 0;
+
+  bool operator==(const LayerRange&) const = default;
+};
+
+/// The contents of a .tmeta: what Tensil's drivers would reject in a .tmodel.
+struct Metadata {
+  std::vector<TensorType> inputs;  ///< the model's own
+  std::vector<TensorType> outputs;
+  std::vector<RunStep> steps;
+  std::vector<LayerInfo> layers;
+  std::vector<LayerRange> ranges;
+  Bus bus;  ///< that the program was scheduled for
+  int64_t macs = 0;
+  int64_t estimated_cycles = 0;
+  int64_t dram0_vectors = 0;  ///< the program touches no address from here on
+  int64_t dram1_vectors = 0;
+
+  bool operator==(const Metadata&) const = default;
+};
+
+}  // namespace systola

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "runtime/tensor.h"
+
+namespace systola {
+
+/// Whose hardware costs to schedule for. A stock program runs on both, whichever it is tuned for.
+enum class Tune : uint8_t { Systola, Tensil };
+
+/// What stays in local memory. Tensil's names.
+enum class Strategy : uint8_t {
+  LocalIsolated,       ///< nothing: every layer reads and writes DRAM
+  LocalVars,           ///< activations, where they fit
+  LocalConsts,         ///< the constants, which the driver puts there once
+  LocalVarsAndConsts,  ///< both
+};
+
+/// Sizes for the leading axes of inputs, by name; the empty name is the default. An absent size keeps the model's.
+using InputShapes = std::map<std::string, std::vector<std::optional<int64_t>>>;
+
+struct ImportOptions {
+  InputShapes input_shapes;
+  std::vector<std::string> outputs;  ///< empty for the graph's own
+};
+
+struct ScheduleOptions {
+  Bus bus;
+  Tune tune = Tune::Systola;
+  Strategy strategy = Strategy::LocalVars;
+};
+
+struct CompileOptions {
+  ImportOptions import;
+  ScheduleOptions schedule;
+  bool host_ops = true;
+  /// Samples to choose scales from; each has one tensor for each input of the model.
+  std::vector<std::vector<Tensor>> calibration;
+};
+
+}  // namespace systola
