@@ -1,0 +1,8 @@
+find_package(Protobuf REQUIRED)
+# Only ONNX's protobuf classes: the packaged checker and shape inference stop at opset 17 and misjudge newer models.
+find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
+
+systola_library(compiler)
+target_compile_definitions(systola_compiler PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+target_link_libraries(systola_compiler PUBLIC systola_arch systola_runtime PRIVATE ${ONNX_PROTO_LIBRARY}
+                                                                                   protobuf::libprotobuf)
