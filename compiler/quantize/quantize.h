@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "compiler/options.h"
+#include "compiler/quantize/machine_network.h"
+#include "compiler/tile/tiled_network.h"
+#include "runtime/tensor.h"
+
+namespace systola {
+
+struct Quantized {
+  /// Its first buffers are those of the tiled network, in order.
+  MachineNetwork network;
+  std::vector<std::string> warnings;
+  /// For each buffer, the real value of a lane over the stored one.
+  std::vector<LaneValues> scales;
+};
+
+/// Turns real numbers and steps into the machine's scalars and actions. Each sample has one tensor for each input
+/// port; with samples the scales are fitted to the values that they produce, and without, to the weights alone.
+Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune,
+                   const std::vector<std::vector<Tensor>>& port_samples);
+
+}  // namespace systola
