@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "arch/artifacts.h"
+#include "arch/files.h"
+
+namespace systola {
+
+/// Tensil's name for the artifacts of a model and an architecture, such as "resnet20v2_cifar_onnx_pynqz1".
+std::string artifact_name(const std::filesystem::path& model, const std::filesystem::path& architecture);
+
+/// Reads a .tmodel and the files beside it. Refuses any that is truncated, belongs to another compile, or places data
+/// outside its memory.
+Artifacts read_artifacts(const std::filesystem::path& tmodel);
+
+/// Refuses artifacts whose parts disagree, or whose program or data lie outside the architecture's memories.
+void validate_artifacts(const Artifacts& artifacts);
+
+/// Writes all files or none, named after `artifacts.name`, and gives the path of the .tmodel.
+std::filesystem::path write_artifacts(const Artifacts& artifacts, const std::filesystem::path& folder);
+
+/// The same as part of a larger set, which the caller commits.
+std::filesystem::path add_artifacts(FileSet& files, const Artifacts& artifacts, const std::filesystem::path& folder);
+
+}  // namespace systola

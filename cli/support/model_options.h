@@ -1,0 +1,38 @@
+#pragma once
+
+// What the commands that compile an ONNX model share.
+
+#include <filesystem>
+#include <vector>
+
+#include "cli/support/options.h"
+#include "cli/support/shared_options.h"
+#include "compiler/options.h"
+#include "runtime/graph/graph.h"
+#include "runtime/image.h"
+
+namespace systola {
+
+/// An imported model, ready for compile(graph, arch, options).
+struct LoadedModel {
+  Graph graph;
+  std::vector<TensorType> inputs;  ///< for read_input_tensors and split_runs
+  CompileOptions options;          ///< with the calibration samples
+};
+
+struct ModelOptions {
+  /// -m, --output, --input-shapes, --calibration, --host-ops, --tune, --strategy, the bus and the image options.
+  /// With `short_names`, --output is also -o and --input-shapes also -i.
+  void declare(Options& options, bool short_names);
+
+  /// Imports the model and reads the calibration samples.
+  LoadedModel load() const;
+
+  std::filesystem::path model;
+  std::vector<std::filesystem::path> calibration;
+  CompileOptions compile;
+  BusOptions bus;
+  ImageOptions image;
+};
+
+}  // namespace systola

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace systola {
+
+struct Option {
+  std::string names;        ///< such as "-m,--model"
+  std::string placeholder;  ///< such as "FILE"; empty for a boolean, whose value may be left out
+  std::string help;
+  std::function<void(const std::string&)> set;  ///< refuses a bad value
+  bool is_required = false;
+  bool repeats = false;
+
+  Option& required() {
+    is_required = true;
+    return *this;
+  }
+};
+
+/// A command's options, as plain data, so that only main.cpp pays for compiling the parser.
+/// A target keeps its value when its option is absent; say that default in the help.
+class Options {
+ public:
+  explicit Options(std::string program_name) : program_name_(std::move(program_name)) {}
+
+  /// The name that the program was invoked by, without its folder.
+  const std::string& program_name() const { return program_name_; }
+  const std::deque<Option>& list() const { return list_; }
+
+  Option& add(std::string names, std::string placeholder, std::string help,
+              std::function<void(const std::string&)> set);
+
+  /// Takes "true" or "false", or stands alone.
+  Option& flag(std::string names, bool& target, std::string help);
+  Option& flag(std::string names, std::optional<bool>& target, std::string help);
+
+  Option& text(std::string names, std::string placeholder, std::string& target, std::string help);
+  Option& path(std::string names, std::string placeholder, std::filesystem::path& target, std::string help);
+
+  /// Comma-separated, and may be repeated.
+  Option& texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help);
+  Option& paths(std::string names, std::vector<std::filesystem::path>& target, std::string help);
+  Option& reals(std::string names, std::vector<double>& target, std::string help);
+
+  /// `Target` is an integer, or an optional one.
+  template <typename Target>
+  Option& integer(std::string names, std::string placeholder, Target& target, int low, int high, std::string help) {
+    return add(std::move(names), std::move(placeholder), std::move(help),
+               [&target, low, high](const std::string& value) { target = integer_within(value, low, high); });
+  }
+
+  /// `Target` is a double, or an optional one.
+  template <typename Target>
+  Option& real(std::string names, std::string placeholder, Target& target, double low, double high, std::string help) {
+    return add(std::move(names), std::move(placeholder), std::move(help),
+               [&target, low, high](const std::string& value) { target = real_within(value, low, high); });
+  }
+
+  template <typename T>
+  Option& choice(std::string names, T& target, std::vector<std::pair<std::string, T>> choices, std::string help) {
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& entry : choices) words.push_back(entry.first);
+    return one_of(std::move(names), words, std::move(help),
+                  [&target, choices](size_t index) { target = choices[index].second; });
+  }
+
+ private:
+  static int integer_within(const std::string& value, int low, int high);
+  static double real_within(const std::string& value, double low, double high);
+  Option& one_of(std::string names, const std::vector<std::string>& words, std::string help,
+                 const std::function<void(size_t)>& choose);
+
+  std::string program_name_;
+  std::deque<Option> list_;
+};
+
+}  // namespace systola

@@ -1,0 +1,40 @@
+#pragma once
+
+// Options that mean the same in every command that has them.
+
+#include <filesystem>
+#include <optional>
+
+#include "arch/architecture.h"
+#include "cli/support/options.h"
+#include "runtime/image.h"
+
+namespace systola {
+
+/// -a, for read_architecture.
+void declare_architecture(Options& options, std::filesystem::path& target);
+
+/// -m, for read_artifacts.
+void declare_compiled_model(Options& options, std::filesystem::path& target);
+
+/// -t; the default is the current folder.
+void declare_target_folder(Options& options, std::filesystem::path& target);
+
+/// -d, under Tensil's long name and the short --axi-width.
+void declare_axi_width(Options& options, std::optional<int>& target);
+
+/// --image-size, --image-mean, --image-scale and --image-bgr.
+void declare_image_options(Options& options, ImageOptions& target);
+
+/// -d and --dram-latency.
+struct BusOptions {
+  void declare(Options& options);
+
+  /// `defaults`, with what the user gave in their place.
+  Bus over(const Bus& defaults) const;
+
+  std::optional<int> axi_width_bits;
+  std::optional<int> dram_latency_cycles;
+};
+
+}  // namespace systola

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "arch/architecture.h"
+
+namespace systola {
+
+/// The numbers of a table with one vector of `lanes` a line. Takes what spreadsheets write: a header, blank lines,
+/// quotes, other separators and decimal commas. `origin` names the text in refusals.
+std::vector<double> parse_csv(std::string_view text, int lanes, const std::string& origin);
+
+/// One vector a line, with every digit needed to read the same values back.
+std::string print_csv(std::span<const Scalar> vectors, const Architecture& arch);
+
+}  // namespace systola

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "arch/artifacts.h"
+#include "runtime/batch.h"
+#include "runtime/device.h"
+#include "runtime/graph/graph.h"
+
+namespace systola {
+
+/// Wall time, summed over the runs of one call.
+struct StepTime {
+  std::string name;  ///< "host before", "pack", "device", "unpack" or "host after"
+  double seconds = 0;
+};
+
+/// Runs a compiled model: evaluates its host operators, packs and unpacks its tensors, and drives a Device.
+/// One thread at a time may use a session.
+class Session {
+ public:
+  /// Loads the artifacts into the device, which must outlive the session.
+  Session(Artifacts artifacts, Device& device);
+
+  /// With several devices, the runs of one call are spread over them, each on a thread of its own.
+  Session(Artifacts artifacts, std::vector<Device*> devices);
+
+  const Artifacts& artifacts() const { return artifacts_; }
+
+  /// From the model's inputs to its outputs, both in the model's order. A longer first axis is several runs; each is
+  /// prepared while the one before it is on the device. Needs metadata.
+  std::vector<Tensor> run(const std::vector<Tensor>& inputs);
+
+  /// From the .tmodel's input entries to its output entries, as Tensil's drivers run a model: no host operators.
+  std::vector<Vectors> run_vectors(const std::vector<Vectors>& inputs);
+
+  /// From either form to either form. Host operators run only on the side that has tensors.
+  Batch run_batch(const Batch& inputs, Form output_form);
+
+  /// Of the last call. "device" runs from start to finish, so it includes the host's work on other runs meanwhile.
+  const std::vector<StepTime>& step_times() const { return step_times_; }
+
+  /// Of the last call: a sentence for each input that had values outside the number format's range.
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Frame;
+
+  void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames);
+  void prepare(Frame& frame, const Batch& inputs);
+  void complete(Frame& frame, Form output_form);
+  void add_time(size_t step, double seconds);
+
+  Artifacts artifacts_;
+  std::vector<Device*> devices_;
+  std::vector<Graph> before_;
+  std::vector<Graph> after_;
+  const ProgramStep* program_ = nullptr;  ///< null without metadata, and if the host does everything
+
+  std::mutex report_mutex_;  ///< guards the two below while devices run
+  std::vector<StepTime> step_times_;
+  std::map<std::string, Overflow> overflows_;
+};
+
+}  // namespace systola
