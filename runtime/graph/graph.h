@@ -25,7 +25,8 @@ struct Node {
   ValueId result = 0;
 };
 
-/// A network with static shapes. Every node comes after the nodes that it reads.
+/// A network with static shapes. Every node comes after the nodes that it reads. All floating types compute in float32
+/// and mix freely: the difference matters only at the inputs and outputs.
 struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;
@@ -37,8 +38,20 @@ struct Graph {
   const Tensor* constant(ValueId id) const { return values[id].constant.get(); }
 };
 
+/// For each value, how often nodes and the graph's outputs read it.
+std::vector<int> count_readers(const Graph& graph);
+
+/// Drops the nodes and values that no output depends on, and renumbers the rest. Inputs stay.
+void remove_unused(Graph& graph);
+
 /// One node a line.
 std::string print_graph(const Graph& graph);
+
+/// For Graphviz.
+std::string graph_to_dot(const Graph& graph);
+
+/// Such as "Conv" or "Sigmoid".
+std::string operation_name(const Operation& operation);
 
 /// Throws an InternalError that shows the first node whose inputs, order or shapes are inconsistent.
 void verify_graph(const Graph& graph);

@@ -40,6 +40,18 @@ float evaluate(const op::Unary& unary, float x) {
     case Floor: return std::floor(x);
     case Ceil: return std::ceil(x);
     case Round: return std::nearbyint(x);
+    case Sign: return x == 0 ? x : std::copysign(1.0F, x);
+    case Sin: return std::sin(x);
+    case Cos: return std::cos(x);
+    case Tan: return std::tan(x);
+    case Asin: return std::asin(x);
+    case Acos: return std::acos(x);
+    case Atan: return std::atan(x);
+    case Sinh: return std::sinh(x);
+    case Cosh: return std::cosh(x);
+    case Asinh: return std::asinh(x);
+    case Acosh: return std::acosh(x);
+    case Atanh: return std::atanh(x);
   }
   bug("unary function {} is unknown", static_cast<int>(unary.function));
 }
