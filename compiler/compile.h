@@ -14,6 +14,8 @@ namespace systola {
 struct Graph;
 struct TiledNetwork;
 struct Quantized;
+struct MachineNetwork;
+struct Schedule;
 
 struct Compilation {
   Artifacts artifacts;                  ///< with their metadata, and as yet no name
@@ -26,6 +28,7 @@ struct CompileObserver {
   std::function<void(const Graph&)> graph;
   std::function<void(const TiledNetwork&)> tiled;
   std::function<void(const Quantized&)> quantized;
+  std::function<void(const Schedule&, const MachineNetwork&)> scheduled;
 };
 
 Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,

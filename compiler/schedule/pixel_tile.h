@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/quantize/machine_network.h"
+#include "compiler/schedule/placement.h"
+
+namespace systola {
+
+/// Who reads a staged window. The two have separate room, so that neither evicts the other's or shares its bank.
+enum class Reader : uint8_t { Array, VectorUnit };
+
+/// Pixels of a buffer in DRAM that are staged together, block by block, with the gaps between the spans left out.
+struct Window {
+  BufferId source = 0;
+  Reader reader = Reader::Array;
+  std::vector<Extent> spans;
+  int size = 0;
+};
+
+constexpr int kNoWindow = -1;
+
+/// `out` counts from the tile's first pixel. `in` counts from the start of the window or, for a buffer that lives in
+/// local memory, of the block.
+struct TileRun : Run {
+  int window = kNoWindow;
+};
+
+/// What a layer reads to compute a range of its pixels.
+struct PixelTile {
+  int first = 0;
+  int count = 0;
+  std::vector<std::vector<TileRun>> taps;
+  std::vector<Window> windows;
+};
+
+/// Cuts a layer's pixels into tiles, one at a time.
+class PixelTiler {
+ public:
+  /// No window grows beyond `largest_window` vectors.
+  PixelTiler(const MachineLayer& layer, const std::vector<Home>& homes, int largest_window);
+
+  /// Takes time in proportion to the whole layer; use `all` for more than a sample.
+  PixelTile one(int tile_pixels, int index) const;
+  std::vector<PixelTile> all(int tile_pixels) const;
+
+ private:
+  std::vector<PixelTile> cut(int tile_pixels, int first_index, int end_index) const;
+  void gather_windows(PixelTile& tile) const;
+
+  const LayerOutline& outline_;
+  const std::vector<Home>& homes_;
+  int largest_window_;
+  std::vector<Reader> readers_;  ///< of each tap
+};
+
+}  // namespace systola

@@ -1,0 +1,152 @@
+#include "compiler/schedule/schedule.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "arch/error.h"
+#include "compiler/schedule/action_writer.h"
+#include "compiler/schedule/contraction_writer.h"
+#include "compiler/schedule/interleave.h"
+
+namespace systola {
+namespace {
+
+/// Our core starts on a chunk of constants only when all of it has arrived, so they are short. Tensil's pays DRAM's
+/// latency for each, so there they are long.
+int64_t chunk_vectors(int64_t ring_vectors, Tune tune) {
+  return std::clamp<int64_t>(ring_vectors / 4, 1, tune == Tune::Tensil ? 1024 : 128);
+}
+
+/// Writes the layers one after another, as if nothing overlapped. Successive pieces get different accumulator banks and
+/// staging slots, which is what leaves `interleave` free to overlap them.
+class LayerScheduler {
+ public:
+  LayerScheduler(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options,
+                 const Placement& placement)
+      : network_(network),
+        arch_(arch),
+        placement_(placement),
+        assembler_(arch),
+        constant_stream_(arch, placement.constant_vectors, chunk_vectors(placement.constant_vectors, options.tune),
+                         preloads_constants(options.strategy)),
+        history_(arch.local_depth) {
+    for (const MachineBuffer& buffer : network.buffers) {
+      if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values);
+    }
+  }
+
+  void write_layer(int index, Tiling tiling) {
+    const MachineLayer& layer = network_.layers[index];
+    const LayerRoom& room = placement_.rooms[index];
+    const std::vector<Home>& homes = placement_.homes;
+    assembler_.begin_layer(index);
+
+    const std::vector<BlockGroup> groups = group_blocks(layer, tiling.blocks);
+    constant_stream_.end_chunk();
+    const LayerConstants constants = store_constants(layer, groups, arch_.array_size,
+                                                     [&](auto vectors) { return constant_stream_.append(vectors); });
+
+    const std::vector<PixelTile> tiles = PixelTiler(layer, homes, largest_slot(room.free)).all(tiling.pixels);
+    SlotSizes sizes;
+    for (const PixelTile& tile : tiles) sizes.cover(tile);
+    if (stages_results(layer, homes)) sizes.result = tiling.pixels;
+    const StagingSlots slots = carve_slots(room.free, sizes, arch_.local_bank_depth());
+
+    InputStager inputs(network_, layer.outline, homes, {slots.array, sizes.array, history_},
+                       {slots.vector, sizes.vector, history_}, assembler_);
+    const Workspace workspace{arch_, layer, constants, constant_stream_, inputs, assembler_};
+    ContractionWriter contraction(workspace);
+    ActionWriter actions(workspace, homes, {slots.result, sizes.result, history_});
+    const int64_t accumulators = piece_accumulators(layer, tiling.pixels, tiling.blocks);
+    for (const PixelTile& tile : tiles) {
+      inputs.begin_tile(tile);
+      for (const BlockGroup& group : groups) {
+        const Piece piece{tile, group, layer.planes, take_accumulators(accumulators)};
+        contraction.write(piece);
+        actions.write(piece);
+      }
+    }
+    note_local_buffers(room);
+  }
+
+  Listing finish_listing() { return assembler_.finish(); }
+  Bytes finish_constants() { return constant_stream_.finish(); }
+
+ private:
+  /// Each piece starts a new bank, so that the array never shares one with the vector unit.
+  int64_t take_accumulators(int64_t count) {
+    const int64_t bank = arch_.accumulator_bank_depth();
+    int64_t base = arch_.accumulator_depth > bank ? round_up(next_accumulator_, bank) : next_accumulator_;
+    if (base + count > arch_.accumulator_depth) base = 0;
+    next_accumulator_ = base + count;
+    return base;
+  }
+
+  void note_local_buffers(const LayerRoom& room) {
+    for (const BufferId id : room.buffers) {
+      const Home& home = placement_.homes[id];
+      if (!home.is_local()) continue;
+      history_.note_use({home.base, home.base + network_.buffers[id].vectors()}, assembler_.position());
+    }
+  }
+
+  const MachineNetwork& network_;
+  const Architecture& arch_;
+  const Placement& placement_;
+  Assembler assembler_;
+  ConstantStream constant_stream_;
+  LocalHistory history_;
+  int64_t next_accumulator_ = 0;
+};
+
+const char* name_of(Memory memory) {
+  if (memory == Memory::Local) return "local";
+  return memory == Memory::Dram0 ? "dram0" : "dram1";
+}
+
+}  // namespace
+
+Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options) {
+  std::vector<int64_t> layer_constants;
+  layer_constants.reserve(network.layers.size());
+  for (const MachineLayer& layer : network.layers) layer_constants.push_back(count_constants(layer, arch.array_size));
+  int64_t all_constants = std::reduce(layer_constants.begin(), layer_constants.end());
+  for (const Buffer& buffer : network.buffers)
+    all_constants += buffer.kind == BufferKind::Constant ? buffer.vectors() : 0;
+  if (all_constants > arch.dram1_depth) {
+    refuse("the model's weights need {} vectors of DRAM1, but dram1_depth is {}. Raise it, or use a smaller model",
+           all_constants, arch.dram1_depth);
+  }
+
+  Schedule result;
+  result.placement = place_buffers(network, arch, options.strategy, std::max<int64_t>(all_constants, 1));
+  LayerScheduler scheduler(network, arch, options, result.placement);
+  for (int index = 0; index < std::ssize(network.layers); ++index) {
+    result.tilings.push_back(choose_tiling({arch, options, network.layers[index], result.placement,
+                                            result.placement.rooms[index], layer_constants[index]}));
+    scheduler.write_layer(index, result.tilings.back());
+  }
+  result.constants = scheduler.finish_constants();
+  result.listing = scheduler.finish_listing();
+  if (options.tune == Tune::Systola) result.listing = interleave(result.listing, arch, options.bus);
+  return result;
+}
+
+std::string print_schedule(const Schedule& schedule, const MachineNetwork& network) {
+  std::string text = fmt::format("constants: local 0..{}\n", schedule.placement.constant_vectors);
+  for (size_t id = 0; id < network.buffers.size(); ++id) {
+    const Buffer& buffer = network.buffers[id];
+    const Home& home = schedule.placement.homes[id];
+    text += fmt::format("buffer {}: {} {}..{}\n", buffer.name, name_of(home.memory), home.base,
+                        home.base + buffer.vectors());
+  }
+  for (size_t index = 0; index < network.layers.size(); ++index) {
+    const LayerOutline& outline = network.layers[index].outline;
+    const Tiling tiling = schedule.tilings[index];
+    text += fmt::format("layer {}: {} of {} pixels, {} of {} blocks\n", outline.name, tiling.pixels, outline.pixels,
+                        tiling.blocks, outline.blocks);
+  }
+  return text;
+}
+
+}  // namespace systola

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/options.h"
+#include "compiler/quantize/machine_network.h"
+#include "compiler/schedule/listing.h"
+#include "compiler/schedule/placement.h"
+#include "compiler/schedule/tiling.h"
+
+namespace systola {
+
+struct Schedule {
+  Placement placement;
+  std::vector<Tiling> tilings;  ///< of each layer
+  Listing listing;
+  Bytes constants;  ///< from address 0 of DRAM1
+};
+
+/// Chooses where each buffer lives and how each layer is cut, and writes the instructions. Refuses a network that does
+/// not fit the memories.
+Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options);
+
+/// Each buffer's home and each layer's tiling, a line each.
+std::string print_schedule(const Schedule& schedule, const MachineNetwork& network);
+
+}  // namespace systola

@@ -1,0 +1,61 @@
+#include "compiler/schedule/tiling.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "compiler/schedule/tiling_cost.h"
+#include "compiler/schedule/workspace.h"
+
+namespace systola {
+namespace {
+
+constexpr int kLargestGroup = 8;
+
+/// Tile sizes from `most` down, each giving tiles of nearly equal size, in whole rows where a row fits.
+std::vector<int> tile_sizes(const LayerOutline& outline, int most) {
+  std::vector<int> sizes;
+  for (int limit = most; limit >= 1; limit = std::min(sizes.back() - 1, limit * 3 / 4)) {
+    const int unit = outline.row_pixels <= limit && limit < outline.pixels ? outline.row_pixels : 1;
+    const int tiles = ceil_div(outline.pixels, limit / unit * unit);
+    sizes.push_back(round_up(ceil_div(outline.pixels, tiles), unit));
+  }
+  return sizes;
+}
+
+}  // namespace
+
+bool stages_results(const MachineLayer& layer, const std::vector<Home>& homes) {
+  return std::any_of(layer.actions.begin(), layer.actions.end(), [&](const Action& action) {
+    const auto* store = std::get_if<action::Store>(&action);
+    return store != nullptr && !homes[store->buffer].is_local();
+  });
+}
+
+Tiling choose_tiling(const TilingProblem& problem) {
+  const MachineLayer& layer = problem.layer;
+  const int slot = largest_slot(problem.room.free);
+  const int64_t spare = piece_accumulators(layer, 0, 0);
+  const int64_t plane_room = (problem.arch.accumulator_depth - spare) / layer.planes;
+  int most = static_cast<int>(std::min<int64_t>(layer.outline.pixels, plane_room));
+  if (stages_results(layer, problem.placement.homes)) most = std::min(most, slot);
+
+  const PixelTiler tiler(layer, problem.placement.homes, slot);
+  const TilingCost cost(problem, kLargestGroup);
+  Tiling best;
+  double fewest = std::numeric_limits<double>::max();
+  for (const int pixels : tile_sizes(layer.outline, most)) {
+    // A tile from the middle has its neighbours' rows on both sides, like most.
+    const PixelTile sample = tiler.one(pixels, (ceil_div(layer.outline.pixels, pixels) - 1) / 2);
+    for (int blocks = 1; blocks <= kLargestGroup && blocks / 2 < layer.outline.blocks; blocks *= 2) {
+      const Tiling tiling{pixels, std::min(blocks, layer.outline.blocks)};
+      if (int64_t{pixels} * tiling.blocks > plane_room) break;
+      if (const double cycles = cost.cycles(tiling, sample); cycles < fewest) {
+        fewest = cycles;
+        best = tiling;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace systola

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "compiler/options.h"
+#include "compiler/quantize/machine_network.h"
+#include "compiler/schedule/placement.h"
+
+namespace systola {
+
+/// A layer runs tile by tile of pixels, and within each tile group by group of output blocks.
+struct Tiling {
+  int pixels = 1;
+  int blocks = 1;
+};
+
+/// What choosing a layer's tiling needs to know.
+struct TilingProblem {
+  const Architecture& arch;
+  const ScheduleOptions& options;
+  const MachineLayer& layer;
+  const Placement& placement;
+  const LayerRoom& room;
+  int64_t constant_vectors = 0;  ///< the layer's own
+};
+
+/// The tiling with the fewest estimated cycles among those that fit. A single pixel of a single block always does.
+Tiling choose_tiling(const TilingProblem& problem);
+
+/// Whether some of the layer's results go to DRAM.
+bool stages_results(const MachineLayer& layer, const std::vector<Home>& homes);
+
+}  // namespace systola

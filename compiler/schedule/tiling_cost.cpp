@@ -1,0 +1,218 @@
+#include "compiler/schedule/tiling_cost.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "arch/extended.h"
+#include "compiler/schedule/tensil_cycles.h"
+#include "compiler/schedule/workspace.h"
+
+namespace systola {
+namespace {
+
+/// Work that overlaps is not quite free: it meets the array at banks and in the decoder.
+constexpr double kOverlappedShare = 0.02;
+/// The next layer can usually start on earlier pieces while the last drains, but not always.
+constexpr double kExposedTailShare = 0.25;
+/// From a piece's last MatMul to the vector unit's first read, and back.
+constexpr double kHandOverCycles = 20;
+
+int64_t count_vectors(const std::vector<TileRun>& runs) {
+  int64_t vectors = 0;
+  for (const TileRun& run : runs) vectors += run.count;
+  return vectors;
+}
+
+const std::vector<Source>* sources_of(const Action& action) {
+  if (const auto* fetch = std::get_if<action::Fetch>(&action)) return &fetch->sources;
+  const auto* set = std::get_if<action::SetRegister>(&action);
+  return set != nullptr ? &set->sources : nullptr;
+}
+
+/// The most accumulators that a piece can take and still leave other banks to the one before it.
+int64_t half_of_accumulators(const Architecture& arch) {
+  const int bank = arch.accumulator_bank_depth();
+  const int64_t lower =
+      arch.accumulator_depth <= bank ? arch.accumulator_depth / 2 : ceil_div(arch.accumulator_depth, bank) / 2 * bank;
+  return std::min(lower, arch.accumulator_depth - lower);
+}
+
+}  // namespace
+
+TilingCost::TilingCost(const TilingProblem& problem, int largest_group)
+    : problem_(problem),
+      for_tensil_(problem.options.tune == Tune::Tensil),
+      vector_cycles_(std::max(1.0, 8.0 * problem.arch.vector_bytes() / problem.options.bus.axi_width_bits)),
+      products_by_tap_(problem.layer.outline.taps.size()) {
+  const MachineLayer& layer = problem.layer;
+  const int sizes = ceil_log2(largest_group) + 2;
+  std::map<BufferId, std::vector<int>> latest_reader;  // by block of the buffer
+  for (int block = 0; block < std::ssize(layer.contraction.products); ++block) {
+    for (const Product& product : layer.contraction.products[block]) {
+      ++products_by_tap_[product.source.tap];
+      const BufferId source = layer.outline.taps[product.source.tap].source;
+      std::vector<int>& readers = latest_reader[source];
+      if (product.source.block >= std::ssize(readers)) readers.resize(product.source.block + 1, -1);
+      const int previous = std::exchange(readers[product.source.block], block);
+      if (previous == block) continue;
+      std::vector<int64_t>& counts = multiplied_blocks_.try_emplace(source, sizes).first->second;
+      for (int size = 0; size < sizes; ++size) {
+        if (previous < 0 || (size + 1 < sizes && previous >> size != block >> size)) ++counts[size];
+      }
+    }
+  }
+  std::set<std::pair<BufferId, int>> fetched;
+  for (const Action& action : layer.actions) {
+    const std::vector<Source>* sources = sources_of(action);
+    for (size_t block = 0; sources != nullptr && block < sources->size(); ++block) {
+      const Source source = (*sources)[block];
+      if (source.tap >= 0) fetched.emplace(layer.outline.taps[source.tap].source, source.block);
+    }
+  }
+  for (const auto& [source, block] : fetched) ++fetched_blocks_[source];
+}
+
+double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
+  const Architecture& arch = problem_.arch;
+  const LayerOutline& outline = problem_.layer.outline;
+  Load load;
+  add_products(sample, load);
+  add_actions(sample, load);
+  add_transfers(tiling, sample, load);
+
+  // A short last tile saves vectors but no weight loads, so it counts as something between its size and a whole one.
+  const double whole_tiles = ceil_div(outline.pixels, tiling.pixels);
+  const double tiles = (3.0 * outline.pixels / sample.count + whole_tiles) / 4;
+  const double groups = ceil_div(outline.blocks, tiling.blocks);
+  const bool reloads = problem_.constant_vectors > problem_.placement.constant_vectors * 7 / 8;
+  double weights = static_cast<double>(problem_.constant_vectors) * vector_cycles_ * (reloads ? whole_tiles : 1);
+  if (preloads_constants(problem_.options.strategy)) weights = 0;
+  if (for_tensil_) {
+    return weights + tiles * (load.array + load.vector + load.reads + load.writes + groups * 2 * arch.array_size);
+  }
+
+  const double hand_over = arch.array_size + kHandOverCycles;
+  double core = std::max(load.array, load.vector);
+  const int64_t accumulators = piece_accumulators(problem_.layer, tiling.pixels, tiling.blocks);
+  if (load.array > 0) {
+    // Pieces take turns in the banks; a turn lasts from the first MatMul to the end of the drain.
+    const double turns = load.array + load.vector + groups * 2 * hand_over;
+    const int banks = ceil_div(arch.accumulator_depth, arch.accumulator_bank_depth());
+    const bool fits_a_bank = accumulators <= arch.accumulator_bank_depth() && banks > 2;
+    core = std::max(core, accumulators > half_of_accumulators(arch) ? turns : turns / (fits_a_bank ? banks : 2));
+  }
+  const double decoding = load.instructions * std::max(1.0, 8.0 * InstructionLayout(arch).size_bytes() /
+                                                                problem_.options.bus.axi_width_bits);
+  const double busiest = std::max({core + load.unhidden, decoding, load.reads, load.writes, weights / tiles});
+  const double overlapped = tiles * (load.vector + decoding + load.reads + load.writes) + weights;
+  const double tail = (load.vector + load.writes) / groups;
+  return tiles * busiest + kOverlappedShare * overlapped + kExposedTailShare * (tail + load.lead_in);
+}
+
+double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
+  double instructions = 0;
+  for (const TileRun& run : runs) {
+    instructions += steps_are_encodable(problem_.arch, run.in_step, run.out_step) ? 1 : run.count;
+  }
+  return instructions;
+}
+
+void TilingCost::add_products(const PixelTile& tile, Load& load) const {
+  const int64_t lanes = problem_.arch.array_size;
+  for (size_t tap = 0; tap < tile.taps.size(); ++tap) {
+    const int64_t vectors = count_vectors(tile.taps[tap]);
+    if (vectors == 0) continue;
+    const int64_t each = for_tensil_ ? vectors + tensil_tile_cycles(problem_.arch) : std::max(vectors, lanes + 1);
+    load.array += static_cast<double>(products_by_tap_[tap] * each);
+    load.instructions += static_cast<double>(products_by_tap_[tap]) * (2 + count_instructions(tile.taps[tap]));
+  }
+}
+
+void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
+  const double blocks = problem_.layer.outline.blocks;
+  for (const Action& action : problem_.layer.actions) {
+    double vectors = 0;
+    double instructions = 2;
+    if (const auto* fetch = std::get_if<action::Fetch>(&action)) {
+      // Blocks differ in their sources but hardly in how much they read.
+      if (const int tap = fetch->sources.front().tap; tap >= 0) {
+        vectors = static_cast<double>(count_vectors(tile.taps[tap]));
+        instructions += count_instructions(tile.taps[tap]);
+      }
+    } else if (const auto* loop = std::get_if<action::SimdLoop>(&action)) {
+      instructions = static_cast<double>(loop->body.size()) * tile.count;
+      vectors = instructions * (for_tensil_ ? kTensilSimdCycles : 1);
+    } else if (const auto* store = std::get_if<action::Store>(&action)) {
+      vectors = tile.count + (store->drain ? kDrainParameterRows : 0);
+    }
+    load.vector += blocks * (vectors + (for_tensil_ ? 2 * kTensilSimdCycles : 2));
+    load.instructions += blocks * instructions;
+  }
+}
+
+double TilingCost::transfer_cycles(const Home& home, int64_t vectors) const {
+  const auto count = static_cast<double>(vectors);
+  if (!for_tensil_) return count * vector_cycles_ + 1;
+  return count * vector_cycles_ + tensil_transfer_overhead(problem_.options.bus, home.pixel_step == 1 ? 0 : vectors);
+}
+
+void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load) const {
+  const MachineLayer& layer = problem_.layer;
+  const std::vector<Home>& homes = problem_.placement.homes;
+  SlotSizes sizes;
+  sizes.cover(tile);
+  std::set<BufferId> results;
+  for (const Action& action : layer.actions) {
+    const auto* store = std::get_if<action::Store>(&action);
+    if (store == nullptr || homes[store->buffer].is_local() || !results.insert(store->buffer).second) continue;
+    sizes.result = tiling.pixels;
+    load.writes += layer.outline.blocks * transfer_cycles(homes[store->buffer], tile.count);
+  }
+  const StagingSlots slots = carve_slots(problem_.room.free, sizes, problem_.arch.local_bank_depth());
+
+  double windows = 0;  // that the array reads, counting each block
+  double once = 0;     // cycles to load each of them once
+  double per_group = 0;
+  double fetches = 0;
+  const size_t size = tiling.blocks == layer.outline.blocks ? 0 : 1 + ceil_log2(tiling.blocks);
+  for (const Window& window : tile.windows) {
+    double cycles = 0;
+    for (const Extent span : window.spans) cycles += transfer_cycles(homes[window.source], span.size());
+    if (window.reader == Reader::VectorUnit) {
+      const auto blocks = fetched_blocks_.find(window.source);
+      if (blocks != fetched_blocks_.end()) fetches += cycles * static_cast<double>(blocks->second);
+      continue;
+    }
+    const std::vector<int64_t>& blocks = multiplied_blocks_.at(window.source);
+    windows += static_cast<double>(blocks.back());
+    once += cycles * static_cast<double>(blocks.back());
+    per_group += cycles * static_cast<double>(size == 0 ? blocks.back() : blocks[size - 1]);
+  }
+  const auto array_slots = static_cast<double>(slots.array.size());
+  const bool kept = windows <= array_slots;
+  load.reads = fetches + (kept ? once : per_group);
+
+  // A slot is busy while it fills, while DRAM answers and while it is read; few slots cannot hide all three.
+  const double latency = problem_.options.bus.dram_latency_cycles + kHandOverCycles;
+  const double work = std::max(load.array, load.vector);
+  const auto stall = [&](double transfers, double slot_size, size_t slot_count, double reading) {
+    if (transfers == 0) return 0.0;
+    const double turns = transfers + reading + latency * transfers / (slot_size * vector_cycles_);
+    return std::max(0.0, turns / static_cast<double>(slot_count) - work);
+  };
+  load.unhidden = stall(load.reads - fetches, sizes.array, slots.array.size(), load.array) +
+                  stall(fetches, sizes.vector, slots.vector.size(), load.vector) +
+                  stall(load.writes, sizes.result, slots.result.size(), load.vector);
+  if (windows == 0) return;
+  // The first group needs its share of the inputs at once. Those without a free slot cannot be loaded ahead.
+  const double groups = ceil_div(layer.outline.blocks, tiling.blocks);
+  const double first_group = per_group / groups;
+  load.lead_in = once / windows + std::max(0.0, first_group - load.array / groups);
+  if (kept && per_group > once) {
+    const double late = std::max(0.0, 2 - array_slots / windows) * first_group;
+    load.unhidden += std::max(0.0, late - load.array / groups);
+  }
+}
+
+}  // namespace systola
