@@ -3,3 +3,14 @@ find_package(nlohmann_json REQUIRED)
 
 systola_library(arch)
 target_link_libraries(systola_arch PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+# The presets are built in, so that an installed program finds them by name.
+file(GLOB presets CONFIGURE_DEPENDS *.tarch)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+foreach(preset IN LISTS presets)
+  get_filename_component(name "${preset}" NAME_WE)
+  file(READ "${preset}" text)
+  string(APPEND preset_entries "{\"${name}\", R\"(${text})\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT presets.inc CONTENT "@preset_entries@" @ONLY)
+target_include_directories(systola_arch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

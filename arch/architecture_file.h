@@ -10,6 +10,8 @@
 
 namespace systola {
 
+class JsonValue;
+
 /// Refuses an architecture outside the limits that docs/file-formats.md states.
 void validate_architecture(const Architecture& arch);
 
@@ -18,6 +20,9 @@ void validate_bus(const Bus& bus);
 
 /// Reads and validates the text of a .tarch. `origin` names it in refusals.
 Architecture parse_architecture(std::string_view text, const std::string& origin);
+
+/// The same for the object inside a .tmodel.
+Architecture architecture_from_json(const JsonValue& object);
 
 /// Reads a .tarch. If there is no such file, the bare name of a preset, such as "pynqz1", gives that preset.
 Architecture read_architecture(const std::filesystem::path& path);

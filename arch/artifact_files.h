@@ -15,9 +15,6 @@ std::string artifact_name(const std::filesystem::path& model, const std::filesys
 /// outside its memory.
 Artifacts read_artifacts(const std::filesystem::path& tmodel);
 
-/// Refuses artifacts whose parts disagree, or whose program or data lie outside the architecture's memories.
-void validate_artifacts(const Artifacts& artifacts);
-
 /// Writes all files or none, named after `artifacts.name`, and gives the path of the .tmodel.
 std::filesystem::path write_artifacts(const Artifacts& artifacts, const std::filesystem::path& folder);
 

@@ -17,6 +17,10 @@ Bytes read_file(const std::filesystem::path& path, int64_t limit_bytes = int64_t
 /// The same for text, as UTF-8 with "\n" line ends, whatever byte-order mark and line ends it was saved with.
 std::string read_text_file(const std::filesystem::path& path, int64_t limit_bytes = int64_t{1} << 32);
 
+/// The same memory, seen the other way.
+std::span<const uint8_t> bytes_of(std::string_view text);
+std::string_view text_of(std::span<const uint8_t> bytes);
+
 /// Such as ".npy", in lower case.
 std::string extension_of(const std::filesystem::path& path);
 

@@ -8,6 +8,9 @@
 
 namespace systola {
 
+/// Whether the byte belongs to a character that began before it.
+inline bool is_utf8_continuation(char byte) { return (static_cast<uint8_t>(byte) & 0xc0) == 0x80; }
+
 /// Without white space at either end, no-break spaces included.
 std::string_view trim(std::string_view text);
 

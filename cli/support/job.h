@@ -32,7 +32,8 @@ struct JobOptions {
   std::optional<bool> local_consts;
   ImageOptions image;
   std::filesystem::path labels;
-  int top = 5;
+  std::optional<int> top;
+  bool mismatch_fails = true;
 };
 
 /// Everything that a command reads, checked before a device is made, since that can take minutes.
