@@ -5,6 +5,9 @@
 #include <vector>
 
 #include "arch/artifacts.h"
+#include "arch/error.h"
+#include "arch/text.h"
+#include "runtime/graph/graph.h"
 #include "runtime/port.h"
 #include "runtime/tensor.h"
 
@@ -19,6 +22,20 @@ enum class Form : uint8_t { Tensors, Vectors };
 
 inline Form form_of(const Batch& batch) { return static_cast<Form>(batch.index()); }
 
+/// The types of some values of a graph, such as its inputs.
+std::vector<TensorType> types_of(const Graph& graph, const std::vector<ValueId>& ids);
+
+/// Refuses a list that has not one item for each of `wanted`, the model's inputs or outputs as `role` says.
+template <typename Named>
+void check_count(size_t given, const std::vector<Named>& wanted, std::string_view role) {
+  if (given == wanted.size()) return;
+  std::vector<std::string> names;
+  names.reserve(wanted.size());
+  for (const Named& item : wanted) names.push_back(printable(item.name));
+  refuse("the model has {} ({}), but got {}; give one for each, in that order", counted(std::ssize(wanted), role),
+         join(names, ", "), given);
+}
+
 /// The number of runs that the inputs hold. Refuses a wrong count or shape, NaN, and values that the input's element
 /// type cannot hold.
 int64_t count_runs(const std::vector<Tensor>& inputs, const std::vector<TensorType>& types);
@@ -29,6 +46,9 @@ std::vector<Tensor> select_run(const std::vector<Tensor>& inputs, const std::vec
 
 /// Every run's inputs, as `select_run` gives them. Refuses what `count_runs` does.
 std::vector<std::vector<Tensor>> split_runs(const std::vector<Tensor>& inputs, const std::vector<TensorType>& types);
+
+/// The same values in another shape of the same size, and another element type that holds them.
+Tensor conform(Tensor tensor, const TensorType& type);
 
 /// Lengthens the first axis of `runs` by `next`. An empty `runs` takes its type; scalars gain a first axis.
 void append_run(Tensor& runs, Tensor next);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "arch/architecture.h"
@@ -21,12 +22,15 @@ struct Overflow {
 
   void note(double value, double largest_held);
   void merge(const Overflow& other);
+
+  /// A warning about the input of that name.
+  std::string describe(const std::string& input) const;
 };
 
 /// `format.from_real(value / scale)`, noting in `overflow` if that saturates.
 Scalar to_scalar(double value, double scale, const NumberFormat& format, Overflow& overflow);
 
-/// A tensor of the port's size in the port's layout and scales. Unused lanes are zero.
+/// A tensor of the port's size in the port's layout and scales. Unused lanes are zero. Refuses NaN.
 Vectors pack_port(const Tensor& tensor, const Port& port, const Architecture& arch, Overflow* overflow = nullptr);
 
 /// The reverse; the result is float32.

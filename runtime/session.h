@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,18 +49,19 @@ class Session {
  private:
   struct Frame;
 
-  void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames);
-  void prepare(Frame& frame, const Batch& inputs);
-  void complete(Frame& frame, Form output_form);
-  void add_time(size_t step, double seconds);
+  void check_steps(Form input_form) const;
+  void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const;
+  void prepare(Frame& frame, const Batch& inputs, Form output_form) const;
+  void complete(Frame& frame, Form output_form) const;
+  void add_to_report(const Frame& frame);
 
   Artifacts artifacts_;
   std::vector<Device*> devices_;
   std::vector<Graph> before_;
   std::vector<Graph> after_;
-  const ProgramStep* program_ = nullptr;  ///< null without metadata, and if the host does everything
+  ProgramStep ports_;
+  bool uses_device_ = true;  ///< false if the host does everything
 
-  std::mutex report_mutex_;  ///< guards the two below while devices run
   std::vector<StepTime> step_times_;
   std::map<std::string, Overflow> overflows_;
 };

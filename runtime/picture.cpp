@@ -1,0 +1,107 @@
+#include "runtime/picture.h"
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <new>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+
+// Private to this file and with two formats only, so that a program can have its own stb beside ours.
+#define STB_IMAGE_STATIC
+#define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_PNG
+#define STBI_ONLY_JPEG
+#define STBI_NO_STDIO
+#define STBI_NO_LINEAR
+#define STB_IMAGE_RESIZE_STATIC
+#define STB_IMAGE_RESIZE_IMPLEMENTATION
+#pragma GCC diagnostic ignored "-Wunused-function"
+#include <stb/stb_image.h>
+#include <stb/stb_image_resize.h>
+
+namespace systola {
+namespace {
+
+constexpr int64_t kMostPixels = int64_t{1} << 27;
+
+/// Cameras store pixels as the sensor saw them, and one of eight orientations in Exif's first directory.
+int exif_orientation(std::string_view jpeg) {
+  constexpr uint32_t kOrientationTag = 0x112;
+  constexpr size_t kEntryBytes = 12;
+  const size_t mark = jpeg.substr(0, 1 << 16).find(std::string_view("Exif\0\0", 6));
+  if (!jpeg.starts_with("\xff\xd8") || mark == std::string_view::npos) return 1;
+  const std::string_view tiff = jpeg.substr(mark + 6, 1 << 16);
+  const auto number = [&](uint64_t at, int size) {
+    uint32_t value = 0;
+    for (int i = 0; i < size && at + size <= tiff.size(); ++i) {
+      value = value << 8 | static_cast<uint8_t>(tiff[at + (tiff[0] == 'M' ? i : size - 1 - i)]);
+    }
+    return value;
+  };
+  const uint64_t directory = number(4, 4);
+  for (uint32_t entry = 0; entry < number(directory, 2); ++entry) {
+    const uint64_t at = directory + 2 + entry * kEntryBytes;
+    if (number(at, 2) == kOrientationTag) return static_cast<int>(number(at + 8, 2));
+  }
+  return 1;
+}
+
+Picture upright(Picture stored, int orientation) {
+  if (orientation < 2 || orientation > 8) return stored;
+  const bool transposed = orientation >= 5;
+  const bool mirror_x = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool mirror_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Picture turned = stored;
+  if (transposed) std::swap(turned.width, turned.height);
+  auto next = turned.pixels.begin();
+  for (int64_t y = 0; y < turned.height; ++y) {
+    for (int64_t x = 0; x < turned.width; ++x) {
+      int64_t column = transposed ? y : x;
+      int64_t row = transposed ? x : y;
+      if (mirror_x) column = stored.width - 1 - column;
+      if (mirror_y) row = stored.height - 1 - row;
+      next = std::copy_n(&stored.pixels[(row * stored.width + column) * stored.channels], stored.channels, next);
+    }
+  }
+  return turned;
+}
+
+void check_pixel_count(int width, int height, const std::string& what) {
+  if (int64_t{width} * height <= kMostPixels) return;
+  refuse("{} is {}x{}, more than the {} pixels that a picture may have", what, width, height, with_commas(kMostPixels));
+}
+
+}  // namespace
+
+Picture decode_picture(std::span<const uint8_t> bytes, int channels, const std::string& origin) {
+  const auto size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
+  Picture picture{0, 0, channels};
+  int stored_channels = 0;
+  if (stbi_info_from_memory(bytes.data(), size, &picture.width, &picture.height, &stored_channels) == 0) {
+    refuse("{} is damaged, or is not a PNG or JPEG picture; save it as one again", origin);
+  }
+  check_pixel_count(picture.width, picture.height, origin);
+  const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
+      stbi_load_from_memory(bytes.data(), size, &picture.width, &picture.height, &stored_channels, channels),
+      stbi_image_free);
+  if (!pixels) refuse("{} is truncated or damaged; save it again", origin);
+  picture.pixels.assign(pixels.get(), pixels.get() + int64_t{picture.width} * picture.height * channels);
+  return upright(std::move(picture), exif_orientation(text_of(bytes)));
+}
+
+Picture resize_picture(Picture picture, int width, int height) {
+  if (width == picture.width && height == picture.height) return picture;
+  check_pixel_count(width, height, "the resized picture");
+  Picture resized{width, height, picture.channels, Bytes(int64_t{width} * height * picture.channels)};
+  if (stbir_resize_uint8_generic(picture.pixels.data(), picture.width, picture.height, 0, resized.pixels.data(), width,
+                                 height, 0, picture.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                 STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
+    throw std::bad_alloc();
+  }
+  return resized;
+}
+
+}  // namespace systola
