@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/device.h"
+#include "sim/testbench.h"
+
+namespace systola {
+
+struct RtlDeviceOptions {
+  TestbenchOptions testbench;
+  /// Called every few thousand cycles of a run, with the share of its work that the core has taken, from 0 to 1.
+  std::function<void(int64_t cycles, double share)> progress;
+  /// Called in every cycle of a run, on a core that has a trace.
+  std::function<void(Trace)> trace;
+};
+
+/// Runs programs on the RTL, through its AXI ports alone and as a board's driver would.
+class RtlDevice : public Device {
+ public:
+  explicit RtlDevice(RtlDeviceOptions options = {});
+  ~RtlDevice() override;
+
+  /// Keeps the core, and what its memories hold, if the architecture is that of the last model.
+  void load(const Artifacts& artifacts) override;
+  void start(const std::vector<Bytes>& inputs) override;
+  /// The simulation happens here. A hang or a halt is reported with the instruction that it stopped at.
+  std::vector<Bytes> finish() override;
+
+  /// For each run since `load`, from the first instruction offered until the probe's write landed.
+  const std::vector<int64_t>& run_cycles() const { return run_cycles_; }
+
+  /// Once a model is loaded.
+  Testbench& testbench();
+
+ private:
+  class Banks;
+
+  int64_t run(const Bytes& stream, bool is_observed);
+
+  RtlDeviceOptions options_;
+  Artifacts model_;  ///< without its program and constants
+  Bytes stream_;
+  std::unique_ptr<Banks> banks_;
+  std::unique_ptr<Testbench> testbench_;
+  std::vector<int64_t> run_cycles_;
+};
+
+}  // namespace systola
