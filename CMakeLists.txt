@@ -3,6 +3,8 @@ project(Systola VERSION 0.1.0 LANGUAGES CXX)
 
 option(SYSTOLA_TESTS "Build the tests" ON)
 option(SYSTOLA_WERROR "Treat warnings as errors" OFF)
+option(SYSTOLA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(SYSTOLA_TOOL_PATH "" CACHE STRING "A folder that the program searches first for Verilator and the C++ compiler")
 
 include(cmake/settings.cmake)
 

@@ -11,8 +11,7 @@ namespace systola {
 /// Tensil's name for the artifacts of a model and an architecture, such as "resnet20v2_cifar_onnx_pynqz1".
 std::string artifact_name(const std::filesystem::path& model, const std::filesystem::path& architecture);
 
-/// Reads a .tmodel and the files beside it. Refuses any that is truncated, belongs to another compile, or places data
-/// outside its memory.
+/// Reads a .tmodel and the files beside it. Refuses any that is truncated or belongs to another compile.
 Artifacts read_artifacts(const std::filesystem::path& tmodel);
 
 /// Writes all files or none, named after `artifacts.name`, and gives the path of the .tmodel.

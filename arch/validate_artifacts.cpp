@@ -1,9 +1,7 @@
 #include "arch/validate_artifacts.h"
 
 #include <algorithm>
-#include <array>
 
-#include "arch/access.h"
 #include "arch/architecture_file.h"
 #include "arch/encoding.h"
 #include "arch/error.h"
@@ -13,19 +11,9 @@
 namespace systola {
 namespace {
 
-constexpr std::array kMemoryNames = {"local memory", "the accumulators", "DRAM0", "DRAM1"};
-
-void check_fits(const std::string& what, int64_t base, int64_t size, Memory memory, const Architecture& arch) {
-  if (base >= 0 && base + size <= arch.depth(memory)) return;
-  refuse("{} is out of range: it takes vectors {} to {} of {}, whose depth is {}. Compile the model again", what, base,
-         base + size - 1, kMemoryNames.at(static_cast<size_t>(memory)), arch.depth(memory));
-}
-
-void check_regions(const std::vector<Region>& regions, std::string_view role, const Architecture& arch) {
+void check_not_empty(const std::vector<Region>& regions) {
   for (const Region& region : regions) {
-    const std::string what = fmt::format("{} \"{}\"", role, printable(region.name));
-    if (region.size <= 0) refuse("{} has no vectors. Compile the model again", what);
-    check_fits(what, region.base, region.size, Memory::Dram0, arch);
+    if (region.size <= 0) refuse("\"{}\" has no vectors. Compile the model again", printable(region.name));
   }
 }
 
@@ -33,26 +21,8 @@ void check_inputs_apart(std::vector<Region> inputs) {
   std::ranges::sort(inputs, {}, &Region::base);
   const auto first = std::ranges::adjacent_find(inputs, [](auto& a, auto& b) { return a.base + a.size > b.base; });
   if (first == inputs.end()) return;
-  refuse("inputs \"{}\" and \"{}\" overlap in DRAM0. Compile the model again", printable(first[0].name),
+  refuse(R"(inputs "{}" and "{}" overlap in DRAM0. Compile the model again)", printable(first[0].name),
          printable(first[1].name));
-}
-
-void check_constants(const Artifacts& artifacts) {
-  for (const Constants& block : artifacts.constants) {
-    const int64_t size = std::ssize(block.bytes) / artifacts.arch.vector_bytes();
-    check_fits("the .tdata", block.base, size, Memory::Dram1, artifacts.arch);
-    if (artifacts.load_consts_to_local) check_fits("the .tdata", block.base, size, Memory::Local, artifacts.arch);
-  }
-}
-
-void check_addresses(const Program& program, const Architecture& arch) {
-  for (size_t index = 0; index < program.size(); ++index) {
-    for (const Access& access : Accesses(program[index])) {
-      if (access.last() < arch.depth(access.memory)) continue;
-      check_fits(fmt::format("instruction {}", index), access.first, access.last() - access.first + 1, access.memory,
-                 arch);
-    }
-  }
 }
 
 void expect(bool consistent, std::string_view what) {
@@ -72,7 +42,7 @@ void check_ports(const std::vector<Port>& ports, const std::vector<Region>& regi
   }
 }
 
-void check_metadata(const Metadata& metadata, const Artifacts& artifacts, int64_t instruction_count) {
+void check_metadata(const Metadata& metadata, const Artifacts& artifacts) {
   validate_bus(metadata.bus);
   int programs = 0;
   for (const RunStep& step : metadata.steps) {
@@ -84,6 +54,7 @@ void check_metadata(const Metadata& metadata, const Artifacts& artifacts, int64_
   }
   expect(programs == 1 || (programs == 0 && artifacts.outputs.empty()), "its steps");
 
+  const int64_t instruction_count = std::ssize(artifacts.program) / InstructionLayout(artifacts.arch).size_bytes();
   int64_t covered = 0;
   for (const LayerRange& range : metadata.ranges) {
     expect(range.layer >= 0 && range.layer < std::ssize(metadata.layers) && range.count >= 0, "its ranges");
@@ -98,13 +69,10 @@ void check_metadata(const Metadata& metadata, const Artifacts& artifacts, int64_
 
 void validate_artifacts(const Artifacts& artifacts) {
   validate_architecture(artifacts.arch);
-  check_regions(artifacts.inputs, "input", artifacts.arch);
-  check_regions(artifacts.outputs, "output", artifacts.arch);
+  check_not_empty(artifacts.inputs);
+  check_not_empty(artifacts.outputs);
   check_inputs_apart(artifacts.inputs);
-  check_constants(artifacts);
-  const Program program = decode_program(artifacts.program, artifacts.arch);
-  check_addresses(program, artifacts.arch);
-  if (artifacts.metadata) check_metadata(*artifacts.metadata, artifacts, std::ssize(program));
+  if (artifacts.metadata) check_metadata(*artifacts.metadata, artifacts);
 }
 
 }  // namespace systola

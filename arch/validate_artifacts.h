@@ -4,7 +4,7 @@
 
 namespace systola {
 
-/// Refuses artifacts whose parts disagree, or whose program or data lie outside the architecture's memories.
+/// Refuses artifacts whose parts disagree. Addresses are for `checked_program`, so that a faulty program can be read.
 void validate_artifacts(const Artifacts& artifacts);
 
 }  // namespace systola

@@ -22,6 +22,13 @@ if(SYSTOLA_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(SYSTOLA_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  # GCC's flow-based warnings misfire on instrumented code.
+  add_compile_options(${sanitizers} -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS -Wno-error)
+  add_link_options(${sanitizers})
+endif()
+
 # Builds every source file below the current folder into the library systola_<name>.
 function(systola_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

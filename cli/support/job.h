@@ -33,7 +33,7 @@ struct JobOptions {
   ImageOptions image;
   std::filesystem::path labels;
   std::optional<int> top;
-  bool mismatch_fails = true;
+  bool mismatch_fails = true;  ///< Tensil only shows differences
 };
 
 /// Everything that a command reads, checked before a device is made, since that can take minutes.

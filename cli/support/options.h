@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,6 +34,7 @@ class Options {
 
   /// The name that the program was invoked by, without its folder.
   const std::string& program_name() const { return program_name_; }
+  bool invoked_as_tensil() const { return program_name_ == "tensil"; }
   const std::deque<Option>& list() const { return list_; }
 
   Option& add(std::string names, std::string placeholder, std::string help,
@@ -72,6 +74,9 @@ class Options {
     return one_of(std::move(names), words, std::move(help),
                   [&target, choices](size_t index) { target = choices[index].second; });
   }
+
+  /// Any of `words`, comma-separated; `target` gets their indices.
+  Option& choices(std::string names, std::set<size_t>& target, const std::vector<std::string>& words, std::string help);
 
  private:
   static int integer_within(const std::string& value, int low, int high);

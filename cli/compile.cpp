@@ -1,0 +1,132 @@
+#include "compiler/compile.h"
+
+#include <array>
+#include <chrono>
+#include <sstream>
+
+#include "arch/architecture_file.h"
+#include "arch/artifact_files.h"
+#include "arch/disassemble.h"
+#include "arch/error.h"
+#include "arch/text.h"
+#include "cli/support/command.h"
+#include "cli/support/model_options.h"
+#include "compiler/quantize/quantize.h"
+#include "compiler/report/driver_notes.h"
+#include "compiler/report/program_tables.h"
+#include "compiler/report/summary.h"
+
+namespace systola {
+namespace {
+
+struct TableOption {
+  const char* name;
+  const char* help;
+  std::string (*print)(const Artifacts&);
+};
+
+constexpr std::array<TableOption, 5> kTables = {{
+    {"--layers-summary", "Print each layer's work, cycles and memory", print_layers},
+    {"--scheduler-summary", "Print the vectors that each layer sends through each unit", print_unit_work},
+    {"--partitions-summary", "Print how each layer is cut into tiles", print_partitions},
+    {"--strides-summary", "Print the use of each stride", print_strides},
+    {"--instructions-summary", "Print the count of each kind of instruction", print_instruction_counts},
+}};
+
+enum Ir : uint8_t { kGraph, kTiled, kMachine, kProgram };
+
+std::string assembly_of(const Artifacts& artifacts) {
+  std::ostringstream text;
+  disassemble(artifacts, text);
+  return std::move(text).str();
+}
+
+class Compile : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_architecture(options, architecture_);
+    model_.declare(options, true);
+    declare_target_folder(options, target_);
+    options.flag("-v,--verbose", verbose_, "Report each stage as it ends");
+    options.flag("-s,--summary", summary_, "Print the layers, memory, estimated speed and host operators");
+    options.real("--clock", "MHZ", clock_mhz_, 1, 10000, "For the summary's frames a second; by default 100");
+    for (size_t i = 0; i < kTables.size(); ++i) options.flag(kTables[i].name, tables_[i], kTables[i].help);
+    options.flag("--write-graph", write_graph_, "Also write the simplified graph, as a .dot file");
+    options.flag("--write-program-assembly", write_assembly_, "Also write the program as text, in a .tasm file");
+    options.choices("--print-ir", printed_, {"graph", "tiled", "machine", "program"},
+                    "Print these intermediate representations");
+  }
+
+  int run() override {
+    const Architecture arch = read_architecture(architecture_);
+    LoadedModel loaded = model_.load();
+    finished(fmt::format("Imported {}", counted(std::ssize(loaded.graph.nodes), "operation")));
+    Compilation compilation = compile(std::move(loaded.graph), arch, loaded.options, observer(arch));
+    Artifacts& artifacts = compilation.artifacts;
+    artifacts.name = artifact_name(model_.model, architecture_);
+    finished("Scheduled and checked the program");
+    if (printed_.contains(kProgram)) fmt::print("{}", assembly_of(artifacts));
+
+    const std::filesystem::path tmodel = write(artifacts);
+    if (summary_) fmt::print("{}\n", print_summary(artifacts, clock_mhz_));
+    for (size_t i = 0; i < kTables.size(); ++i) {
+      const bool in_summary = summary_ && kTables[i].print == print_layers;
+      if (tables_[i] || in_summary) fmt::print("{}\n", kTables[i].print(artifacts));
+    }
+    for (const std::string& note : compilation.host_notes) fmt::print("{}\n", note);
+    for (const std::string& warning : compilation.warnings) warn(warning);
+    for (const std::string& warning : driver_notes(artifacts, loaded.options.schedule.tune)) warn(warning);
+    fmt::print("Wrote {}\n", tmodel.string());
+    return 0;
+  }
+
+ private:
+  CompileObserver observer(const Architecture& arch) {
+    return {[this](const Graph& graph) {
+              finished(fmt::format("Simplified to {}", counted(std::ssize(graph.nodes), "operation")));
+              if (printed_.contains(kGraph)) fmt::print("{}\n", print_graph(graph));
+              if (write_graph_) dot_ = graph_to_dot(graph);
+            },
+            [this](const TiledNetwork& network) {
+              finished("Lowered to tiles");
+              if (printed_.contains(kTiled)) fmt::print("{}\n", print_tiled(network));
+            },
+            [this, arch](const Quantized& quantized) {
+              finished("Quantized");
+              if (printed_.contains(kMachine)) fmt::print("{}\n", print_machine(quantized.network, arch));
+            }};
+  }
+
+  std::filesystem::path write(const Artifacts& artifacts) const {
+    FileSet files;
+    if (write_graph_) files.add(target_ / (artifacts.name + ".dot"), dot_);
+    if (write_assembly_) files.add(target_ / (artifacts.name + ".tasm"), assembly_of(artifacts));
+    std::filesystem::path tmodel = add_artifacts(files, artifacts, target_);
+    files.commit();
+    return tmodel;
+  }
+
+  void finished(const std::string& stage) const {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    if (verbose_) fmt::print("[{:6.2f} s] {}\n", elapsed.count(), stage);
+    std::fflush(stdout);
+  }
+
+  std::filesystem::path architecture_;
+  std::filesystem::path target_;
+  ModelOptions model_;
+  bool verbose_ = false;
+  bool summary_ = false;
+  double clock_mhz_ = 100;
+  std::array<bool, kTables.size()> tables_{};
+  bool write_graph_ = false;
+  bool write_assembly_ = false;
+  std::set<size_t> printed_;
+  std::string dot_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+const Registration<Compile> kRegistration("compile", "Compile an ONNX model for an architecture");
+
+}  // namespace
+}  // namespace systola

@@ -1,0 +1,51 @@
+#include <limits>
+
+#include "arch/architecture_file.h"
+#include "arch/error.h"
+#include "cli/support/command.h"
+#include "cli/support/shared_options.h"
+#include "rtl/generator.h"
+
+namespace systola {
+namespace {
+
+class Rtl : public Command {
+ public:
+  void declare(Options& options) override {
+    constexpr int kLargest = std::numeric_limits<int>::max();
+    declare_architecture(options, architecture_);
+    declare_target_folder(options, target_);
+    declare_axi_width(options, axi_width_bits_);
+    options.flag("-s,--summary", summary_, "Print the core's sizes and ports");
+    options.integer("--sample-block-size", "WORDS", rtl_.sample_block_size, 0, kLargest,
+                    "Above 0, add the sample stream, with tlast on every so many words");
+    options.integer("--decoder-timeout", "CYCLES", rtl_.decoder_timeout, 0, kLargest,
+                    "The stall that raises the decoder's timeout flag; by default 100");
+    options.flag("--validate-instructions", rtl_.validate_instructions,
+                 "Stop the core at an illegal instruction; true by default");
+    options.flag("--enable-status", rtl_.enable_status, "Add the status stream, which echoes decoded instructions");
+    options.flag("--use-xilinx-ultra-ram", rtl_.use_ultra_ram, "Put local memory in UltraRAM");
+  }
+
+  int run() override {
+    const Architecture arch = read_architecture(architecture_);
+    const std::string name = architecture_name(architecture_);
+    rtl_.axi_width_bits = axi_width_bits_.value_or(rtl_.axi_width_bits);
+    const std::vector<std::filesystem::path> files = write_rtl(arch, name, rtl_, target_);
+    if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
+    fmt::print("Wrote {} files to {}; the top module is {}.\n", files.size(), target_.string(), top_module_name(name));
+    return 0;
+  }
+
+ private:
+  std::filesystem::path architecture_;
+  std::filesystem::path target_;
+  std::optional<int> axi_width_bits_;
+  RtlOptions rtl_;
+  bool summary_ = false;
+};
+
+const Registration<Rtl> kRegistration("rtl", "Write the accelerator's Verilog for an architecture");
+
+}  // namespace
+}  // namespace systola

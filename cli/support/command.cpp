@@ -1,0 +1,14 @@
+#include "cli/support/command.h"
+
+#include <fmt/core.h>
+
+namespace systola {
+
+std::vector<CommandEntry>& registered_commands() {
+  static std::vector<CommandEntry> commands;
+  return commands;
+}
+
+void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", message); }
+
+}  // namespace systola

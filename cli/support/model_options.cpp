@@ -1,0 +1,43 @@
+#include "cli/support/model_options.h"
+
+#include "compiler/onnx/import.h"
+#include "runtime/batch.h"
+#include "runtime/tensor_files.h"
+
+namespace systola {
+
+void ModelOptions::declare(Options& options, bool short_names) {
+  options.path("-m,--model", "FILE", model, "The ONNX model").required();
+  options.texts(short_names ? "-o,--output" : "--output", "NAME,...", compile.import.outputs,
+                "The tensors to compute, which cut the graph there; by default its outputs");
+  options.add(short_names ? "-i,--input-shapes" : "--input-shapes", "SHAPES",
+              R"(Such as "image [1,224,224,3], other [1,8]", or "[4]" for a batch of four)",
+              [this](const std::string& value) { compile.import.input_shapes = parse_input_shapes(value); });
+  options.paths("--calibration", calibration, "Sample inputs to choose scales from: .npy files, pictures or folders");
+  options.flag("--host-ops", compile.host_ops, "Let the host run operators that the array lacks; true by default");
+
+  if (options.invoked_as_tensil()) compile.schedule.tune = Tune::Tensil;
+  options.choice<Tune>("--tune", compile.schedule.tune, {{"systola", Tune::Systola}, {"tensil", Tune::Tensil}},
+                       "Whose hardware to schedule for; by default the name that the program is invoked by");
+  options.choice<Strategy>("--strategy", compile.schedule.strategy,
+                           {{"local-isolated", Strategy::LocalIsolated},
+                            {"local-vars", Strategy::LocalVars},
+                            {"local-consts", Strategy::LocalConsts},
+                            {"local-vars-and-consts", Strategy::LocalVarsAndConsts}},
+                           "What stays in local memory; by default local-vars");
+  bus.declare(options);
+  declare_image_options(options, image);
+}
+
+LoadedModel ModelOptions::load() const {
+  LoadedModel loaded{import_onnx(model, compile.import), {}, compile};
+  loaded.inputs = types_of(loaded.graph, loaded.graph.inputs);
+  loaded.options.schedule.bus = bus.over({});
+  if (!calibration.empty()) {
+    loaded.options.calibration =
+        split_runs(read_input_tensors(calibration, loaded.inputs, image).tensors, loaded.inputs);
+  }
+  return loaded;
+}
+
+}  // namespace systola

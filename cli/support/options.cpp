@@ -1,0 +1,124 @@
+#include "cli/support/options.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "arch/error.h"
+#include "arch/text.h"
+
+namespace systola {
+namespace {
+
+bool parse_boolean(const std::string& value) {
+  const std::string word = to_lower(value);
+  if (word.empty() || word == "true" || word == "yes" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "0") return false;
+  refuse("\"{}\" must be true or false", printable(value));
+}
+
+std::vector<std::string_view> items_of(std::string_view list) {
+  std::vector<std::string_view> items = split(list, ',');
+  for (std::string_view& item : items) item = trim(item);
+  std::erase(items, "");
+  if (items.empty()) refuse("the list is empty");
+  return items;
+}
+
+/// Takes a quotient too, since image scales are known as 1/255 and the like.
+double parse_quotient(std::string_view text) {
+  const size_t slash = text.find('/');
+  const std::optional<double> numerator = parse_real(text.substr(0, slash));
+  const std::optional<double> denominator = slash == std::string_view::npos ? 1 : parse_real(text.substr(slash + 1));
+  if (numerator && denominator && std::isfinite(*numerator / *denominator)) return *numerator / *denominator;
+  refuse("\"{}\" is not a number", printable(text));
+}
+
+size_t index_among(const std::vector<std::string>& words, std::string_view value) {
+  const auto found = std::ranges::find(words, to_lower(value));
+  if (found == words.end()) refuse("\"{}\" must be one of {}", printable(value), join(words, ", "));
+  return found - words.begin();
+}
+
+Option& repeating(Option& option) {
+  option.repeats = true;
+  return option;
+}
+
+}  // namespace
+
+Option& Options::add(std::string names, std::string placeholder, std::string help,
+                     std::function<void(const std::string&)> set) {
+  return list_.emplace_back(Option{std::move(names), std::move(placeholder), std::move(help), std::move(set)});
+}
+
+Option& Options::flag(std::string names, bool& target, std::string help) {
+  return add(std::move(names), "", std::move(help), [&target](auto& value) { target = parse_boolean(value); });
+}
+
+Option& Options::flag(std::string names, std::optional<bool>& target, std::string help) {
+  return add(std::move(names), "", std::move(help), [&target](auto& value) { target = parse_boolean(value); });
+}
+
+Option& Options::text(std::string names, std::string placeholder, std::string& target, std::string help) {
+  return add(std::move(names), std::move(placeholder), std::move(help), [&target](auto& value) { target = value; });
+}
+
+Option& Options::path(std::string names, std::string placeholder, std::filesystem::path& target, std::string help) {
+  return add(std::move(names), std::move(placeholder), std::move(help), [&target](const std::string& value) {
+    if (value.empty()) refuse("the path is empty");
+    target = value;
+  });
+}
+
+Option& Options::texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help) {
+  return repeating(add(std::move(names), std::move(placeholder), std::move(help), [&target](const std::string& value) {
+    for (const std::string_view item : items_of(value)) target.emplace_back(item);
+  }));
+}
+
+Option& Options::paths(std::string names, std::vector<std::filesystem::path>& target, std::string help) {
+  return repeating(add(std::move(names), "FILE,...", std::move(help), [&target](const std::string& value) {
+    // A path with a comma in it is one path, if it or the folder that has the comma exists.
+    const std::filesystem::path whole = value;
+    std::error_code error;
+    const bool only_folder_has_commas = whole.filename().string().find(',') == std::string::npos;
+    if (exists(whole, error) || (only_folder_has_commas && exists(whole.parent_path(), error))) {
+      target.push_back(whole);
+      return;
+    }
+    for (const std::string_view item : items_of(value)) target.emplace_back(item);
+  }));
+}
+
+Option& Options::reals(std::string names, std::vector<double>& target, std::string help) {
+  return add(std::move(names), "X,...", std::move(help), [&target](const std::string& value) {
+    for (const std::string_view item : items_of(value)) target.push_back(parse_quotient(item));
+  });
+}
+
+int Options::integer_within(const std::string& value, int low, int high) {
+  const std::optional<int64_t> number = parse_integer(value);
+  if (number && *number >= low && *number <= high) return static_cast<int>(*number);
+  refuse("\"{}\" must be a whole number from {} to {}", printable(value), low, high);
+}
+
+double Options::real_within(const std::string& value, double low, double high) {
+  const std::optional<double> number = parse_real(value);
+  if (number && *number >= low && *number <= high) return *number;
+  refuse("\"{}\" must be a number from {:g} to {:g}", printable(value), low, high);
+}
+
+Option& Options::one_of(std::string names, const std::vector<std::string>& words, std::string help,
+                        const std::function<void(size_t)>& choose) {
+  return add(std::move(names), join(words, "|"), std::move(help),
+             [words, choose](const std::string& value) { choose(index_among(words, value)); });
+}
+
+Option& Options::choices(std::string names, std::set<size_t>& target, const std::vector<std::string>& words,
+                         std::string help) {
+  return repeating(add(std::move(names), join(words, ","), std::move(help), [words, &target](const std::string& value) {
+    for (const std::string_view item : items_of(value)) target.insert(index_among(words, item));
+  }));
+}
+
+}  // namespace systola

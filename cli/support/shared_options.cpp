@@ -1,0 +1,80 @@
+#include "cli/support/shared_options.h"
+
+#include "arch/architecture_file.h"
+#include "arch/error.h"
+#include "arch/text.h"
+
+namespace systola {
+namespace {
+
+constexpr int kLongestImageSide = 1 << 14;
+
+ImageSize parse_image_size(const std::string& value) {
+  const std::string lower = to_lower(value);
+  std::vector<int> sides;
+  for (const std::string_view piece : split(lower, 'x')) {
+    const int64_t side = parse_integer(piece).value_or(0);
+    if (side < 1 || side > kLongestImageSide || sides.size() == 2) {
+      refuse("\"{}\" must be WIDTHxHEIGHT or the shorter side, each from 1 to {}", printable(value), kLongestImageSide);
+    }
+    sides.push_back(static_cast<int>(side));
+  }
+  return {sides[0], sides.size() == 2 ? sides[1] : 0};
+}
+
+/// Sets one field of a bus, and lets `validate_bus` judge it.
+void declare_bus_field(Options& options, const char* names, const char* placeholder, const char* help, int Bus::*field,
+                       std::optional<int>& target) {
+  options.add(names, placeholder, help, [field, &target](const std::string& value) {
+    const std::optional<int64_t> number = parse_integer(value);
+    if (!number || !std::in_range<int>(*number)) refuse("\"{}\" must be a whole number", printable(value));
+    Bus bus;
+    bus.*field = static_cast<int>(*number);
+    validate_bus(bus);
+    target = bus.*field;
+  });
+}
+
+}  // namespace
+
+void declare_architecture(Options& options, std::filesystem::path& target) {
+  options.path("-a,--arch", "FILE", target, "A .tarch file, or a preset's name such as pynqz1").required();
+}
+
+void declare_compiled_model(Options& options, std::filesystem::path& target) {
+  options.path("-m,--model", "FILE", target, "The .tmodel file").required();
+}
+
+void declare_target_folder(Options& options, std::filesystem::path& target) {
+  target = ".";
+  options.path("-t,--target", "DIR", target, "The folder to write to; by default the current one");
+}
+
+void declare_axi_width(Options& options, std::optional<int>& target) {
+  declare_bus_field(options, "-d,--axi-width,--dram-axi-width", "BITS",
+                    "The width of the DRAM ports, 32 to 1024; by default 64, or a compiled model's own",
+                    &Bus::axi_width_bits, target);
+}
+
+void declare_image_options(Options& options, ImageOptions& target) {
+  options.add("--image-size", "WxH|SIDE",
+              "Resize pictures to this, or their shorter side to SIDE, then cut out the centre; by default the input's "
+              "size",
+              [&target](const std::string& value) { target.size = parse_image_size(value); });
+  options.reals("--image-mean", target.mean, "Subtract this from 0-255 pixel values, for all channels or each");
+  options.reals("--image-scale", target.scale, "Then multiply by this; by default 1/255, or 1 for an integer input");
+  options.flag("--image-bgr", target.bgr, "Order the channels blue, green, red");
+}
+
+void BusOptions::declare(Options& options) {
+  declare_axi_width(options, axi_width_bits);
+  declare_bus_field(options, "--dram-latency", "CYCLES",
+                    "From an address to its data; by default 32, or a compiled model's own", &Bus::dram_latency_cycles,
+                    dram_latency_cycles);
+}
+
+Bus BusOptions::over(const Bus& defaults) const {
+  return {axi_width_bits.value_or(defaults.axi_width_bits), dram_latency_cycles.value_or(defaults.dram_latency_cycles)};
+}
+
+}  // namespace systola

@@ -1,0 +1,151 @@
+#include "compiler/report/program_tables.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "arch/access.h"
+#include "arch/encoding.h"
+#include "arch/layer_map.h"
+#include "arch/memory_name.h"
+#include "arch/text.h"
+#include "arch/text_table.h"
+
+namespace systola {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+/// Some instructions, and the vectors that they handle.
+struct Tally {
+  void add(int64_t count) {
+    ++instructions;
+    vectors += count;
+    longest = std::max(longest, count);
+  }
+
+  std::string mean() const {
+    return instructions == 0 ? "-" : with_commas((vectors + instructions / 2) / instructions);
+  }
+
+  int64_t instructions = 0;
+  int64_t vectors = 0;
+  int64_t longest = 0;
+};
+
+/// A row for each layer: its name, then the `cells` of a Counts that was given each of its instructions.
+template <typename Counts>
+std::string print_by_layer(const Artifacts& artifacts, std::vector<std::string> headings) {
+  const LayerMap layers(artifacts.metadata);
+  const Program program = decode_program(artifacts.program, artifacts.arch);
+  std::vector<Counts> counts(layers.layer_count());
+  for (int64_t index = 0; index < std::ssize(program); ++index) {
+    const int layer = layers.layer_of(index);
+    if (layer != LayerMap::kNoLayer) counts[layer].add(program[index]);
+  }
+  Rows rows = {std::move(headings)};
+  for (int layer = 0; layer < layers.layer_count(); ++layer) {
+    std::vector<std::string>& row = rows.emplace_back(counts[layer].cells());
+    row.insert(row.begin(), layers.name(layer));
+  }
+  return print_table(rows);
+}
+
+struct UnitWork {
+  void add(const Instruction& instruction) {
+    ++instructions;
+    vectors.at(static_cast<size_t>(unit_of(instruction))) += instruction.count;
+  }
+
+  std::vector<std::string> cells() const {
+    std::vector<std::string> row = {with_commas(instructions)};
+    for (size_t unit = 0; unit < static_cast<size_t>(Unit::Decoder); ++unit) row.push_back(with_commas(vectors[unit]));
+    return row;
+  }
+
+  int64_t instructions = 0;
+  std::array<int64_t, kUnitCount> vectors{};
+};
+
+struct Partitions {
+  void add(const Instruction& instruction) {
+    const bool leaves_accumulators =
+        instruction.opcode == Opcode::Drain ||
+        (instruction.opcode == Opcode::DataMove && instruction.flow() == Flow::AccumulatorToLocal);
+    if (leaves_accumulators) blocks.add(instruction.count);
+    // A tile may take several loads, and serve several products.
+    if (instruction.opcode == Opcode::LoadWeights) has_new_tile = true;
+    if (instruction.opcode != Opcode::MatMul) return;
+    if (has_new_tile) tiles.add(0);
+    tiles.vectors += instruction.count;
+    has_new_tile = false;
+  }
+
+  std::vector<std::string> cells() const {
+    return {with_commas(tiles.instructions), tiles.mean(), with_commas(blocks.instructions), blocks.mean(),
+            with_commas(blocks.longest)};
+  }
+
+  Tally tiles;
+  Tally blocks;
+  bool has_new_tile = false;
+};
+
+std::string kind_of(const Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Opcode::MatMul: return "MatMul";
+    case Opcode::LoadWeights: return "LoadWeights";
+    case Opcode::Simd: return "SIMD";
+    case Opcode::Load: return "Load";
+    case Opcode::Drain: return "Drain";
+    case Opcode::LoadParameters: return "LoadParameters";
+    case Opcode::DataMove: break;
+    default: return "Other";
+  }
+  const Accesses accesses(instruction);
+  return std::string("DataMove ") + memory_name(accesses.begin()[0].memory) + " to " +
+         memory_name(accesses.begin()[1].memory);
+}
+
+}  // namespace
+
+std::string print_unit_work(const Artifacts& artifacts) {
+  return print_by_layer<UnitWork>(artifacts, {"Layer", "Instructions", "DRAM0 read", "DRAM0 written", "DRAM1 read",
+                                              "DRAM1 written", "Weight rows", "Array vectors", "Vector unit"});
+}
+
+std::string print_partitions(const Artifacts& artifacts) {
+  return print_by_layer<Partitions>(
+      artifacts, {"Layer", "Weight tiles", "Vectors a tile", "Result partitions", "Mean vectors", "Most vectors"});
+}
+
+std::string print_strides(const Artifacts& artifacts) {
+  std::map<std::pair<Memory, int64_t>, Tally> tallies;
+  for (const Instruction& instruction : decode_program(artifacts.program, artifacts.arch)) {
+    for (const Access& access : Accesses(instruction)) tallies[{access.memory, access.step}].add(access.count);
+  }
+  Rows rows = {{"Memory", "Stride", "Accesses", "Vectors", "Mean vectors", "Most vectors"}};
+  for (const auto& [key, tally] : tallies) {
+    rows.push_back({memory_name(key.first), std::to_string(key.second), with_commas(tally.instructions),
+                    with_commas(tally.vectors), tally.mean(), with_commas(tally.longest)});
+  }
+  return print_table(rows);
+}
+
+std::string print_instruction_counts(const Artifacts& artifacts) {
+  std::map<std::string, Tally> tallies;
+  Tally total;
+  for (const Instruction& instruction : decode_program(artifacts.program, artifacts.arch)) {
+    tallies[kind_of(instruction)].add(instruction.count);
+    total.add(instruction.count);
+  }
+  Rows rows = {{"Instruction", "Count", "Vectors", "Mean vectors"}};
+  const auto add_row = [&](const std::string& kind, const Tally& tally) {
+    rows.push_back({kind, with_commas(tally.instructions), with_commas(tally.vectors), tally.mean()});
+  };
+  for (const auto& [kind, tally] : tallies) add_row(kind, tally);
+  add_row("Total", total);
+  return print_table(rows);
+}
+
+}  // namespace systola

@@ -1,0 +1,93 @@
+#include "compiler/report/summary.h"
+
+#include <algorithm>
+
+#include "arch/encoding.h"
+#include "arch/error.h"
+#include "arch/text.h"
+#include "arch/text_table.h"
+
+namespace systola {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string percent(double part, double whole) { return whole == 0 ? "-" : fmt::format("{:.1f}%", 100 * part / whole); }
+
+std::string utilization(int64_t macs, int64_t cycles, const Architecture& arch) {
+  return percent(static_cast<double>(macs), static_cast<double>(cycles) * arch.array_size * arch.array_size);
+}
+
+std::string memory_use(int64_t vectors, Memory memory, const Architecture& arch) {
+  return fmt::format("{} of {} vectors ({}), {} bytes", with_commas(vectors), with_commas(arch.depth(memory)),
+                     percent(static_cast<double>(vectors), static_cast<double>(arch.depth(memory))),
+                     with_commas(vectors * arch.vector_bytes()));
+}
+
+void add_tensors(Rows& rows, const char* role, const std::vector<TensorType>& types) {
+  for (const TensorType& type : types) {
+    rows.push_back(
+        {role, fmt::format("{} {} {}", printable(type.name, 60), to_string(type.element), to_string(type.shape))});
+  }
+}
+
+std::string host_work(const Metadata& metadata) {
+  if (metadata.steps.empty()) return "nothing";
+  const auto is_host = [](const RunStep& step) { return std::holds_alternative<HostStep>(step); };
+  if (std::ranges::all_of(metadata.steps, is_host)) return "the whole model";
+  std::vector<std::string> places;
+  if (is_host(metadata.steps.front())) places.emplace_back("before");
+  if (is_host(metadata.steps.back())) places.emplace_back("after");
+  return places.empty() ? "nothing" : fmt::format("operators {} the program", join(places, " and "));
+}
+
+void add_speed(Rows& rows, const Metadata& metadata, const Architecture& arch, double clock_mhz) {
+  rows.push_back({"Estimated cycles",
+                  fmt::format("{} with a {}-bit bus and a DRAM latency of {}", with_commas(metadata.estimated_cycles),
+                              metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles)});
+  if (metadata.estimated_cycles == 0) return;
+  const double seconds = static_cast<double>(metadata.estimated_cycles) / (clock_mhz * 1e6);
+  rows.push_back({"Estimated utilization", utilization(metadata.macs, metadata.estimated_cycles, arch)});
+  rows.push_back(
+      {"Estimated speed", fmt::format("{:.1f} frames a second ({:.3f} ms each) at {:g} MHz, without host time",
+                                      1 / seconds, 1e3 * seconds, clock_mhz)});
+}
+
+}  // namespace
+
+std::string print_summary(const Artifacts& artifacts, double clock_mhz) {
+  const Metadata& metadata = artifacts.metadata.value();
+  const Architecture& arch = artifacts.arch;
+  int64_t local_vectors = 0;
+  for (const LayerInfo& layer : metadata.layers) local_vectors = std::max(local_vectors, layer.local_vectors);
+  const int64_t program_bytes = std::ssize(artifacts.program);
+
+  Rows rows = {{"Model", artifacts.name},
+               {"Architecture", fmt::format("{0}x{0}, {1}, {2}", arch.array_size, arch.format().name,
+                                            arch.is_extended() ? "extended" : "stock")}};
+  add_tensors(rows, "Input", metadata.inputs);
+  add_tensors(rows, "Output", metadata.outputs);
+  rows.push_back({"Layers", with_commas(std::ssize(metadata.layers))});
+  rows.push_back({"Multiply-accumulates", with_commas(metadata.macs)});
+  rows.push_back({"Program", fmt::format("{}, {} bytes",
+                                         counted(program_bytes / InstructionLayout(arch).size_bytes(), "instruction"),
+                                         with_commas(program_bytes))});
+  rows.push_back({"DRAM0 memory (activations)", memory_use(metadata.dram0_vectors, Memory::Dram0, arch)});
+  rows.push_back({"DRAM1 memory (constants)", memory_use(metadata.dram1_vectors, Memory::Dram1, arch)});
+  rows.push_back({"Local memory (activations)", memory_use(local_vectors, Memory::Local, arch)});
+  add_speed(rows, metadata, arch, clock_mhz);
+  rows.push_back({"On the host", host_work(metadata)});
+  return print_table(rows, 2);
+}
+
+std::string print_layers(const Artifacts& artifacts) {
+  Rows rows = {{"Layer", "Operators", "MACs", "Est. cycles", "Est. utilization", "Local vectors", "DRAM0 vectors"}};
+  for (const LayerInfo& layer : artifacts.metadata.value().layers) {
+    rows.push_back({layer.name, layer.operators, with_commas(layer.macs), with_commas(layer.estimated_cycles),
+                    utilization(layer.macs, layer.estimated_cycles, artifacts.arch), with_commas(layer.local_vectors),
+                    with_commas(layer.dram0_vectors)});
+  }
+  return print_table(rows, 2);
+}
+
+}  // namespace systola
