@@ -8,8 +8,8 @@
 
 namespace systola {
 
-/// For each instruction, the earlier ones of other streams that must end before it starts, because one of the two
-/// writes a vector that the other touches. As in the core, a strided access counts as its whole span. Dependences that
+/// For each instruction, the earlier ones of other streams that must stay before it, because one of the two
+/// writes a vector that the other touches. A strided access counts as its whole span. Dependences that
 /// follow from the order within streams are left out.
 class Dependences {
  public:

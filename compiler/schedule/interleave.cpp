@@ -33,7 +33,6 @@ Listing interleave(const Listing& listing, const Architecture& arch, const Bus& 
   }
 
   CycleModel model(arch, bus);
-  std::vector<Timing> timings(program.size());
   std::vector<bool> placed(program.size());
   Listing result;
   while (result.size() < program.size()) {
@@ -42,11 +41,13 @@ Listing interleave(const Listing& listing, const Architecture& arch, const Bus& 
     int64_t soonest = std::numeric_limits<int64_t>::max();
     for (std::vector<int32_t>& lane : lanes) {
       if (lane.empty()) continue;
+      const Instruction& instruction = program[lane.back()];
+      const Unit unit = unit_of(instruction);
+      const int64_t lead = lead_cycles(unit, arch);
+      if (model.free_cycle(unit) - lead >= soonest) continue;
       const std::span<const int32_t> earlier = dependences.of(lane.back());
       if (!std::all_of(earlier.begin(), earlier.end(), [&](int32_t index) -> bool { return placed[index]; })) continue;
-      const Instruction& instruction = program[lane.back()];
-      const int64_t due = model.earliest_start(instruction, readiness_after(earlier, program, timings).cycle) -
-                          lead_cycles(unit_of(instruction), arch);
+      const int64_t due = model.earliest_start(instruction).cycle - lead;
       if (due < soonest) {
         soonest = due;
         best = &lane;
@@ -55,7 +56,7 @@ Listing interleave(const Listing& listing, const Architecture& arch, const Bus& 
     const int32_t index = best->back();
     best->pop_back();
     placed[index] = true;
-    timings[index] = model.issue(program[index], readiness_after(dependences.of(index), program, timings));
+    model.issue(program[index]);
     result.append(program[index], listing.layers[index], listing.streams[index]);
   }
   return result;

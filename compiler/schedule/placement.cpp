@@ -6,6 +6,7 @@
 
 #include "arch/error.h"
 #include "arch/extended.h"
+#include "compiler/schedule/scoreboard_model.h"
 
 namespace systola {
 namespace {
@@ -140,9 +141,10 @@ class Placer {
   void try_to_keep(BufferId id) {
     const Buffer& buffer = network_.buffers[id];
     const std::vector<Extent> gaps = local_.gaps(lifetimes_[id], area_);
-    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= buffer.vectors(); });
+    const int64_t size = round_up<int64_t>(buffer.vectors(), kHazardChunk);
+    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= size; });
     if (gap == gaps.end()) return;
-    local_.take({gap->begin, gap->begin + buffer.vectors()}, lifetimes_[id]);
+    local_.take({gap->begin, gap->begin + size}, lifetimes_[id]);
     placement_.homes[id] = {Memory::Local, gap->begin, buffer.pixels};
     if (leaves_staging(lifetimes_[id])) return;
     local_.release_latest(lifetimes_[id]);

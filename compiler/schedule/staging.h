@@ -29,7 +29,7 @@ int largest_slot(const std::vector<Extent>& free);
 
 /// The other two pools take a few slots from the top, and the array's the rest, in other banks where it can afford
 /// that.
-StagingSlots carve_slots(std::vector<Extent> free, const SlotSizes& sizes, int bank_depth);
+StagingSlots carve_slots(const std::vector<Extent>& free, const SlotSizes& sizes, int bank_depth);
 
 /// When each vector of local memory was last put to use, as a position in the program.
 class LocalHistory {

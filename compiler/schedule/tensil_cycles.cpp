@@ -17,7 +17,7 @@ double simd_cycles(const Instruction& instruction) {
 std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architecture& arch, const Bus& bus) {
   const double beats = std::max(1.0, 8.0 * arch.vector_bytes() / bus.axi_width_bits);
   std::vector<int64_t> ends;
-  ends.reserve(program.size());
+  ends.reserve(program.size() + 1);
   double now = 0;
   bool array_is_full = false;
   for (const Instruction& instruction : program) {
@@ -37,6 +37,7 @@ std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architec
     }
     ends.push_back(static_cast<int64_t>(now));
   }
+  ends.push_back(static_cast<int64_t>(now + 2 * tensil_transfer_overhead(bus, 0)));
   return ends;
 }
 

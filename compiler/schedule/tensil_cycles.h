@@ -22,7 +22,7 @@ inline double tensil_transfer_overhead(const Bus& bus, int64_t strided_vectors) 
   return round_trip + static_cast<double>(strided_vectors) * round_trip / 4;
 }
 
-/// An estimate of the cycle in which each instruction ends.
+/// An estimate of the cycle in which each instruction ends, and then of that in which the probe does.
 std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architecture& arch, const Bus& bus);
 
 }  // namespace systola

@@ -1,0 +1,105 @@
+#include "compiler/emit/emit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "arch/error.h"
+#include "arch/program_check.h"
+#include "compiler/emit/cure_hazards.h"
+#include "compiler/schedule/cycle_model.h"
+#include "compiler/schedule/tensil_cycles.h"
+
+namespace systola {
+namespace {
+
+void describe_ports(const std::vector<BoundPort>& bound, const MachineNetwork& network, const Placement& placement,
+                    std::vector<Region>& regions, std::vector<Port>& ports) {
+  for (const BoundPort& each : bound) {
+    Port& port = ports.emplace_back(each.port);
+    port.base = placement.homes[each.buffer].base;
+    regions.push_back({port.name, port.base, network.buffers[each.buffer].vectors()});
+  }
+}
+
+std::vector<LayerRange> ranges_of(const std::vector<int32_t>& layers) {
+  std::vector<LayerRange> ranges;
+  for (const int32_t layer : layers) {
+    if (ranges.empty() || ranges.back().layer != layer) ranges.push_back({layer, 0});
+    ++ranges.back().count;
+  }
+  return ranges;
+}
+
+/// The cycle in which each instruction ends, then that in which the run does, on the hardware that it is tuned for.
+std::vector<int64_t> estimate_ends(const Program& program, const Architecture& arch, const ScheduleOptions& options) {
+  if (options.tune == Tune::Tensil) return estimate_tensil_ends(program, arch, options.bus);
+  const Estimate estimate = estimate_cycles(program, arch, options.bus);
+  std::vector<int64_t> ends;
+  ends.reserve(program.size() + 1);
+  for (const Timing& timing : estimate.timings) ends.push_back(timing.end);
+  ends.push_back(estimate.cycles);
+  return ends;
+}
+
+/// Layers overlap, so each is given the cycles from the end of the one before it to its own.
+void describe_layers(const Schedule& schedule, const MachineNetwork& network, const std::vector<int64_t>& ends,
+                     Metadata& metadata) {
+  std::vector<int64_t> layer_ends(network.layers.size());
+  for (size_t index = 0; index < schedule.listing.size(); ++index) {
+    int64_t& end = layer_ends[schedule.listing.layers[index]];
+    end = std::max(end, ends[index]);
+  }
+  metadata.estimated_cycles = ends.back();
+  int64_t now = 0;
+  for (size_t index = 0; index < network.layers.size(); ++index) {
+    const LayerOutline& outline = network.layers[index].outline;
+    const LayerRoom& room = schedule.placement.rooms[index];
+    const int64_t end = index + 1 == network.layers.size() ? ends.back() : std::max(now, layer_ends[index]);
+    metadata.layers.push_back(
+        {outline.name, outline.operators, outline.macs, end - now, room.local_vectors, room.dram0_vectors});
+    metadata.macs += outline.macs;
+    now = end;
+  }
+}
+
+void check(const Program& program, const Artifacts& artifacts) {
+  try {
+    check_program(program, artifacts.arch);
+  } catch (const UserError& error) {
+    bug("the scheduler wrote a bad program: {}", error.what());
+  }
+  const std::optional<std::string> broken = find_broken_rule(program, artifacts);
+  SYSTOLA_CHECK(!broken, "the scheduler wrote a program that is unsafe on hardware: {}", *broken);
+}
+
+}  // namespace
+
+Artifacts emit(Schedule schedule, const MachineNetwork& network, const Architecture& arch,
+               const ScheduleOptions& options) {
+  Listing& listing = schedule.listing;
+  if (!arch.is_extended()) listing = cure_hazards(listing, arch);
+
+  Artifacts artifacts;
+  artifacts.arch = arch;
+  artifacts.load_consts_to_local = preloads_constants(options.strategy);
+  // Tensil's C driver wants exactly one constants entry, and not an empty one.
+  if (schedule.constants.empty()) schedule.constants.resize(arch.vector_bytes());
+  Metadata metadata;
+  metadata.dram1_vectors = std::ssize(schedule.constants) / arch.vector_bytes();
+  artifacts.constants.push_back({0, std::move(schedule.constants)});
+  ProgramStep step;
+  describe_ports(network.inputs, network, schedule.placement, artifacts.inputs, step.inputs);
+  describe_ports(network.outputs, network, schedule.placement, artifacts.outputs, step.outputs);
+  check(listing.program, artifacts);
+  artifacts.program = encode_program(listing.program, arch);
+
+  metadata.steps.emplace_back(std::move(step));
+  metadata.ranges = ranges_of(listing.layers);
+  metadata.bus = options.bus;
+  metadata.dram0_vectors = schedule.placement.dram0_vectors;
+  describe_layers(schedule, network, estimate_ends(listing.program, arch, options), metadata);
+  artifacts.metadata = std::move(metadata);
+  return artifacts;
+}
+
+}  // namespace systola
