@@ -1,1 +1,95 @@
 #include "compiler/compile.h"
+
+#include <map>
+#include <utility>
+
+#include "compiler/emit/emit.h"
+#include "compiler/graph/simplify.h"
+#include "compiler/onnx/import.h"
+#include "compiler/quantize/quantize.h"
+#include "compiler/schedule/schedule.h"
+#include "compiler/tile/lower.h"
+#include "compiler/tile/partition.h"
+#include "runtime/graph/graph_json.h"
+#include "runtime/graph/interpreter.h"
+
+namespace systola {
+namespace {
+
+std::vector<TensorType> types_of(const Graph& graph, const std::vector<ValueId>& ids) {
+  std::vector<TensorType> types;
+  types.reserve(ids.size());
+  for (const ValueId id : ids) types.push_back(graph.values[id].type);
+  return types;
+}
+
+/// What the program's ports receive when the model is given one sample.
+std::vector<Tensor> port_sample(const std::vector<Tensor>& sample, const std::vector<TensorType>& inputs,
+                                const Partition& parts) {
+  std::map<std::string, Tensor> named;
+  for (size_t i = 0; i < inputs.size(); ++i) named[inputs[i].name] = sample.at(i);
+  const auto inputs_of = [&](const Graph& graph) {
+    std::vector<Tensor> tensors;
+    tensors.reserve(graph.inputs.size());
+    for (const ValueId id : graph.inputs) tensors.push_back(named.at(graph.name(id)));
+    return tensors;
+  };
+  std::vector<Tensor> results = interpret(parts.before, inputs_of(parts.before));
+  for (size_t i = 0; i < results.size(); ++i) named[parts.before.name(parts.before.outputs[i])] = std::move(results[i]);
+  return inputs_of(parts.array);
+}
+
+std::vector<RunStep> steps_of(const Partition& parts, RunStep program) {
+  std::vector<RunStep> steps;
+  if (!parts.before.outputs.empty()) steps.emplace_back(HostStep{graph_to_json(parts.before)});
+  if (!parts.array.outputs.empty()) steps.push_back(std::move(program));
+  if (!parts.after.outputs.empty()) steps.emplace_back(HostStep{graph_to_json(parts.after)});
+  return steps;
+}
+
+}  // namespace
+
+Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,
+                    const CompileObserver& observer) {
+  return compile(import_onnx(model, options.import), arch, options, observer);
+}
+
+Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
+                    const CompileObserver& observer) {
+  verify_graph(graph);
+  simplify(graph);
+  verify_graph(graph);
+  if (observer.graph) observer.graph(graph);
+  std::vector<TensorType> inputs = types_of(graph, graph.inputs);
+  std::vector<TensorType> outputs = types_of(graph, graph.outputs);
+
+  Partition parts = partition(graph, arch, options.host_ops);
+  TiledNetwork tiled = lower(parts.array, arch, options.schedule.tune);
+  verify_tiled(tiled);
+  if (observer.tiled) observer.tiled(tiled);
+
+  std::vector<std::vector<Tensor>> samples;
+  samples.reserve(options.calibration.size());
+  for (const std::vector<Tensor>& sample : options.calibration) samples.push_back(port_sample(sample, inputs, parts));
+
+  // The tiles hold the weights now, so the graph's copy can go.
+  graph = {};
+  for (Value& value : parts.array.values) value.constant.reset();
+
+  Quantized quantized = quantize(std::move(tiled), arch, options.schedule.tune, samples);
+  verify_machine(quantized.network, arch);
+  if (observer.quantized) observer.quantized(quantized);
+
+  Schedule scheduled = schedule(quantized.network, arch, options.schedule);
+  if (observer.scheduled) observer.scheduled(scheduled, quantized.network);
+
+  Compilation result{emit(std::move(scheduled), quantized.network, arch, options.schedule), parts.host_notes,
+                     std::move(quantized.warnings)};
+  Metadata& metadata = result.artifacts.metadata.value();
+  metadata.inputs = std::move(inputs);
+  metadata.outputs = std::move(outputs);
+  metadata.steps = steps_of(parts, std::move(metadata.steps.front()));
+  return result;
+}
+
+}  // namespace systola
