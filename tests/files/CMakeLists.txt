@@ -1,0 +1,1 @@
+systola_test(files systola_arch)

@@ -1,0 +1,1 @@
+systola_test(session systola_runtime)
