@@ -5,26 +5,10 @@
 #include <cmath>
 
 #include "arch/error.h"
+#include "compiler/quantize/tables.h"
 
 namespace systola {
 namespace {
-
-/// Calls `visit(index in the port's tensor, index in its table)` for every element.
-template <typename Visit>
-void for_each_element(const Port& port, int lanes, Visit visit) {
-  const int64_t total = element_count(port.shape);
-  if (total == 0) return;
-  const int64_t channels = port.shape.empty() ? 1 : port.shape[port.channel_axis];
-  int64_t inner = 1;
-  for (size_t axis = port.channel_axis + 1; axis < port.shape.size(); ++axis) inner *= port.shape[axis];
-  const int64_t pixels = total / channels;
-  int64_t index = 0;
-  for (int64_t first = 0; first < pixels; first += inner) {
-    for (int64_t c = 0; c < channels; ++c) {
-      for (int64_t p = first; p < first + inner; ++p) visit(index++, (c / lanes * pixels + p) * lanes + c % lanes);
-    }
-  }
-}
 
 /// Adds x times `Width` columns of a tile to `sums`. The fixed width lets the compiler use vector registers.
 template <int Width>
@@ -88,11 +72,7 @@ class LayerEvaluator {
   void for_each_pair(const Source& source, int block, Visit visit) {
     const Tap& tap = layer_.outline.taps[source.tap];
     const float* first = &tables_[tap.source][int64_t{source.block} * network_.buffers[tap.source].pixels * lanes_];
-    for (const Run& run : tap.runs) {
-      for (int64_t i = 0; i < run.count; ++i) {
-        visit(first + (run.in + i * run.in_step) * lanes_, &values_[at(block, run.out + i * run.out_step)]);
-      }
-    }
+    for_each_pixel_pair(tap, [&](int64_t in, int64_t out) { visit(first + in * lanes_, &values_[at(block, out)]); });
   }
 
   /// Replaces every value v by `change(v, lane counted across blocks)`.

@@ -87,6 +87,7 @@ struct MachineNetwork {
   std::vector<BoundPort> outputs;
 };
 
+std::string print_layer(const MachineLayer& layer, const Architecture& arch);
 std::string print_machine(const MachineNetwork& network, const Architecture& arch);
 
 /// Throws an InternalError that shows the first layer to break a rule above.

@@ -17,6 +17,8 @@ struct Quantized {
   std::vector<std::string> warnings;
   /// For each buffer, the real value of a lane over the stored one.
   std::vector<LaneValues> scales;
+  /// For each layer, the RMS of its weights' rounding errors over that of the weights.
+  std::vector<double> weight_losses;
 };
 
 /// Turns real numbers and steps into the machine's scalars and actions. Each sample has one tensor for each input

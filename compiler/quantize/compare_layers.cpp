@@ -1,0 +1,73 @@
+#include "compiler/quantize/compare_layers.h"
+
+#include <utility>
+
+#include "compiler/quantize/evaluate_machine.h"
+#include "compiler/quantize/evaluate_tiled.h"
+#include "compiler/quantize/tables.h"
+
+namespace systola {
+namespace {
+
+class Tally {
+ public:
+  explicit Tally(TensorComparison row) : row_(std::move(row)) {}
+
+  void add(const TiledBuffer& buffer, const Table& expected, const MachineTable& found, const LaneValues& scale,
+           const Architecture& arch) {
+    const Grid grid(arch.format());
+    int64_t out_of_range = 0;
+    for_each_value(buffer, arch.array_size, [&](size_t lane, size_t index) {
+      if (std::cmp_greater_equal(lane, buffer.channels)) return;
+      const double value = expected[index];
+      squares_ += value * value;
+      errors_ += std::pow(grid.real(found.values[index]) * scale[lane] - value, 2);
+      row_.peak = std::max(row_.peak, std::abs(value));
+      out_of_range += std::abs(value) > (grid.largest() + 2 * grid.step()) * scale[lane] ? 1 : 0;
+      ++row_.values;
+    });
+    row_.saturated += std::max(out_of_range, found.saturated_sums);
+  }
+
+  TensorComparison result() const {
+    TensorComparison row = row_;
+    row.error = std::sqrt(errors_ / (squares_ > 0 ? squares_ : static_cast<double>(row.values)));
+    return row;
+  }
+
+ private:
+  TensorComparison row_;
+  double squares_ = 0;
+  double errors_ = 0;
+};
+
+}  // namespace
+
+std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
+                                             const Architecture& arch, const PortSamples& samples) {
+  const auto first_row = [&](int layer, BufferId buffer) -> TensorComparison {
+    if (layer < 0) return {buffer, tiled.buffers[buffer].name, "input"};
+    const LayerOutline& outline = quantized.network.layers[layer].outline;
+    return {.buffer = buffer,
+            .layer = outline.name,
+            .operators = outline.operators,
+            .weight_loss = quantized.weight_losses[layer]};
+  };
+  std::vector<Tally> tallies;
+  for (const std::vector<Tensor>& sample : samples) {
+    std::vector<Table> expected(tiled.buffers.size());
+    evaluate_tiled(tiled, sample, {.buffer = [&](BufferId buffer, const Table& values) { expected[buffer] = values; }});
+    size_t next = 0;
+    evaluate_machine(quantized.network, arch, sample, [&](int layer, BufferId buffer, const MachineTable& table) {
+      if (buffer >= std::ssize(expected)) return;
+      if (next == tallies.size()) tallies.emplace_back(first_row(layer, buffer));
+      tallies[next++].add(tiled.buffers[buffer], std::exchange(expected[buffer], {}), table, quantized.scales[buffer],
+                          arch);
+    });
+  }
+  std::vector<TensorComparison> rows(tallies.size());
+  std::ranges::transform(tallies, rows.begin(), &Tally::result);
+  return rows;
+}
+
+}  // namespace systola

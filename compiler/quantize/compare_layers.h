@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/quantize/observations.h"
+#include "compiler/quantize/quantize.h"
+
+namespace systola {
+
+/// How one tensor in the machine's arithmetic compares with the same in floats.
+struct TensorComparison {
+  BufferId buffer = 0;
+  std::string layer;  ///< that stores it; an input's own name
+  std::string operators;
+  double error = 0;  ///< relative RMS, with all that earlier layers passed on
+  double peak = 0;   ///< the largest magnitude in floats
+  int64_t values = 0;
+  int64_t saturated = 0;   ///< values beyond the range of their scale, or from a sum that was
+  double weight_loss = 0;  ///< the layer's, as in Quantized
+};
+
+/// Runs both networks on every sample. The result has the inputs, then each buffer of `tiled` in the order of its
+/// Store.
+std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
+                                             const Architecture& arch, const PortSamples& samples);
+
+}  // namespace systola

@@ -1,0 +1,226 @@
+#include "compiler/quantize/ranges.h"
+
+#include "arch/error.h"
+#include "compiler/quantize/weights.h"
+
+namespace systola {
+namespace {
+
+/// A lane is taken to have an RMS of at least its range over this, however quiet it was in the samples.
+constexpr float kLargestCrest = 48;
+/// A sum may lie this many standard deviations from its bias, even if no sample did.
+constexpr float kLeastDeviations = 3;
+/// With this many values seen in each lane, a lane's own peak says as much as those of its neighbours.
+constexpr double kAmpleCount = 1000;
+
+/// Keeps every scale positive, and within a float's precision of the others.
+LaneValues with_floor(LaneValues range) {
+  const float largest = std::ranges::max(range);
+  const float floor = largest > 0 ? std::max(largest * 1e-6F, 1e-12F) : 1;
+  for (float& value : range) value = std::max(value, floor);
+  return range;
+}
+
+/// The length of the weights that read each lane of a buffer.
+LaneValues weight_norms(const TiledNetwork& network, BufferId buffer) {
+  LaneValues squares(size_t{1} * network.buffers[buffer].blocks * network.lanes);
+  for (const TiledLayer& layer : network.layers) {
+    if (std::ranges::none_of(layer.outline.taps, [&](const Tap& tap) { return tap.source == buffer; })) continue;
+    for_each_weight_row(layer, network.lanes, [&](const WeightRow& row) {
+      for (int j = 0; row.source == buffer && j < network.lanes; ++j)
+        squares[row.lane] += row.weights[j] * row.weights[j];
+    });
+  }
+  return per_lane(squares.size(), [&](size_t j) { return std::sqrt(squares[j]); });
+}
+
+class RangeEstimator {
+ public:
+  RangeEstimator(const TiledNetwork& network, const Observations& seen, const Grid& grid)
+      : network_(network), seen_(seen), largest_(static_cast<float>(grid.largest())) {
+    ranges_.are_measured = seen.samples > 0;
+    ranges_.buffers.resize(network.buffers.size());
+    if (!ranges_.are_measured) return;
+    ranges_.mean_squares.resize(network.buffers.size());
+    ranges_.means.resize(network.buffers.size());
+  }
+
+  Ranges run() {
+    for (BufferId id = 0; id < std::ssize(network_.buffers); ++id) {
+      if (network_.buffers[id].kind == BufferKind::Input) set_buffer(id, with_floor(input_range(id)));
+      if (network_.buffers[id].kind == BufferKind::Constant) set_buffer(id, with_floor(seen_.buffers[id].peak));
+    }
+    for (const TiledLayer& layer : network_.layers) {
+      layer_ = &layer;
+      ranges_.stages.emplace_back();
+      add_stage(layer.contraction.empty() ? LaneValues(seen_peak().size()) : sum_range());
+      for (const Step& step : layer.steps)
+        add_stage(std::visit([this](const auto& kind) { return after(kind); }, step));
+    }
+    return std::move(ranges_);
+  }
+
+ private:
+  const LaneValues& current() const { return ranges_.stages.back().back(); }
+
+  /// Of the stage that comes next.
+  const LaneValues& seen_peak() const {
+    return seen_.stage_peaks[ranges_.stages.size() - 1][ranges_.stages.back().size()];
+  }
+
+  void add_stage(LaneValues range) {
+    if (!all_lanes(range.size(), [&](size_t j) { return std::isfinite(range[j]); })) {
+      refuse("layer \"{}\" has a weight that is infinite or NaN; check the model", layer_->outline.name);
+    }
+    ranges_.stages.back().push_back(with_floor(std::move(range)));
+  }
+
+  void set_buffer(BufferId id, const LaneValues& range) {
+    ranges_.buffers[id] = range;
+    if (!ranges_.are_measured) return;
+    const BufferObservation& seen = seen_.buffers[id];
+    ranges_.mean_squares[id] = per_lane(range.size(), [&](size_t j) {
+      return std::max<double>(seen.mean_square[j], std::pow(range[j] / kLargestCrest, 2));
+    });
+    const auto count = static_cast<double>(seen.count);
+    ranges_.means[id] = times(seen.mean, count / (count + 1));
+  }
+
+  /// A channel that was quiet in the samples may be as loud as any other, unless its weights show that it is measured
+  /// in smaller units.
+  LaneValues input_range(BufferId id) const {
+    const LaneValues& peak = seen_.buffers[id].peak;
+    if (!ranges_.are_measured) return LaneValues(peak.size(), largest_);
+    const LaneValues norms = weight_norms(network_, id);
+    const float loudest = std::ranges::max(peak);
+    const float strongest = std::ranges::max(times(peak, norms));
+    return per_lane(peak.size(), [&](size_t j) {
+      return kHeadroom * (norms[j] > 0 && strongest > 0 ? std::min(loudest, strongest / norms[j]) : loudest);
+    });
+  }
+
+  /// Without samples a value is taken to fit at a scale of 1, unless it includes a constant that does not.
+  float limited(float bound, float constant = 0) const {
+    if (ranges_.are_measured) return bound;
+    return std::min(bound, std::abs(constant) > largest_ ? 2 * std::abs(constant) : largest_);
+  }
+
+  /// The standard deviation that each sum would have if its inputs were independent.
+  LaneValues deviations() const {
+    const std::vector<Reach> reach = reach_of(layer_->outline);
+    std::vector<double> variances(layer_->contraction.bias.size());
+    for_each_weight_row(*layer_, network_.lanes, [&](const WeightRow& row) {
+      const double energy = ranges_.mean_squares[row.source][row.lane] * reach[row.tap].mean;
+      for (int j = 0; j < network_.lanes; ++j)
+        variances[row.first_column + j] += energy * row.weights[j] * row.weights[j];
+    });
+    return per_lane(variances.size(), [&](size_t j) { return std::sqrt(variances[j]); });
+  }
+
+  /// How many deviations from its bias any lane's sum may lie. What one lane did in a few samples, another may do in
+  /// the next: one sample excites the logit of one class only.
+  float likely_deviations(const LaneValues& deviation) const {
+    std::vector<float> ratios;
+    for (size_t j = 0; j < deviation.size(); ++j) {
+      if (deviation[j] > 0) ratios.push_back((seen_peak()[j] - std::abs(layer_->contraction.bias[j])) / deviation[j]);
+    }
+    if (ratios.empty()) return 0;
+    std::ranges::sort(ratios, std::greater());
+    const double trust = std::min(1.0, static_cast<double>(seen_.samples * layer_->outline.pixels) / kAmpleCount);
+    return std::max(kLeastDeviations, ratios[static_cast<size_t>(trust * static_cast<double>(ratios.size()) / 2)]);
+  }
+
+  LaneValues sum_range() const {
+    const LaneValues& bias = layer_->contraction.bias;
+    const Columns columns = summarize_columns(*layer_, network_.lanes, ranges_.buffers);
+    LaneValues bound =
+        per_lane(bias.size(), [&](size_t j) { return limited(std::abs(bias[j]) + columns.total[j], bias[j]); });
+    if (!ranges_.are_measured) return bound;
+    const LaneValues deviation = deviations();
+    const float likely = likely_deviations(deviation);
+    return per_lane(bias.size(), [&](size_t j) {
+      // The terms of an average rise and fall together.
+      if (columns.is_uniform(j)) return bound[j];
+      return std::min(bound[j], kHeadroom * std::max(seen_peak()[j], std::abs(bias[j]) + likely * deviation[j]));
+    });
+  }
+
+  template <typename Bound>
+  LaneValues bounded(Bound bound) const {
+    return per_lane(current().size(), [&](size_t j) { return bound(j, current()[j]); });
+  }
+
+  /// The same for a step that cannot overflow merely because its input is large.
+  float grown(float bound, float input, float constant = 0) const {
+    return std::max(limited(bound, constant), std::min(bound, input));
+  }
+
+  LaneValues after(const step::Affine& affine) const {
+    return bounded([&](size_t j, float range) {
+      return grown(range * std::abs(affine.scale[j]) + std::abs(affine.offset[j]), range, affine.offset[j]);
+    });
+  }
+
+  LaneValues after(const step::Clamp& clamp) const {
+    return bounded([&](size_t j, float range) {
+      const auto clamped = [&](float v) { return std::abs(std::min(std::max(v, clamp.low[j]), clamp.high[j])); };
+      return std::max(clamped(-range), clamped(range));
+    });
+  }
+
+  LaneValues after(const step::Slope& slope) const {
+    return bounded(
+        [&](size_t j, float range) { return grown(range * std::max(1.0F, std::abs(slope.slope[j])), range); });
+  }
+
+  /// No curve's dip below zero is deeper than the curve is high at the same distance on the other side.
+  LaneValues after(const step::Curve& curve) const {
+    return bounded([&](size_t, float range) {
+      return grown(std::max(std::abs(evaluate(curve.function, -range)), std::abs(evaluate(curve.function, range))),
+                   range);
+    });
+  }
+
+  LaneValues after(const step::Combine& combine) const {
+    const LaneValues operand = magnitudes(operand_lanes(combine, layer_->outline, network_.lanes, ranges_.buffers));
+    switch (combine.combiner) {
+      case step::Combiner::Assign: return bounded([&](size_t j, float) { return assigned(combine, operand[j]); });
+      case step::Combiner::Add:
+        return after_add(times(operand, most_reach(combine.sources, reach_of(layer_->outline))));
+      case step::Combiner::Multiply:
+        return bounded([&](size_t j, float range) { return grown(range * operand[j], range); });
+      default: return larger(current(), operand);
+    }
+  }
+
+  float assigned(const step::Combine& combine, float operand) const {
+    return combine.scale.empty() ? operand : limited(operand);
+  }
+
+  /// The bound would grow with every link of a residual chain, much faster than the values do.
+  LaneValues after_add(const LaneValues& operand) const {
+    return bounded([&](size_t j, float range) {
+      if (!ranges_.are_measured) return grown(range + operand[j], range);
+      return std::max({range, operand[j], kHeadroom * seen_peak()[j]});
+    });
+  }
+
+  LaneValues after(const step::Store& store) {
+    set_buffer(store.buffer, current());
+    return current();
+  }
+
+  const TiledNetwork& network_;
+  const Observations& seen_;
+  float largest_;
+  const TiledLayer* layer_ = nullptr;
+  Ranges ranges_;
+};
+
+}  // namespace
+
+Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Grid& grid) {
+  return RangeEstimator(network, seen, grid).run();
+}
+
+}  // namespace systola

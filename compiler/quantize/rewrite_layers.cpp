@@ -1,0 +1,201 @@
+#include "compiler/quantize/rewrite_layers.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <utility>
+
+#include "arch/error.h"
+#include "compiler/quantize/drain_chain.h"
+
+namespace systola {
+namespace {
+
+using step::Combiner;
+
+BufferId add_temporary(TiledNetwork& network, std::string name, int blocks, int pixels, int channels) {
+  network.buffers.push_back({{std::move(name), BufferKind::Temporary, blocks, pixels}, channels, {}});
+  return static_cast<BufferId>(network.buffers.size() - 1);
+}
+
+/// Starts a layer's value from a buffer of its own size.
+void assign_from(TiledLayer& layer, BufferId buffer) {
+  step::Combine assign;
+  for (int block = 0; block < layer.outline.blocks; ++block) {
+    assign.sources.push_back({static_cast<int>(layer.outline.taps.size()), block});
+  }
+  layer.outline.taps.push_back({buffer, {{.count = layer.outline.pixels}}});
+  layer.steps.emplace_back(std::move(assign));
+}
+
+/// The scheduler stages the input of every tap that a layer lists.
+void drop_unused_taps(TiledLayer& layer) {
+  std::vector<Tap> all = std::exchange(layer.outline.taps, {});
+  std::vector<int> renumbered(all.size(), -1);
+  const auto keep = [&](Source& source) {
+    if (source.tap < 0) return;
+    int& tap = renumbered[source.tap];
+    if (tap < 0) {
+      tap = static_cast<int>(layer.outline.taps.size());
+      layer.outline.taps.push_back(std::move(all[source.tap]));
+    }
+    source.tap = tap;
+  };
+  for (std::vector<Product>& products : layer.contraction.products) {
+    for (Product& product : products) keep(product.source);
+  }
+  for (Step& step : layer.steps) {
+    if (auto* combine = std::get_if<step::Combine>(&step)) std::ranges::for_each(combine->sources, keep);
+  }
+}
+
+/// A slope a that is too steep for a drain is a slope of 1/a on -|a| * v, with the sign put right afterwards.
+void append_slope(const LaneValues& slope, std::vector<Step>& steps) {
+  const size_t width = slope.size();
+  const auto is_gentle = [&](size_t j) { return std::abs(slope[j]) <= kSteepestDrainSlope; };
+  if (all_lanes(width, is_gentle)) {
+    steps.emplace_back(step::Slope{slope});
+    return;
+  }
+  const auto unless_gentle = [&](auto value) {
+    return per_lane(width, [&](size_t j) { return is_gentle(j) ? 1 : value(slope[j]); });
+  };
+  steps.emplace_back(step::Affine{unless_gentle([](float a) { return -std::abs(a); }), LaneValues(width)});
+  steps.emplace_back(step::Slope{per_lane(width, [&](size_t j) { return is_gentle(j) ? slope[j] : 1 / slope[j]; })});
+  steps.emplace_back(step::Affine{unless_gentle([](float a) { return std::copysign(1.0F, -a); }), LaneValues(width)});
+}
+
+/// Without Min and without steep slopes.
+std::vector<Step> drainable_steps(std::vector<Step> original, size_t width) {
+  const step::Affine negate{LaneValues(width, -1), LaneValues(width)};
+  std::vector<Step> steps;
+  bool is_negated = false;
+  for (Step& step : original) {
+    const step::Combine* minimum = as_combine(step, Combiner::Min);
+    if (is_negated != (minimum != nullptr)) steps.emplace_back(negate);
+    is_negated = minimum != nullptr;
+    if (minimum != nullptr) {
+      steps.emplace_back(step::Combine{Combiner::Max, minimum->sources, negate.scale});
+    } else if (const auto* slope = std::get_if<step::Slope>(&step)) {
+      append_slope(slope->slope, steps);
+    } else {
+      steps.push_back(std::move(step));
+    }
+  }
+  return steps;
+}
+
+/// Deals one layer's steps out to as few layers as can run them.
+class LayerSplitter {
+ public:
+  LayerSplitter(TiledNetwork& network, TiledLayer layer)
+      : network_(network),
+        channels_(channels_of(layer, network)),
+        zeros_(size_t{1} * layer.outline.blocks * network.lanes),
+        chain_(zeros_, channels_),
+        part_(std::move(layer)),
+        name_(part_.outline.name) {}
+
+  void run() {
+    for (Step& step : drainable_steps(std::exchange(part_.steps, {}), zeros_.size())) {
+      if (!accepts(step)) {
+        start_part(as_combine(step, Combiner::Assign) == nullptr);
+        SYSTOLA_CHECK(accepts(step), "layer {} has a step that no drain can do", name_);
+      }
+      part_.steps.push_back(std::move(step));
+    }
+    if (parts_ > 1) drop_unused_taps(part_);
+    network_.layers.push_back(std::move(part_));
+  }
+
+ private:
+  enum class Phase : uint8_t { Summing, Multiplied, Maximum, Closed };
+
+  /// Moves the phase and the chain on when it says yes.
+  bool accepts(const Step& step) {
+    if (phase_ == Phase::Closed) return false;
+    if (std::holds_alternative<step::Store>(step)) {
+      if (phase_ == Phase::Maximum) phase_ = Phase::Closed;
+      return true;
+    }
+    if (const auto* combine = std::get_if<step::Combine>(&step)) return accepts_combine(combine->combiner);
+    return phase_ == Phase::Maximum ? std::holds_alternative<step::Clamp>(step) : chain_.absorb(step, zeros_);
+  }
+
+  bool accepts_combine(Combiner combiner) {
+    const size_t after_assign = part_.contraction.empty() ? 1 : std::numeric_limits<size_t>::max();
+    switch (combiner) {
+      case Combiner::Assign: return part_.contraction.empty() && part_.steps.empty();
+      case Combiner::Add: return phase_ == Phase::Summing && chain_.is_shift();
+      case Combiner::Multiply:
+        if (part_.steps.size() != after_assign) return false;
+        phase_ = Phase::Multiplied;
+        return true;
+      default:
+        if (phase_ == Phase::Maximum) return as_combine(part_.steps.back(), Combiner::Max) != nullptr;
+        if (chain_.has_table()) return false;
+        phase_ = Phase::Maximum;
+        return true;
+    }
+  }
+
+  void start_part(bool carries_value) {
+    const LayerOutline& outline = part_.outline;
+    if (part_.steps.empty() || !std::holds_alternative<step::Store>(part_.steps.back())) {
+      part_.steps.emplace_back(
+          step::Store{add_temporary(network_, outline.name, outline.blocks, outline.pixels, channels_)});
+    }
+    TiledLayer next{.outline = outline};
+    next.outline.name = fmt::format("{} (part {})", name_, ++parts_);
+    next.outline.macs = 0;
+    next.contraction.products.resize(outline.blocks);
+    if (carries_value) assign_from(next, std::get<step::Store>(part_.steps.back()).buffer);
+    drop_unused_taps(part_);
+    network_.layers.push_back(std::exchange(part_, std::move(next)));
+    chain_ = DrainChain(zeros_, channels_);
+    phase_ = Phase::Summing;
+  }
+
+  TiledNetwork& network_;
+  int channels_;
+  LaneValues zeros_;
+  DrainChain chain_;
+  TiledLayer part_;
+  std::string name_;
+  int parts_ = 1;
+  Phase phase_ = Phase::Summing;
+};
+
+}  // namespace
+
+void replace_abs(TiledNetwork& network) {
+  for (TiledLayer& layer : network.layers) {
+    for (Step& step : layer.steps) {
+      const auto* curve = std::get_if<step::Curve>(&step);
+      if (curve == nullptr || curve->function.function != op::UnaryFunction::Abs) continue;
+      step = step::Slope{LaneValues(size_t{1} * layer.outline.blocks * network.lanes, -1)};
+    }
+  }
+}
+
+void split_for_drains(TiledNetwork& network) {
+  for (TiledLayer& layer : std::exchange(network.layers, {})) LayerSplitter(network, std::move(layer)).run();
+}
+
+void prepend_copy_layer(TiledNetwork& network, BufferId input) {
+  const TiledBuffer original = network.buffers[input];
+  const std::string name = original.name + " (shrunk)";
+  const BufferId copy = add_temporary(network, name, original.blocks, original.pixels, original.channels);
+  for (TiledLayer& layer : network.layers) {
+    for (Tap& tap : layer.outline.taps) {
+      if (tap.source == input) tap.source = copy;
+    }
+  }
+  TiledLayer layer{.outline = {.name = name, .operators = "Mul", .blocks = original.blocks, .pixels = original.pixels}};
+  layer.contraction.products.resize(original.blocks);
+  assign_from(layer, input);
+  layer.steps.emplace_back(step::Store{copy});
+  network.layers.insert(network.layers.begin(), std::move(layer));
+}
+
+}  // namespace systola

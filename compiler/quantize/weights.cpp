@@ -1,0 +1,155 @@
+#include "compiler/quantize/weights.h"
+
+#include <limits>
+#include <map>
+
+#include "compiler/quantize/tables.h"
+
+namespace systola {
+namespace {
+
+size_t count_products(const Contraction<float>& contraction) {
+  size_t count = 0;
+  for (const std::vector<Product>& products : contraction.products) count += products.size();
+  return count;
+}
+
+/// Rounds a tile for every product, since the scales differ from block to block, and shares again the tiles that were
+/// shared and have stayed equal.
+class TileRounder {
+ public:
+  TileRounder(const TiledLayer& layer, size_t lanes, const LaneValues& column_scales, const Grid& grid)
+      : lanes_(lanes),
+        grid_(grid),
+        gains_(column_scales.size()),
+        drift_(column_scales.size()),
+        uses_(layer.contraction.tiles.size() / (lanes * lanes)) {
+    std::ranges::transform(column_scales, gains_.begin(), [](double scale) { return 1 / scale; });
+    for (const std::vector<Product>& products : layer.contraction.products) {
+      for (const Product& product : products) ++uses_[product.tile];
+    }
+    tiles_.reserve(std::min(count_products(layer.contraction), 2 * uses_.size()) * lanes * lanes);
+  }
+
+  void add_row(const float* weights, size_t first_column, double input_scale, double stored_mean) {
+    const size_t first = tiles_.size();
+    tiles_.resize(first + lanes_);
+    const Grid grid = grid_;  // a copy, which the stores below cannot alias
+    double errors = 0;
+    double squares = 0;
+    for (size_t j = 0; j < lanes_; ++j) {
+      const double exact = weights[j] * input_scale * gains_[first_column + j];
+      const Scalar rounded = grid.scalar(exact);
+      const double error = exact - grid.real(rounded);
+      tiles_[first + j] = rounded;
+      drift_[first_column + j] += error * stored_mean;
+      errors += error * error;
+      squares += exact * exact;
+    }
+    errors_ += errors;
+    squares_ += squares;
+  }
+
+  /// The index of the tile that the last N rows make.
+  int end_tile(int original) {
+    const size_t size = lanes_ * lanes_;
+    const auto index = static_cast<int>(tiles_.size() / size - 1);
+    if (uses_[original] == 1) return index;
+    const auto [entry, is_new] =
+        shared_.try_emplace(std::vector(tiles_.end() - static_cast<int64_t>(size), tiles_.end()), index);
+    if (!is_new) tiles_.resize(tiles_.size() - size);
+    return entry->second;
+  }
+
+  RoundedWeights finish(std::vector<std::vector<Product>> products) {
+    return {{std::move(products), std::move(tiles_), std::vector<Scalar>(drift_.size())},
+            LaneValues(drift_.begin(), drift_.end()),
+            squares_ > 0 ? std::sqrt(errors_ / squares_) : 0};
+  }
+
+ private:
+  size_t lanes_;
+  Grid grid_;
+  std::vector<double> gains_;
+  std::vector<double> drift_;
+  std::vector<int> uses_;
+  std::vector<Scalar> tiles_;
+  std::map<std::vector<Scalar>, int> shared_;
+  double errors_ = 0;
+  double squares_ = 0;
+};
+
+}  // namespace
+
+std::vector<Reach> reach_of(const LayerOutline& outline) {
+  std::vector<Reach> reach;
+  std::vector<int> hits;
+  for (const Tap& tap : outline.taps) {
+    hits.assign(outline.pixels, 0);
+    int64_t total = 0;
+    for_each_pixel_pair(tap, [&](int64_t, int64_t out) {
+      ++hits[out];
+      ++total;
+    });
+    const auto [least, most] = std::ranges::minmax(hits);
+    reach.push_back({least, most, static_cast<float>(total) / static_cast<float>(outline.pixels)});
+  }
+  return reach;
+}
+
+int most_reach(const std::vector<Source>& sources, const std::vector<Reach>& reach) {
+  int most = 0;
+  for (const Source& source : sources) {
+    if (source.tap >= 0) most = std::max(most, reach[source.tap].most);
+  }
+  return most;
+}
+
+bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline) {
+  return std::ranges::all_of(sources, [&](const Source& source) {
+    if (source.tap < 0) return false;
+    const std::vector<Run>& runs = outline.taps[source.tap].runs;
+    return std::ranges::all_of(
+        runs, [&](const Run& run) { return run.in == runs[0].in && (run.in_step == 0 || run.count == 1); });
+  });
+}
+
+Columns summarize_columns(const TiledLayer& layer, int lanes, const BufferLanes& factors) {
+  constexpr float kNone = std::numeric_limits<float>::max();
+  const size_t count = size_t{1} * layer.outline.blocks * lanes;
+  Columns columns{LaneValues(count), LaneValues(count), LaneValues(count, kNone)};
+  const std::vector<Reach> reach = reach_of(layer.outline);
+  for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
+    const float factor = factors[row.source][row.lane];
+    const auto repeats = static_cast<float>(reach[row.tap].most);
+    float* total = &columns.total[row.first_column];
+    float* largest = &columns.largest[row.first_column];
+    float* smallest = &columns.smallest[row.first_column];
+    for (int j = 0; j < lanes; ++j) {
+      const float magnitude = std::abs(row.weights[j] * factor);
+      total[j] += magnitude * repeats;
+      largest[j] = std::max(largest[j], magnitude);
+      smallest[j] = std::min(smallest[j], magnitude > 0 ? magnitude : kNone);
+    }
+  });
+  return columns;
+}
+
+RoundedWeights round_weights(const TiledLayer& layer, int lanes, const BufferLanes& input_scales,
+                             const LaneValues& column_scales, const BufferLanes& input_means, const Grid& grid) {
+  TileRounder rounder(layer, lanes, column_scales, grid);
+  const std::vector<Reach> reach = reach_of(layer.outline);
+  std::vector<std::vector<Product>> products(layer.outline.blocks);
+  for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
+    const double scale = input_scales[row.source][row.lane];
+    const double mean = input_means.empty() ? 0 : input_means[row.source][row.lane] * reach[row.tap].mean;
+    rounder.add_row(row.weights, row.first_column, scale, mean / scale);
+    if ((row.lane + 1) % lanes != 0) return;
+    const size_t block = row.first_column / lanes;
+    const Product& original = layer.contraction.products[block][products[block].size()];
+    products[block].push_back({original.source, rounder.end_tile(original.tile)});
+  });
+  return rounder.finish(std::move(products));
+}
+
+}  // namespace systola
