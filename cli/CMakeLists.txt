@@ -2,10 +2,16 @@ find_package(CLI11 REQUIRED)
 
 # Subcommands register themselves, so their objects go straight into the program; a library would drop them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(SYSTOLA_RUNTIME_ONLY)
+  list(FILTER sources INCLUDE REGEX "/cli/(run|support/(command|job|main|options|shared_options))\\.cpp$")
+endif()
 add_executable(systola EXCLUDE_FROM_ALL ${sources})
 set_target_properties(systola PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set_property(SOURCE support/main.cpp PROPERTY COMPILE_DEFINITIONS "SYSTOLA_VERSION=\"${PROJECT_VERSION}\""
                                               "SYSTOLA_TOOL_PATH=\"${SYSTOLA_TOOL_PATH}\"")
 # Reading options takes no time to run, and optimising the parser takes long.
 target_compile_options(systola PRIVATE -O1)
-target_link_libraries(systola PRIVATE systola_arch systola_runtime systola_rtl systola_sim systola_compiler CLI11::CLI11)
+target_link_libraries(systola PRIVATE systola_runtime CLI11::CLI11)
+if(NOT SYSTOLA_RUNTIME_ONLY)
+  target_link_libraries(systola PRIVATE systola_rtl systola_sim systola_compiler)
+endif()

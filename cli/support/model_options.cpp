@@ -1,6 +1,7 @@
 #include "cli/support/model_options.h"
 
 #include "compiler/onnx/import.h"
+#include "compiler/option_names.h"
 #include "runtime/batch.h"
 #include "runtime/tensor_files.h"
 
@@ -17,13 +18,9 @@ void ModelOptions::declare(Options& options, bool short_names) {
   options.flag("--host-ops", compile.host_ops, "Let the host run operators that the array lacks; true by default");
 
   if (options.invoked_as_tensil()) compile.schedule.tune = Tune::Tensil;
-  options.choice<Tune>("--tune", compile.schedule.tune, {{"systola", Tune::Systola}, {"tensil", Tune::Tensil}},
+  options.choice<Tune>("--tune", compile.schedule.tune, tune_names(),
                        "Whose hardware to schedule for; by default the name that the program is invoked by");
-  options.choice<Strategy>("--strategy", compile.schedule.strategy,
-                           {{"local-isolated", Strategy::LocalIsolated},
-                            {"local-vars", Strategy::LocalVars},
-                            {"local-consts", Strategy::LocalConsts},
-                            {"local-vars-and-consts", Strategy::LocalVarsAndConsts}},
+  options.choice<Strategy>("--strategy", compile.schedule.strategy, strategy_names(),
                            "What stays in local memory; by default local-vars");
   bus.declare(options);
   declare_image_options(options, image);

@@ -9,17 +9,21 @@
 
 namespace systola {
 
-inline testing::AssertionResult refuses_with(const std::function<void()>& action, const std::string& words) {
+template <typename... Phrases>
+testing::AssertionResult refuses_with(const std::function<void()>& action, const Phrases&... phrases) {
   try {
     action();
   } catch (const UserError& error) {
-    if (std::string(error.what()).find(words) != std::string::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "the refusal lacks \"" << words << "\": " << error.what();
+    for (const std::string& words : {std::string(phrases)...}) {
+      if (std::string(error.what()).find(words) != std::string::npos) continue;
+      return testing::AssertionFailure() << "the refusal lacks \"" << words << "\": " << error.what();
+    }
+    return testing::AssertionSuccess();
   }
-  return testing::AssertionFailure() << "there was no refusal with \"" << words << "\"";
+  return testing::AssertionFailure() << "there was no refusal";
 }
 
 }  // namespace systola
 
-/// The statement must throw a UserError whose message holds `words`.
-#define EXPECT_REFUSAL(statement, words) EXPECT_TRUE(::systola::refuses_with([&] { statement; }, words))
+/// The statement must throw a UserError whose message holds each of the phrases that follow it.
+#define EXPECT_REFUSAL(statement, ...) EXPECT_TRUE(::systola::refuses_with([&] { statement; }, __VA_ARGS__))

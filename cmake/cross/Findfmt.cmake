@@ -1,0 +1,7 @@
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+if(NOT TARGET fmt::fmt)
+  add_library(fmt::fmt INTERFACE IMPORTED GLOBAL)
+  target_include_directories(fmt::fmt INTERFACE "${FMT_INCLUDE_DIR}")
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+endif()
+set(fmt_FOUND TRUE)

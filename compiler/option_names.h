@@ -1,0 +1,24 @@
+#pragma once
+
+// How the command line and Python spell the compiler's options.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/options.h"
+
+namespace systola {
+
+inline std::vector<std::pair<std::string, Tune>> tune_names() {
+  return {{"systola", Tune::Systola}, {"tensil", Tune::Tensil}};
+}
+
+inline std::vector<std::pair<std::string, Strategy>> strategy_names() {
+  return {{"local-isolated", Strategy::LocalIsolated},
+          {"local-vars", Strategy::LocalVars},
+          {"local-consts", Strategy::LocalConsts},
+          {"local-vars-and-consts", Strategy::LocalVarsAndConsts}};
+}
+
+}  // namespace systola

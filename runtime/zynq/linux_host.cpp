@@ -1,0 +1,101 @@
+#include "runtime/zynq/linux_host.h"
+
+#include <fcntl.h>
+
+#include <atomic>
+
+#include "arch/error.h"
+#include "arch/text.h"
+#include "arch/zynq.h"
+#include "runtime/zynq/linux_files.h"
+#include "runtime/zynq/udmabuf_memory.h"
+#include "runtime/zynq/xrt_memory.h"
+
+namespace systola {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kRegisterBytes = 4096;
+
+class MappedRegisters final : public Registers {
+ public:
+  /// O_SYNC makes the mapping uncached.
+  MappedRegisters(const fs::path& physical_memory, uint64_t address) : file_(physical_memory, O_RDWR | O_SYNC) {
+    file_.claim(address, kRegisterBytes);
+    words_ = reinterpret_cast<volatile uint32_t*>(file_.map(address, kRegisterBytes).data());
+  }
+
+  uint32_t read(uint32_t offset_bytes) override { return words_[offset_bytes / 4]; }
+
+  void write(uint32_t offset_bytes, uint32_t value) override {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    words_[offset_bytes / 4] = value;
+  }
+
+ private:
+  DeviceFile file_;
+  volatile uint32_t* words_ = nullptr;
+};
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+ZynqFamily find_loaded_zynq(const fs::path& root) {
+  const fs::path manager = root / "sys/class/fpga_manager/fpga0";
+  const std::string name = is_present(manager) ? DeviceFile(manager / "name", O_RDONLY).read_line() : "";
+  if (name.find("Zynq") == std::string::npos) {
+    refuse("this machine is not a Zynq: it has no Zynq FPGA manager at {}. Without a board, use emulate or simulate",
+           manager.string());
+  }
+  const std::string state = DeviceFile(manager / "state", O_RDONLY).read_line();
+  if (state != "operating") {
+    refuse(
+        "no bitstream is loaded (the FPGA's state is \"{}\"). Load the accelerator's, with PYNQ's Overlay or fpgautil",
+        printable(state));
+  }
+  return name.find("ZynqMP") == std::string::npos ? ZynqFamily::Zynq7000 : ZynqFamily::UltraScale;
+}
+
+std::optional<fs::path> find_xrt(const fs::path& root) {
+  for (const char* folder :
+       {"usr/lib", "usr/lib/aarch64-linux-gnu", "usr/lib/arm-linux-gnueabihf", "opt/xilinx/xrt/lib"}) {
+    for (const char* name : {"libxrt_coreutil.so.2", "libxrt_coreutil.so"}) {
+      if (is_present(root / folder / name)) return root / folder / name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<ContiguousMemory> open_memory(const LinuxOptions& options) {
+  if (options.memory.empty() || options.memory == "xrt") {
+    if (const std::optional<fs::path> library = find_xrt(options.root)) return open_xrt_memory(*library);
+    if (!options.memory.empty()) refuse("XRT is not installed: /usr/lib has no libxrt_coreutil.so. Use a u-dma-buf");
+  }
+  const fs::path name = fs::path(options.memory.empty() ? "udmabuf0" : options.memory).filename();
+  const fs::path attributes = options.root / "sys/class/u-dma-buf" / name;
+  if (!is_present(attributes)) {
+    refuse("found no contiguous memory: {}{} is missing. Make it with `modprobe u-dma-buf udmabuf0=SIZE`",
+           options.memory.empty() ? "XRT is not installed, and " : "", attributes.string());
+  }
+  return open_udmabuf_memory(options.root / "dev" / name, attributes);
+}
+
+}  // namespace
+
+LinuxHost open_linux_host(const LinuxOptions& options) {
+  const ZynqFamily family = find_loaded_zynq(options.root);
+  const uint64_t address = options.dma_address.value_or(default_dma_address(family));
+  // Anywhere else, the driver's first write would land in RAM or in one of the processor's own devices.
+  if (address % kRegisterBytes != 0 || !is_fabric_address(family, address)) {
+    refuse(
+        "{:#x} is not the start of a page in the fabric's address range. An AXI DMA is usually at {:#x} on this chip",
+        address, default_dma_address(family));
+  }
+  auto registers = std::make_unique<MappedRegisters>(options.root / "dev/mem", address);
+  return {std::move(registers), open_memory(options)};
+}
+
+}  // namespace systola
