@@ -1,7 +1,5 @@
 #include "arch/program_check.h"
 
-#include <array>
-
 #include "arch/access.h"
 #include "arch/accumulator_hazard.h"
 #include "arch/definedness.h"
@@ -9,17 +7,13 @@
 #include "arch/encoding.h"
 #include "arch/error.h"
 #include "arch/extended.h"
+#include "arch/memory_name.h"
 
 namespace systola {
 namespace {
 
 /// What is wrong with an instruction, if anything.
 using Fault = std::optional<std::string>;
-
-const char* memory_name(Memory memory) {
-  constexpr std::array<const char*, 4> kNames = {"local memory", "the accumulators", "DRAM0", "DRAM1"};
-  return kNames.at(static_cast<size_t>(memory));
-}
 
 Fault illegal_simd(const Instruction& instruction, const Architecture& arch) {
   const SimdOperation& operation = instruction.simd;

@@ -12,10 +12,11 @@ namespace systola {
 
 struct RtlDeviceOptions {
   TestbenchOptions testbench;
-  /// Called every few thousand cycles of a run, with the share of its work that the core has taken, from 0 to 1.
+  /// Called every few thousand cycles of a run, with the share of its work that the core has taken, and with 1 at its
+  /// end.
   std::function<void(int64_t cycles, double share)> progress;
-  /// Called in every cycle of a run, on a core that has a trace.
-  std::function<void(Trace)> trace;
+  /// Called in every cycle of a run, on a core that has a trace. Runs count from 0 at `load`.
+  std::function<void(int64_t run, Trace)> trace;
 };
 
 /// Runs programs on the RTL, through its AXI ports alone and as a board's driver would.
@@ -46,6 +47,8 @@ class RtlDevice : public Device {
   Bytes stream_;
   std::unique_ptr<Banks> banks_;
   std::unique_ptr<Testbench> testbench_;
+  bool is_running_ = false;  ///< still set after a run that failed, so that the next begins with a reset
+  std::vector<Bytes> outputs_;
   std::vector<int64_t> run_cycles_;
 };
 

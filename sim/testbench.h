@@ -69,6 +69,9 @@ class Testbench {
   std::vector<StreamWord> take_status();
   std::vector<StreamWord> take_samples();
 
+  /// Reports a fault of the hardware that the caller has found, in the same way.
+  [[noreturn]] void fail(const std::string& fault) const;
+
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;

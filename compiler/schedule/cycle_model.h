@@ -6,17 +6,10 @@
 
 #include "arch/access.h"
 #include "arch/architecture.h"
+#include "arch/timing.h"
 #include "compiler/schedule/scoreboard_model.h"
 
 namespace systola {
-
-/// When the cycle model expects an instruction to run.
-struct Timing {
-  int64_t start = 0;
-  int64_t end = 0;  ///< from here on, other units may use its results and overwrite its operands
-  /// The unit that held it up last: its own if nothing did, Unit::Decoder if it arrived late.
-  Unit waited_for = Unit::Decoder;
-};
 
 /// Estimates the timing of our core, an instruction at a time in program order. docs/hardware.md has the latencies.
 class CycleModel {

@@ -1,0 +1,42 @@
+#include "arch/disassemble.h"
+
+#include <iostream>
+
+#include "arch/artifact_files.h"
+#include "arch/error.h"
+#include "arch/program_check.h"
+#include "cli/support/command.h"
+#include "cli/support/shared_options.h"
+
+namespace systola {
+namespace {
+
+class Disassemble : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_compiled_model(options, model_);
+    options.flag("--check", check_, "Print no listing, and prove that the program obeys the hardware's rules");
+  }
+
+  int run() override {
+    const Artifacts artifacts = read_artifacts(model_);
+    if (!check_) {
+      disassemble(artifacts, std::cout);
+    } else if (const auto fault = find_broken_rule(checked_program(artifacts), artifacts)) {
+      refuse("{}. Compile the model again", *fault);
+    } else {
+      std::cout << "The program obeys every rule.\n";
+    }
+    if (!std::cout.flush()) refuse("cannot write to standard output");
+    return 0;
+  }
+
+ private:
+  std::filesystem::path model_;
+  bool check_ = false;
+};
+
+const Registration<Disassemble> kRegistration("disassemble", "List a compiled model's instructions, with their layers");
+
+}  // namespace
+}  // namespace systola

@@ -1,0 +1,81 @@
+#include "sim/profile/profile.h"
+
+#include <fmt/core.h>
+
+#include "arch/files.h"
+#include "arch/program_check.h"
+#include "arch/text_table.h"
+#include "cli/support/command.h"
+#include "cli/support/job.h"
+#include "cli/support/simulation_options.h"
+#include "compiler/schedule/cycle_model.h"
+#include "sim/profile/html_report.h"
+#include "sim/profile/perfetto.h"
+#include "sim/profile/tables.h"
+
+namespace systola {
+namespace {
+
+Timeline estimate_timeline(const Job& job, const Program& program, const Bus& bus) {
+  Estimate estimate = estimate_cycles(program, job.artifacts.arch, bus);
+  return estimated_timeline(program, std::move(estimate.timings), estimate.cycles);
+}
+
+/// Of the first run; cycles do not depend on the data.
+Timeline record_timeline(const Job& job, const Program& program, const Bus& bus) {
+  TimelineRecorder recorder(program);
+  RtlDeviceOptions options = announced_device_options(bus);
+  options.trace = [&](int64_t run, Trace trace) {
+    if (run == 0) recorder.record(trace);
+  };
+  RtlDevice device(options);
+  Session(job.artifacts, device).run_batch(job.inputs, Form::Vectors);
+  return recorder.timeline();
+}
+
+class ProfileCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    job_.declare_inputs(options, false);
+    simulation_.declare(options);
+    declare_target_folder(options, target_);
+    options.flag("--estimate", estimate_, "Use the compiler's cycle model, and do not run the RTL");
+    options.path("--timings", "FILE", timings_, "Write each instruction's start and end as CSV");
+  }
+
+  int run() override {
+    const Job job = read_job(job_);
+    const Bus bus = simulation_.bus_for(job.artifacts);
+    Program program = checked_program(job.artifacts);
+    Timeline timeline = (estimate_ ? estimate_timeline : record_timeline)(job, program, bus);
+    const Profile profile = make_profile(job.artifacts, std::move(program), bus, std::move(timeline));
+    fmt::print("{}\n", print_table(layer_table(profile), 2));
+    fmt::print("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n{}\n",
+               print_run_summary(profile.summary, simulation_.clock_mhz));
+    write_files(profile, job.artifacts);
+    return 0;
+  }
+
+ private:
+  void write_files(const Profile& profile, const Artifacts& artifacts) const {
+    const std::string base = (target_ / job_.model.stem()).lexically_normal();
+    FileSet files;
+    files.add(base + ".html", html_report(profile, artifacts, simulation_.clock_mhz));
+    files.add(base + ".trace.json", perfetto_trace(profile));
+    if (!simulation_.report.empty()) files.add(simulation_.report, profile_json(profile));
+    if (!timings_.empty()) files.add(timings_, timings_csv(profile));
+    files.commit();
+    fmt::print("Wrote {0}.html, and {0}.trace.json for Perfetto\n", base);
+  }
+
+  JobOptions job_;
+  SimulationOptions simulation_;
+  std::filesystem::path target_;
+  std::filesystem::path timings_;
+  bool estimate_ = false;
+};
+
+const Registration<ProfileCommand> kRegistration("profile", "Show where a compiled model's cycles go, layer by layer");
+
+}  // namespace
+}  // namespace systola

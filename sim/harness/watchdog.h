@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "arch/artifacts.h"
+#include "arch/layer_map.h"
+#include "sim/testbench.h"
+
+namespace systola {
+
+/// Follows one run, to tell how far it has come and to report a core that has halted or hung.
+class Watchdog {
+ public:
+  /// `stream` is all that the driver offers for `model`, whose program and constants are not read.
+  Watchdog(const Testbench& testbench, const Bytes& stream, const Artifacts& model);
+
+  /// After each cycle.
+  void check();
+
+  /// From 0 to 1.
+  double share_done() const;
+
+ private:
+  int64_t instructions_taken() const;
+  /// The first instruction that the trace has not shown to retire.
+  int64_t oldest_unfinished() const;
+  [[noreturn]] void report(const char* what) const;
+
+  const Testbench& testbench_;
+  Program program_;
+  LayerMap layers_;
+  int64_t instruction_bytes_;
+  std::vector<int64_t> work_before_;  ///< for each instruction, a generous count of the cycles of those before it
+  std::array<int64_t, kUnitCount> retired_{};
+};
+
+}  // namespace systola

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "arch/instruction.h"
+#include "arch/timing.h"
+#include "rtl/trace.h"
+
+namespace systola {
+
+/// The array is in `state` from the end of the span before this one.
+struct ArraySpan {
+  ArrayState state = ArrayState::HasNoInstruction;
+  int64_t end = 0;
+
+  bool operator==(const ArraySpan&) const = default;
+};
+
+/// What happened when, in one run of a program.
+struct Timeline {
+  std::vector<Timing> timings;   ///< of each instruction
+  std::vector<ArraySpan> array;  ///< they cover the whole run
+  bool is_estimate = false;
+
+  int64_t cycles() const { return array.empty() ? 0 : array.back().end; }
+
+  /// Keeps the array in `state` until `end`, unless the timeline already reaches that far.
+  void extend(ArrayState state, int64_t end);
+};
+
+/// Builds the timeline of a run from the RTL's trace.
+class TimelineRecorder {
+ public:
+  /// `program` is without the driver's preamble and probe, and must outlive the recorder.
+  explicit TimelineRecorder(const Program& program);
+
+  /// Once for each cycle of the run.
+  void record(Trace trace);
+
+  const Timeline& timeline() const { return timeline_; }
+
+ private:
+  /// Moves `cursor` past the unit's next instruction, and gives its timing; null for one of the driver's.
+  Timing* advance(int64_t& cursor, Unit unit);
+
+  const Program& program_;
+  Timeline timeline_;
+  std::array<int64_t, kUnitCount> next_start_{};
+  std::array<int64_t, kUnitCount> next_end_{};
+};
+
+/// The timeline that the cycle model's timings imply, for a run of `cycles`.
+Timeline estimated_timeline(const Program& program, std::vector<Timing> timings, int64_t cycles);
+
+/// For people, such as "DRAM0 read".
+const char* unit_name(Unit unit);
+/// Such as "busy", or what the array waits for: "weights".
+const char* state_name(ArrayState state);
+
+}  // namespace systola
