@@ -78,7 +78,7 @@ struct Contraction {
 struct LayerOutline {
   std::string name;
   std::string operators;  ///< such as "Conv+Add+Relu"
-  int64_t macs = 0;       ///< of its Conv, ConvTranspose, Gemm and MatMul nodes, without products with padding
+  int64_t macs = 0;       ///< of its Conv, Gemm and MatMul nodes, without products with padding
   int blocks = 0;
   int pixels = 0;
   int row_pixels = 1;  ///< cutting the pixels at multiples of this keeps runs whole

@@ -86,6 +86,7 @@ struct TiledNetwork {
   std::vector<BoundPort> outputs;  ///< each has a buffer of its own
 };
 
+std::string print_layer(const TiledLayer& layer, int lanes);
 std::string print_tiled(const TiledNetwork& network);
 
 /// Throws an InternalError that shows the first layer to break a rule above.

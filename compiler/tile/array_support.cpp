@@ -1,0 +1,94 @@
+#include "compiler/tile/array_support.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "arch/error.h"
+#include "arch/text.h"
+
+namespace systola {
+namespace {
+
+using Obstacle = std::optional<std::string>;
+
+constexpr const char* kNoInstruction = "the array has no instruction for it";
+
+Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Conv& /*conv*/) {
+  for (size_t i = 1; i < node.inputs.size(); ++i) {
+    if (graph.constant(node.inputs[i]) != nullptr) continue;
+    return fmt::format("its {} '{}' must be constant", i == 1 ? "weights" : "bias",
+                       printable(graph.name(node.inputs[i])));
+  }
+  return std::nullopt;
+}
+
+Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::MatMul& /*matmul*/) {
+  if (graph.constant(node.inputs[0]) != nullptr || graph.constant(node.inputs[1]) != nullptr) return std::nullopt;
+  return fmt::format("one of '{}' and '{}' must be constant weights", printable(graph.name(node.inputs[0])),
+                     printable(graph.name(node.inputs[1])));
+}
+
+Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const op::Take& take) {
+  return std::isfinite(take.fill) ? Obstacle() : fmt::format("it pads with {}", take.fill);
+}
+
+Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const op::Unary& unary) {
+  return unary.function <= op::UnaryFunction::Abs ? Obstacle() : kNoInstruction;
+}
+
+Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Binary& binary) {
+  if (binary.function > op::BinaryFunction::PRelu) return kNoInstruction;
+  if (binary.function != op::BinaryFunction::Div) return std::nullopt;
+  const Tensor* divisor = graph.constant(node.inputs[1]);
+  if (divisor == nullptr) return fmt::format("its divisor '{}' is not constant", printable(graph.name(node.inputs[1])));
+  const bool invertible = std::ranges::all_of(divisor->floats, [](float value) { return std::isfinite(1 / value); });
+  return invertible ? Obstacle() : "it divides by zero";
+}
+
+template <typename Other>
+Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const Other& /*operation*/) {
+  constexpr bool kAlwaysRuns = std::is_same_v<Other, op::Window> || std::is_same_v<Other, op::Reshape> ||
+                               std::is_same_v<Other, op::Transpose> || std::is_same_v<Other, op::Concat> ||
+                               std::is_same_v<Other, op::Cast>;
+  return kAlwaysRuns ? Obstacle() : kNoInstruction;
+}
+
+/// A Min with infinity, or a Max with its negative, is a clamp without that bound.
+bool is_open_bound(const Node& node, const Tensor& constant) {
+  const auto* binary = std::get_if<op::Binary>(&node.operation);
+  if (binary == nullptr || constant.size() != 1 || std::isnan(constant.floats[0])) return false;
+  return binary->function == (constant.floats[0] > 0 ? op::BinaryFunction::Min : op::BinaryFunction::Max);
+}
+
+Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
+  const TensorType& type = graph.values[id].type;
+  if (!is_floating(type.element)) {
+    return fmt::format("'{}' is {}, and the array holds only real numbers", printable(type.name),
+                       to_string(type.element));
+  }
+  if (element_count(type.shape) == 0 && !std::holds_alternative<op::Concat>(node.operation)) {
+    return fmt::format("'{}' is empty", printable(type.name));
+  }
+  const Tensor* constant = graph.constant(id);
+  if (constant == nullptr || is_open_bound(node, *constant)) return std::nullopt;
+  const auto bad = std::ranges::find_if(constant->floats, [](float value) { return !std::isfinite(value); });
+  return bad == constant->floats.end() ? Obstacle()
+                                       : fmt::format("its constant '{}' holds {}", printable(type.name), *bad);
+}
+
+}  // namespace
+
+bool is_product(const Node& node) {
+  return std::holds_alternative<op::Conv>(node.operation) || std::holds_alternative<op::MatMul>(node.operation);
+}
+
+Obstacle array_obstacle(const Graph& graph, const Node& node) {
+  const auto of_operation = [&](const auto& operation) { return operation_obstacle(graph, node, operation); };
+  if (Obstacle obstacle = std::visit(of_operation, node.operation)) return obstacle;
+  for (const ValueId id : node.inputs) {
+    if (Obstacle obstacle = value_obstacle(graph, node, id)) return obstacle;
+  }
+  return value_obstacle(graph, node, node.result);
+}
+
+}  // namespace systola

@@ -1,0 +1,43 @@
+#include "compiler/tile/conv_geometry.h"
+
+namespace systola {
+
+Pairs ConvAxis::pairs(int64_t tap) const {
+  // A transposed convolution strides over its output as an ordinary one does over its input.
+  const int64_t steps = transposed ? in_size : out_size;
+  const int64_t span = transposed ? out_size : in_size;
+  Pairs pairs;
+  for (int step = 0; step < steps; ++step) {
+    const int64_t reached = step * stride - pad + tap * dilation;
+    if (reached < 0 || reached >= span) continue;
+    pairs.push_back(transposed ? Pair{static_cast<int>(reached), step} : Pair{step, static_cast<int>(reached)});
+  }
+  return pairs;
+}
+
+std::vector<ConvAxis> conv_axes(const Graph& graph, const Node& node) {
+  const auto& conv = std::get<op::Conv>(node.operation);
+  const Shape& in = graph.shape(node.inputs[0]);
+  std::vector<ConvAxis> axes;
+  for (size_t i = 0; i + 2 < in.size(); ++i) {
+    axes.push_back({conv.transposed, in[i + 2], graph.shape(node.result)[i + 2], graph.shape(node.inputs[1])[i + 2],
+                    conv.strides[i], conv.dilations[i], conv.pads_before[i]});
+  }
+  return axes;
+}
+
+int64_t count_conv_macs(const Graph& graph, const Node& node) {
+  const auto& conv = std::get<op::Conv>(node.operation);
+  if (conv.original_macs != 0) return conv.original_macs;
+  if (conv.transposed) return 0;
+  const Shape& weights = graph.shape(node.inputs[1]);
+  int64_t macs = graph.shape(node.result)[0] * weights[0] * weights[1];
+  for (const ConvAxis& axis : conv_axes(graph, node)) {
+    int64_t pairs = 0;
+    for (int64_t tap = 0; tap < axis.kernel; ++tap) pairs += std::ssize(axis.pairs(tap));
+    macs *= pairs;
+  }
+  return macs;
+}
+
+}  // namespace systola

@@ -1,0 +1,1 @@
+systola_test(tile systola_compiler)
