@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "rtl/generator.h"
+
+namespace systola {
+
+/// The text of systola_config_pkg.sv: the core's parameters, and the encodings that `arch` defines.
+std::string config_package(const Architecture& arch, const RtlOptions& options);
+
+}  // namespace systola

@@ -1,0 +1,73 @@
+// The accumulators, in banks with one read and one write port each, for two users who never ask for the same port.
+//
+// A write is announced a cycle before its data. Read data follows AccumulatorReadCycles after the request, is zero
+// after none, and includes the same user's writes up to and including the data offered in that very cycle. So a user
+// with one register between reading and writing can add to one address every cycle.
+module systola_accumulators
+  import systola_config_pkg::*;
+  import systola_core_pkg::*;
+(
+    input  logic                       clk_i,
+    input  accumulator_request_t [1:0] reads_i,
+    output sums_t                      read_data_o [2],
+    input  accumulator_request_t [1:0] writes_i,
+    input  sums_t                      write_data_i[2]
+);
+  accumulator_request_t [1:0] reads_q, writes_q;
+  sums_t bank_data[AccumulatorBanks];
+
+  function automatic logic in_bank(accumulator_request_t request, accumulator_bank_t bank);
+    return request.valid && accumulator_bank(request.address) == bank;
+  endfunction
+
+  function automatic logic same(accumulator_request_t read, accumulator_request_t write);
+    return read.valid && read == write;
+  endfunction
+
+  always_ff @(posedge clk_i) {reads_q, writes_q} <= {reads_i, writes_i};
+
+  for (genvar b = 0; b < AccumulatorBanks; b++) begin : g_bank
+    localparam int Depth = smaller(AccumulatorBankDepth, AccumulatorDepth - b * AccumulatorBankDepth);
+    localparam int Bits = index_bits(Depth);
+    localparam accumulator_bank_t Bank = accumulator_bank_t'(b);
+    logic reader, writer_q, write_q;
+
+    assign reader = in_bank(reads_i[1], Bank);
+
+    always_ff @(posedge clk_i) begin
+      writer_q <= in_bank(writes_i[1], Bank);
+      write_q  <= in_bank(writes_i[0], Bank) || in_bank(writes_i[1], Bank);
+    end
+
+    systola_ram #(
+        .Width($bits(sums_t)),
+        .Depth(Depth)
+    ) u_ram (
+        .clk_i,
+        .write_i(write_q),
+        .write_address_i(writer_q ? writes_q[1].address[Bits-1:0] : writes_q[0].address[Bits-1:0]),
+        .data_i(write_data_i[writer_q]),
+        .read_i(in_bank(reads_i[0], Bank) || reader),
+        .read_address_i(reader ? reads_i[1].address[Bits-1:0] : reads_i[0].address[Bits-1:0]),
+        .data_o(bank_data[b])
+    );
+  end
+
+  for (genvar u = 0; u < 2; u++) begin : g_user
+    sums_t read_q, written_q;
+    logic takes_previous_q, takes_present_q, takes_next_q;
+
+    always_ff @(posedge clk_i) begin
+      if (!reads_q[u].valid) read_q <= '0;
+      else if (takes_present_q) read_q <= write_data_i[u];
+      else if (takes_previous_q) read_q <= written_q;
+      else read_q <= bank_data[accumulator_bank(reads_q[u].address)];
+      if (writes_q[u].valid) written_q <= write_data_i[u];
+      takes_previous_q <= same(reads_i[u], writes_q[u]);
+      takes_present_q <= same(reads_i[u], writes_i[u]);
+      takes_next_q <= same(reads_q[u], writes_i[u]);
+    end
+
+    assign read_data_o[u] = takes_next_q ? write_data_i[u] : read_q;
+  end
+endmodule

@@ -1,0 +1,281 @@
+// The sizes, types and arithmetic that follow from the architecture in systola_config_pkg.
+package systola_core_pkg;
+  import systola_config_pkg::*;
+
+  function automatic int larger(int a, int b);
+    return a > b ? a : b;
+  endfunction
+
+  function automatic int smaller(int a, int b);
+    return a < b ? a : b;
+  endfunction
+
+  // At least one, since a signal cannot be empty.
+  function automatic int index_bits(int count);
+    return larger(1, $clog2(count));
+  endfunction
+
+  // A stock core leaves some of these unused.
+  /* verilator lint_off UNUSEDPARAM */
+
+  // Numbers.
+
+  localparam int LongBits = DataBits + LongExtraBits;
+  localparam int WideBits = Extended ? 64 : 2 * DataBits + 1;
+
+  typedef logic signed [DataBits-1:0] scalar_t;
+  typedef logic signed [LongBits-1:0] long_t;
+  typedef logic signed [AccumulatorBits-1:0] sum_t;
+  typedef logic signed [WideBits-1:0] wide_t;  // holds any intermediate result
+  typedef logic [ArraySize-1:0][DataBits-1:0] vector_t;
+  typedef logic [ArraySize-1:0][AccumulatorBits-1:0] sums_t;
+
+  localparam scalar_t One = scalar_t'(1) << FractionBits;
+  localparam wide_t Half = wide_t'(1) << (FractionBits - 1);
+
+  function automatic logic fits(wide_t value, int bits);
+    wide_t top;
+    top = value >>> (bits - 1);
+    return top == '0 || top == '1;
+  endfunction
+
+  function automatic wide_t extreme(logic negative, int bits);
+    wide_t lowest;
+    lowest = '1 << (bits - 1);
+    return negative ? lowest : ~lowest;
+  endfunction
+
+  function automatic scalar_t saturate(wide_t value);
+    return scalar_t'(fits(value, DataBits) ? value : extreme(value[WideBits-1], DataBits));
+  endfunction
+
+  // Rounds and saturates a number with twice the fraction bits, to which Half has been added. That rounded ties up, so
+  // clearing the low bit of a tie takes it to even with no second adder.
+  function automatic scalar_t round_biased(wide_t biased);
+    return saturate((biased >>> FractionBits) & ~wide_t'(biased[FractionBits-1:0] == '0));
+  endfunction
+
+  function automatic sum_t widen(scalar_t value);
+    return sum_t'(value) <<< FractionBits;
+  endfunction
+
+  // Memories.
+
+  localparam int LocalBits = index_bits(LocalDepth);
+  localparam int AccumulatorAddressBits = index_bits(AccumulatorDepth);
+  localparam int DramBits = larger(Dram0Bits, Dram1Bits);
+  localparam int LocalBanks = (LocalDepth + LocalBankDepth - 1) / LocalBankDepth;
+  localparam int AccumulatorBanks = (AccumulatorDepth + AccumulatorBankDepth - 1) / AccumulatorBankDepth;
+  localparam int LocalReadCycles = 4;
+  localparam int AccumulatorReadCycles = 2;
+
+  typedef logic [LocalBits-1:0] local_address_t;
+  typedef logic [AccumulatorAddressBits-1:0] accumulator_address_t;
+  typedef logic [index_bits(LocalBanks)-1:0] local_bank_t;
+  typedef logic [index_bits(AccumulatorBanks)-1:0] accumulator_bank_t;
+
+  typedef struct packed {
+    logic valid;
+    local_address_t address;
+  } local_request_t;
+
+  typedef struct packed {
+    logic valid;
+    accumulator_address_t address;
+  } accumulator_request_t;
+
+  function automatic local_bank_t local_bank(local_address_t address);
+    return local_bank_t'(address >> $clog2(LocalBankDepth));
+  endfunction
+
+  function automatic accumulator_bank_t accumulator_bank(accumulator_address_t address);
+    return accumulator_bank_t'(address >> $clog2(AccumulatorBankDepth));
+  endfunction
+
+  // The bus. A grain is the most bytes that divide both a beat and a vector.
+
+  localparam int BeatBytes = AxiBits / 8;
+  localparam int VectorBytes = ArraySize * StoredBytes;
+  localparam int GrainBytes = smaller(BeatBytes, VectorBytes & -VectorBytes);
+  localparam int BeatGrains = BeatBytes / GrainBytes;
+  localparam int VectorGrains = VectorBytes / GrainBytes;
+  localparam int GrainIndexBits = index_bits(BeatGrains);
+  localparam int BurstsInFlight = 64;
+
+  // The grains of a transfer's first and last beats that belong to other vectors.
+  typedef struct packed {
+    logic [GrainIndexBits-1:0] head;
+    logic [GrainIndexBits-1:0] tail;
+  } margins_t;
+
+  typedef struct packed {
+    logic [31:0] address;
+    logic [7:0] length;  // beats, less one
+    margins_t margins;
+    logic ends_move;
+  } burst_t;
+
+  // The array. Stage k holds a vector k cycles after its local read was granted.
+
+  localparam int StripColumns = 4;
+  localparam int Strips = (ArraySize + StripColumns - 1) / StripColumns;
+  localparam int ArraySumBits = Extended ? smaller(AccumulatorBits, 2 * DataBits + $clog2(ArraySize)) : DataBits;
+  localparam int ArrayAddStage = LocalReadCycles + 2 + ArraySize + Strips;
+  localparam int RingBits = $clog2(larger(64, 3 * (ArraySize + 1)));
+
+  typedef logic signed [ArraySumBits-1:0] partial_sum_t;
+  // Counts down as rows are loaded. The low bits address the ring; the rest tell its laps apart.
+  typedef logic [RingBits+5:0] ring_position_t;
+
+  // The vector unit. Stage k holds a step k cycles after its issue.
+
+  localparam int VectorOperandStage = LocalReadCycles + (Extended ? 1 : 0);
+  localparam int DrainCycles = 12;
+  localparam int VectorStoreStage = VectorOperandStage + (Extended ? DrainCycles : 1);
+  // How much later than other steps a SIMD operation writes its accumulator.
+  localparam int AluDelay = Extended ? 2 : 0;
+  localparam int MultiplyDelay = AluDelay + 2;
+
+  // The array's accumulator accesses that a step issued now would meet: at its read, and at its write for each delay.
+  typedef struct packed {
+    accumulator_request_t read;
+    accumulator_request_t [MultiplyDelay:0] writes;
+  } reservations_t;
+
+  // Units and their commands. Sizes are counts less one.
+
+  localparam int Units = 7;  // without the decoder
+  localparam int SizeBits = larger(Address0Bits, 8);
+  localparam int VectorAddressBits = larger(AccumulatorAddressBits, $clog2(TableParameterRows));
+  // From a unit's report of progress to the earliest memory request of an instruction that waited for it.
+  localparam int WakeCycles = 3;
+
+  typedef logic [SizeBits-1:0] size_t;
+  typedef logic [2:0] stride_t;
+  typedef logic [RegisterBits-1:0] register_t;
+
+  typedef struct packed {
+    simd_op_e  op;
+    register_t left;
+    register_t right;
+    register_t destination;
+  } simd_t;
+
+  typedef struct packed {
+    local_address_t address;
+    stride_t stride;
+    size_t size;
+  } local_run_t;
+
+  typedef struct packed {
+    local_run_t run;
+    logic [DramBits-1:0] dram_address;
+    stride_t dram_stride;
+  } move_command_t;
+
+  typedef struct packed {
+    local_run_t run;
+    logic zeros;
+    ring_position_t top;  // where its first vector goes
+  } weights_command_t;
+
+  typedef struct packed {
+    local_run_t run;
+    accumulator_address_t accumulator_address;
+    stride_t accumulator_stride;
+    logic zeros;
+    logic adds;
+    logic starts_tile;  // weights were loaded since the last MatMul
+  } matmul_command_t;
+
+  typedef struct packed {
+    opcode_e opcode;
+    logic [3:0] flags;
+    simd_t simd;
+  } operation_t;
+
+  typedef struct packed {
+    operation_t operation;
+    logic [Address0Bits-1:0] address0;
+    stride_t stride0;
+    logic [VectorAddressBits-1:0] address1;
+    stride_t stride1;
+    size_t size;
+  } vector_command_t;
+
+  typedef struct packed {
+    logic push;
+    logic released;  // one more of the queued commands is free of hazards
+    logic stopped;
+  } unit_control_t;
+
+  typedef struct packed {
+    logic room;
+    logic offered;
+    logic started;
+    logic retired;
+  } unit_status_t;
+
+  function automatic int queue_depth(unit_e unit);
+    return unit == UnitArray || unit == UnitVector ? 64 : 32;
+  endfunction
+
+  // Decoding.
+
+  typedef struct packed {
+    operation_t operation;
+    logic [Address0Bits-1:0] address0;
+    stride_t stride0;
+    logic [Address1Bits-1:0] address1;
+    stride_t stride1;
+    size_t size;
+    logic [3:0] target;  // of a Configure
+    logic [27:0] value;
+    unit_e unit;
+    logic legal;
+    logic reads_local;
+    logic writes_local;
+    logic uses_accumulators;  // through operand 1
+    logic writes_accumulator0;  // a SIMD's write, through operand 0
+  } instruction_t;
+
+  // The scoreboard compares chunks of 64 vectors, or a sixteenth of a small memory.
+  localparam int LocalChunkShift = smaller(6, larger(LocalBits - 4, 0));
+  localparam int DramChunkShift = smaller(6, larger(DramBits - 4, 0));
+  localparam int LocalChunkBits = LocalBits - LocalChunkShift;
+  localparam int DramChunkBits = DramBits - DramChunkShift;
+
+  typedef struct packed {
+    logic [Units-1:0] unit;  // one-hot, or none
+    logic reads_local;
+    logic writes_local;
+    logic starts_tile;
+    logic [LocalChunkBits-1:0] local_first;
+    logic [LocalChunkBits-1:0] local_last;
+    logic [DramChunkBits-1:0] dram_first;
+    logic [DramChunkBits-1:0] dram_last;
+    logic [AccumulatorBanks-1:0] banks;
+  } footprint_t;
+
+  // An instruction's ticket is its number within its unit, from 1: it is done once the unit's count of finished
+  // instructions has reached it.
+  localparam int TicketBits = 11;
+  typedef logic [TicketBits-1:0] ticket_t;
+
+  typedef struct packed {
+    logic valid;
+    ticket_t ticket;
+  } wait_t;
+
+  // A count passes through every value, and fewer than 256 instructions of a unit are ever unfinished.
+  function automatic logic just_done(logic [7:0] ticket, logic [7:0] done);
+    return ticket == done;
+  endfunction
+
+  typedef struct packed {
+    logic [15:0] page;  // the byte address of vector 0, over 65536
+    logic [3:0]  cache;
+  } dram_settings_t;
+
+  /* verilator lint_on UNUSEDPARAM */
+endpackage

@@ -1,0 +1,161 @@
+// Runs everything between local memory and the accumulators that is not a MatMul: SIMD, DataMove and Identify, and on
+// an extended core Load, Drain and LoadParameters. One step a cycle, in order, with no gap between instructions.
+module systola_vector_unit
+  import systola_config_pkg::*;
+  import systola_core_pkg::*;
+  import systola_step_pkg::*;
+(
+    input  logic                 clk_i,
+    input  logic                 rst_i,
+    input  unit_control_t        control_i,
+    input  vector_command_t      command_i,
+    output unit_status_t         status_o,
+    output logic                 issued_o,        // no MatMul that wakes now can overtake it at the accumulators
+    output local_request_t       local_read_o,
+    input  logic                 local_free_i,
+    input  vector_t              local_data_i,
+    output local_request_t       local_write_o,   // always granted
+    output vector_t              local_data_o,
+    input  reservations_t        reservations_i,
+    output accumulator_request_t read_o,
+    input  sums_t                operand_i,
+    output accumulator_request_t write_o,
+    output sums_t                sums_o
+);
+  localparam int ReadStage = VectorOperandStage - AccumulatorReadCycles;
+  localparam int AluStage = VectorOperandStage + (Extended ? 1 : 0);
+  localparam int RetireStage = VectorStoreStage + 1 - WakeCycles;
+
+  vector_command_t command;
+  logic offered, ready, step_ready;
+  step_t step;
+  step_t stages[1:VectorStoreStage];
+  write_slot_t slot;
+  register_t destination;
+
+  systola_queue #(
+      .Width($bits(vector_command_t)),
+      .Depth(queue_depth(UnitVector))
+  ) u_queue (
+      .retired_i(stages[RetireStage].last),
+      .valid_o  (offered),
+      .ready_i  (ready),
+      .command_o(command),
+      .*
+  );
+
+  systola_steps u_steps (
+      .valid_i(offered),
+      .ready_o(ready),
+      .command_i(command),
+      .step_o(step),
+      .ready_i(step_ready),
+      .*
+  );
+
+  systola_step_issue u_issue (
+      .step_i  (step),
+      .ready_o (step_ready),
+      .stages_o(stages),
+      .slot_o  (slot),
+      .destination_o(destination),
+      .*
+  );
+
+  assign issued_o = stages[1].last;
+  assign read_o = '{valid: stages[ReadStage].reads_accumulator, address: accumulator_address_t'(stages[ReadStage].index)};
+  assign write_o = slot.request;
+  logic unused_slot;
+  assign unused_slot = ^slot;
+  assign local_write_o = '{valid: stages[VectorStoreStage].writes_local, address: stages[VectorStoreStage].local_address};
+
+  // Identify reads nothing, so its byte can join the zeros that local memory then gives.
+  logic [7:0] identity_q;
+  vector_t local_data;
+
+  always_ff @(posedge clk_i) begin
+    identity_q <= stages[LocalReadCycles-1].action == ActionIdentify ? Identity[stages[LocalReadCycles-1].index[3:0]] : '0;
+  end
+  assign local_data = local_data_i | vector_t'(identity_q);
+
+  // The ALUs' controls, registered from the stage before theirs.
+  alu_control_t alu_q;
+  logic [2:0] multiplies_q;
+  logic computes, multiplies;
+
+  assign computes = stages[AluStage-1].valid && (!Extended || stages[AluStage-1].action == ActionSimd);
+  assign multiplies = computes && stages[AluStage-1].delay == delay_t'(MultiplyDelay);
+
+  always_ff @(posedge clk_i) begin
+    alu_q <= alu_control(computes && !multiplies, stages[AluStage-1].action, stages[AluStage-1].simd);
+    multiplies_q <= {multiplies_q[1:0], multiplies};
+  end
+
+  for (genvar j = 0; j < ArraySize; j++) begin : g_lane
+    scalar_t operand, result;
+
+    systola_alu u_alu (
+        .clk_i,
+        .control_i(alu_q),
+        .product_due_i(multiplies_q[2]),
+        .destination_i(destination),
+        .operand_i(operand),
+        .local_i(local_data[j]),
+        .result_o(result)
+    );
+
+    if (Extended) begin : g_extended
+      scalar_t late_local;
+
+      systola_wide_lane u_wide (
+          .clk_i,
+          .local_i(local_data[j]),
+          .sets_multiplier_low_i(g_controls.sets_multiplier_q[0]),
+          .sets_multiplier_high_i(g_controls.sets_multiplier_q[1]),
+          .operand_i(operand_i[j]),
+          .narrows_i(g_controls.narrows_q),
+          .late_local_o(late_local),
+          .writes_i(slot.request.valid),
+          .adds_i(slot.adds),
+          .addend_i(slot.addend),
+          .result_i(result),
+          .narrowed_o(operand),
+          .sum_o(sums_o[j])
+      );
+
+      systola_drain_lane u_drain (
+          .clk_i,
+          .control_i(g_controls.drain),
+          .operand_i(operand_i[j]),
+          .companion_i(late_local),
+          .narrowed_i(operand),
+          .data_o(local_data_o[j])
+      );
+    end else begin : g_stock
+      assign operand = operand_i[j];
+      assign sums_o[j] = result;
+      assign local_data_o[j] = result;
+    end
+  end
+
+  if (Extended) begin : g_controls
+    drain_control_t drain;
+    logic [1:0] sets_multiplier_q;
+    logic narrows_q;
+
+    systola_drain_control u_drain (
+        .clk_i,
+        .stages_i (stages),
+        .control_o(drain)
+    );
+
+    always_ff @(posedge clk_i) begin
+      sets_multiplier_q <= '0;
+      if (stages[LocalReadCycles-1].loads_parameter && stages[LocalReadCycles-1].flags == SetLoad) begin
+        sets_multiplier_q <= 2'b01 << stages[LocalReadCycles-1].index[0];
+      end
+      narrows_q <= stages[VectorOperandStage-1].valid
+          && (stages[VectorOperandStage-1].action == ActionSimd || stages[VectorOperandStage-1].action == ActionCopyOut);
+    end
+  end
+endmodule
