@@ -9,13 +9,13 @@ module systola_drain_control
     output drain_control_t control_o
 );
   // The rows of a set of drain parameters.
-  localparam int Shift = 0, Multiplier = 1, OffsetLow = 2, OffsetHigh = 3, Slope = 4, Low = 5, High = 6;
+  localparam logic [2:0] Shift = 0, Multiplier = 1, OffsetLow = 2, OffsetHigh = 3, Slope = 4, Low = 5, High = 6;
   // Entering stage k of the lanes, a step is at stage Before + k of the unit.
   localparam int Before = VectorOperandStage - 1;
 
-  function automatic logic sets(int stage, int row);
+  function automatic logic sets(int stage, logic [2:0] row);
     return stages_i[Before+stage].loads_parameter && stages_i[Before+stage].flags == SetDrain
-        && stages_i[Before+stage].index[2:0] == 3'(row);
+        && stages_i[Before+stage].index[2:0] == row;
   endfunction
 
   always_ff @(posedge clk_i) begin
