@@ -33,7 +33,7 @@ struct QuantizedLayer {
   double weight_loss = 0;  ///< as in RoundedWeights
 };
 
-/// Sums in the data type itself, and SIMD passes for the steps, on at most two planes unless more are to spare.
+/// Sums in the data type itself, and SIMD passes for the steps, on two planes at most unless more are to spare.
 QuantizedLayer quantize_stock_layer(const LayerContext& context);
 
 /// Exact sums of weights that fill the type, and a Drain for each Store. The layer has been through split_for_drains.

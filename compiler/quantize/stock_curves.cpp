@@ -5,6 +5,8 @@
 namespace systola {
 namespace {
 
+constexpr double kMostGain = 16;
+
 double bend_at(const PiecewiseLinear& curve, size_t knot) {
   return curve.slopes[knot] - (knot == 0 ? 0 : curve.slopes[knot - 1]);
 }
@@ -26,43 +28,48 @@ double working_range(const PiecewiseLinear& curve) {
 }
 
 // With knots t and c = min(x, the last knot), the curve is a constant + tail * max(x, the last knot) + the sum of
-// bend[k] * max(c, t[k]). The knots ascend, so each maximum can be taken in place.
-void append_piecewise_linear(ActionList& actions, const PiecewiseLinear& curve, const LaneValues& scale, Route route,
-                             const Grid& grid) {
+// bend[k] * max(c, t[k]). The knots ascend, so each maximum can be taken in place. Every bend is rounded, so they are
+// summed with a gain, apart from the tail.
+LaneValues append_piecewise_linear(ActionList& actions, const PiecewiseLinear& curve, const LaneValues& scale,
+                                   Route route, bool has_third_plane, const Grid& grid) {
   const size_t width = scale.size();
+  const size_t last = curve.knots.size() - 1;
+  const auto tail = static_cast<float>(curve.slopes[last]);
+  const int sum_plane = tail != 0 && has_third_plane ? 2 : route.to;
+  const bool shares_plane = tail != 0 && !has_third_plane;
+  const double spare = shares_plane ? 0 : grid.largest() / working_range(curve);
+  const double most_gain = std::min(kMostGain, std::sqrt(grid.largest()));
+  const LaneValues gain = per_lane(
+      width, [&](size_t j) { return std::exp2(std::floor(std::log2(std::clamp(spare * scale[j], 1.0, most_gain)))); });
   const auto knot = [&](size_t k) {
     return per_lane(width, [&](size_t j) { return grid.nearest(curve.knots[k] / scale[j]); });
   };
-  const auto everywhere = [&](double value) { return LaneValues(width, static_cast<float>(value)); };
-  // Taken with the machine's rounding, so that the flat left end is exact.
-  std::vector<double> left_sum(width);
-  const auto add_to_left_sum = [&](size_t k, double factor) {
-    const LaneValues at = knot(k);
+
+  // What the sum lacks where x is left of every knot, taken with the machine's rounding so that it is exact there.
+  LaneValues constant = per_lane(width, [&](size_t j) { return curve.left_value / scale[j] * gain[j]; });
+  const auto take_from_constant = [&](const LaneValues& at, const LaneValues& factor) {
     for (size_t j = 0; j < width; ++j) {
-      left_sum[j] += grid.real(grid.format().mac(grid.scalar(at[j]), grid.scalar(factor), 0));
+      constant[j] -= static_cast<float>(grid.real(grid.format().mac(grid.scalar(at[j]), grid.scalar(factor[j]), 0)));
     }
   };
-
-  const size_t last = curve.knots.size() - 1;
-  const double tail = curve.slopes[last];
   if (tail != 0) {
     actions.apply(SimdOp::Max, knot(last), route);
-    actions.multiply(everywhere(tail), everywhere(grid.step()), {route.to, route.to});
-    add_to_left_sum(last, tail);
-    route.adds = true;
+    actions.multiply(LaneValues(width, tail), LaneValues(width, 1), {route.to, route.to});
+    take_from_constant(knot(last), times(gain, tail));
   }
   actions.apply(SimdOp::Min, knot(last), {route.from, route.from});
   for (size_t k = 0; k < last; ++k) {
-    const double bend = bend_at(curve, k);
-    if (bend == 0 && route.adds) continue;
+    const LaneValues bend = times(gain, bend_at(curve, k));
+    if (k > 0 && all_equal(bend, 0)) continue;
     actions.apply(SimdOp::Max, knot(k), {route.from, route.from});
-    actions.apply(SimdOp::Multiply, everywhere(bend), route);
-    add_to_left_sum(k, bend);
-    route.adds = true;
+    actions.apply(SimdOp::Multiply, bend, {route.from, sum_plane, k > 0 || shares_plane});
+    take_from_constant(knot(k), bend);
   }
-  if (!route.adds) actions.clear(route.to);
-  actions.apply(SimdOp::Add, per_lane(width, [&](size_t j) { return curve.left_value / scale[j] - left_sum[j]; }),
-                {route.to, route.to});
+  if (last == 0 && !shares_plane) actions.clear(sum_plane);
+  actions.apply(SimdOp::Add, constant, {sum_plane, sum_plane});
+  if (sum_plane == route.to) return over(scale, gain);
+  actions.apply(SimdOp::Multiply, over(LaneValues(width, 1), gain), {sum_plane, route.to, true});
+  return scale;
 }
 
 }  // namespace systola

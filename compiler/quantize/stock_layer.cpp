@@ -12,8 +12,6 @@ namespace {
 /// A pass that only shrinks must save this much relative error. It takes four times as long on Tensil's hardware.
 constexpr double kShrinkGain = 0.001;
 constexpr double kShrinkGainOnTensil = 0.002;
-/// A curve that is flat at both ends may magnify its input this much, since saturation does it no harm.
-constexpr float kFlatCurveGain = 16;
 /// More planes than this save few passes, and leave the scheduler small pieces.
 constexpr int kMostPlanes = 9;
 constexpr int kLeastPlaneDepth = 64;
@@ -146,13 +144,9 @@ class StockLayerBuilder {
       return;
     }
     const PiecewiseLinear fit = fit_piecewise_linear(curve.function, grid_);
-    const LaneValues least = larger(room(), everywhere(static_cast<float>(working_range(fit) / grid_.largest())));
-    if (fit.slopes.back() == 0 && !grid_.is_float()) {
-      rescale_above(everywhere(1), larger(least, times(scale_, 1 / kFlatCurveGain)));
-    } else {
-      shrink_to(least);
-    }
-    append_piecewise_linear(actions_, fit, scale_, {plane_, scratch()}, grid_);
+    shrink_to(larger(room(), everywhere(static_cast<float>(working_range(fit) / grid_.largest()))));
+    const bool has_third_plane = context_.arch.accumulator_depth > 3;
+    scale_ = append_piecewise_linear(actions_, fit, scale_, {plane_, scratch()}, has_third_plane, grid_);
     plane_ = scratch();
   }
 

@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include "arch/architecture_file.h"
+#include "arch/text.h"
+#include "cli/support/command.h"
+#include "cli/support/model_options.h"
+#include "compiler/verify/verify_model.h"
+#include "runtime/classes.h"
+#include "runtime/npy.h"
+#include "runtime/tensor_files.h"
+#include "sim/emulator.h"
+
+namespace systola {
+namespace {
+
+class Verify : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_architecture(options, architecture_);
+    model_.declare(options, false);
+    options.paths("-i,--inputs", inputs_, "A .npy file, a picture or a folder of them for each input").required();
+    options.paths("--labels", labels_,
+                  "A .npy file with each sample's true class, for the top-1 accuracies; a text file with the classes' "
+                  "names, to print the top classes; or both");
+    options.integer("--top", "N", top_, 1, 1000, "How many classes to print for each sample; by default 1");
+    options.real("--tolerance", "PART", options_.tolerance, 0, 1e6,
+                 "The relative RMS error that an output may have; by default 0.02");
+    options.integer("--layer-runs", "N", options_.layer_runs, 1, 1'000'000,
+                    "Compare the layers on this many runs, those with the worst outputs; by default 8");
+  }
+
+  int run() override {
+    const Architecture arch = read_architecture(architecture_);
+    const LoadedModel loaded = model_.load();
+    const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
+    std::vector<std::string> class_names;
+    for (const std::filesystem::path& path : labels_) {
+      if (to_lower(path.extension().string()) == ".npy") {
+        options_.true_classes = read_npy(path);
+      } else {
+        class_names = read_class_names(path);
+      }
+    }
+    Emulator emulator;
+    const Verification result = verify_model(loaded.graph, arch, loaded.options, inputs.tensors, options_, emulator);
+    for (const std::string& warning : result.warnings) warn(warning);
+    if (top_ || !class_names.empty()) {
+      const auto classes = [&](const Tensor& scores) {
+        return print_classes(scores, result.classes, top_.value_or(1), class_names, inputs.picture_names);
+      };
+      fmt::print("Float model:\n{}\nCompiled model:\n{}\n", classes(result.float_scores),
+                 classes(result.compiled_scores));
+    }
+    fmt::print("{}", print_verification(result));
+    return result.fault.empty() ? 0 : kExitMismatch;
+  }
+
+ private:
+  std::filesystem::path architecture_;
+  ModelOptions model_;
+  std::vector<std::filesystem::path> inputs_;
+  std::vector<std::filesystem::path> labels_;
+  std::optional<int> top_;
+  VerifyOptions options_;
+};
+
+const Registration<Verify> kRegistration("verify", "Compare a compiled model with the float model, layer by layer");
+
+}  // namespace
+}  // namespace systola

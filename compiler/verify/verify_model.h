@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/options.h"
+#include "compiler/quantize/compare_layers.h"
+#include "runtime/device.h"
+#include "runtime/graph/graph.h"
+
+namespace systola {
+
+struct VerifyOptions {
+  double tolerance = 0.02;             ///< for each output's error
+  int layer_runs = 8;                  ///< the layers are compared on this many runs: those with the worst outputs
+  std::optional<Tensor> true_classes;  ///< one whole number for each sample that the first output classifies
+};
+
+struct OutputComparison {
+  std::string name;
+  double error = 0;  ///< relative RMS over all runs; for an integer output, the part of its values that differ
+  double largest_difference = 0;
+};
+
+/// Counts of the samples that the first output classifies.
+struct TopOne {
+  int64_t samples = 0;
+  int64_t right_in_floats = 0;
+  int64_t right_when_compiled = 0;
+  int64_t agreeing = 0;
+};
+
+struct Verification {
+  std::vector<std::string> warnings;  ///< the compiler's
+  int64_t runs = 0;
+  int64_t layer_runs = 0;
+  std::vector<TensorComparison> layers;
+  std::vector<OutputComparison> outputs;
+  Tensor float_scores;  ///< the first output of every run
+  Tensor compiled_scores;
+  int64_t classes = 0;
+  std::optional<TopOne> top_one;  ///< with true classes
+  double tolerance = 0;
+  std::string fault;  ///< the first layer at fault and the remedy; empty if every output is within the tolerance
+};
+
+/// Compiles a model and runs it on the device, beside the float model. `inputs` hold the runs along their first axes.
+Verification verify_model(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
+                          const std::vector<Tensor>& inputs, const VerifyOptions& options, Device& device);
+
+/// A table of the layers, one of the outputs, any accuracies, and the verdict.
+std::string print_verification(const Verification& verification);
+
+}  // namespace systola

@@ -1,0 +1,1 @@
+systola_test(quantize systola_compiler systola_sim)
