@@ -11,11 +11,9 @@ double bend_at(const PiecewiseLinear& curve, size_t knot) {
   return curve.slopes[knot] - (knot == 0 ? 0 : curve.slopes[knot - 1]);
 }
 
-}  // namespace
-
-double working_range(const PiecewiseLinear& curve) {
-  const double reach = std::max(-curve.knots.front(), curve.knots.back());
-  double range = reach;
+/// The magnitude that the sum of the bends reaches on the way.
+double sum_range(const PiecewiseLinear& curve) {
+  double range = std::abs(curve.slopes.back() * curve.knots.back());
   for (const double x : curve.knots) {
     double sum = curve.slopes.back() * curve.knots.back();
     for (size_t k = 0; k + 1 < curve.knots.size(); ++k) {
@@ -25,6 +23,12 @@ double working_range(const PiecewiseLinear& curve) {
     }
   }
   return 1.01 * range + std::abs(curve.left_value);
+}
+
+}  // namespace
+
+double working_range(const PiecewiseLinear& curve) {
+  return std::max({-curve.knots.front(), curve.knots.back(), sum_range(curve)});
 }
 
 // With knots t and c = min(x, the last knot), the curve is a constant + tail * max(x, the last knot) + the sum of
@@ -37,8 +41,8 @@ LaneValues append_piecewise_linear(ActionList& actions, const PiecewiseLinear& c
   const auto tail = static_cast<float>(curve.slopes[last]);
   const int sum_plane = tail != 0 && has_third_plane ? 2 : route.to;
   const bool shares_plane = tail != 0 && !has_third_plane;
-  const double spare = shares_plane ? 0 : grid.largest() / working_range(curve);
-  const double most_gain = std::min(kMostGain, std::sqrt(grid.largest()));
+  const double spare = shares_plane ? 0 : grid.largest() / sum_range(curve);
+  const double most_gain = std::min(kMostGain, std::ceil(grid.largest()) / 2);
   const LaneValues gain = per_lane(
       width, [&](size_t j) { return std::exp2(std::floor(std::log2(std::clamp(spare * scale[j], 1.0, most_gain)))); });
   const auto knot = [&](size_t k) {

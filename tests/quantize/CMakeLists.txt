@@ -1,1 +1,1 @@
-systola_test(quantize systola_compiler systola_sim)
+systola_test(quantize systola_compiler systola_sim GTest::gmock)

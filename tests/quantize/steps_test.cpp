@@ -4,6 +4,10 @@
 
 #include <cstdlib>
 
+#include "compiler/emit/emit.h"
+#include "compiler/quantize/evaluate_machine.h"
+#include "runtime/session.h"
+#include "sim/emulator.h"
 #include "tests/quantize/networks.h"
 
 namespace systola::test {
@@ -110,26 +114,55 @@ void add_random_step(NetworkBuilder& builder, const std::vector<BufferId>& buffe
   }
 }
 
-/// SYSTOLA_RANDOM_NETWORKS asks for a longer sweep.
-TEST_P(Steps, RandomSequences) {
-  const char* setting = std::getenv("SYSTOLA_RANDOM_NETWORKS");
-  const int count = setting == nullptr ? 60 : std::stoi(setting);
-  for (int seed = 0; seed < count && !HasFailure(); ++seed) {
-    SCOPED_TRACE(testing::Message() << "seed " << seed);
-    NetworkBuilder builder(seed);
-    std::vector<BufferId> buffers = {builder.input(12)};
-    for (int layer = 0; layer < 2; ++layer) {
-      if (builder.random()() % 2 == 0) {
-        builder.dense(buffers.back(), 0.6F, 0.5F);
-      } else {
-        builder.assign(buffers.back(), seed % 2 == 0 ? LaneValues() : builder.uniform(-1, 1));
-      }
-      for (unsigned steps = builder.random()() % 5; steps > 0; --steps) add_random_step(builder, buffers);
-      if (layer == 0) buffers.push_back(builder.store());
+NetworkBuilder random_network(int seed) {
+  NetworkBuilder builder(seed);
+  std::vector<BufferId> buffers = {builder.input(12)};
+  for (int layer = 0; layer < 2; ++layer) {
+    if (builder.random()() % 2 == 0) {
+      builder.dense(buffers.back(), 0.6F, 0.5F);
+    } else {
+      builder.assign(buffers.back(), seed % 2 == 0 ? LaneValues() : builder.uniform(-1, 1));
     }
-    // Keeps the measure of the error from shrinking with the result.
-    builder.combine(Combiner::Add, buffers[0]).output();
+    for (unsigned steps = builder.random()() % 5; steps > 0; --steps) add_random_step(builder, buffers);
+    if (layer == 0) buffers.push_back(builder.store());
+  }
+  // Keeps the measure of the error from shrinking with the result.
+  builder.combine(Combiner::Add, buffers[0]).output();
+  return builder;
+}
+
+/// SYSTOLA_RANDOM_NETWORKS asks for a longer sweep.
+int random_network_count() {
+  const char* setting = std::getenv("SYSTOLA_RANDOM_NETWORKS");
+  return setting == nullptr ? 60 : std::stoi(setting);
+}
+
+TEST_P(Steps, RandomSequences) {
+  for (int seed = 0; seed < random_network_count() && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    NetworkBuilder builder = random_network(seed);
     expect_close(builder, 1.3F, 3);
+  }
+}
+
+/// Warnings and `verify` rely on evaluate_machine to stand for the program.
+TEST_P(Steps, TheProgramGivesTheSameBitsWhereNoOrderOfRoundingMatters) {
+  const Architecture& arch = GetParam().arch;
+  for (int seed = 0; seed < random_network_count() && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    NetworkBuilder builder = random_network(seed);
+    const auto has_steps_only = [](const TiledLayer& layer) { return layer.contraction.empty(); };
+    if (!arch.is_extended() && !std::ranges::all_of(builder.network().layers, has_steps_only)) continue;
+    const PortSamples samples = builder.samples(1, -2, 2);
+    const MachineNetwork network =
+        quantized(builder.network(), arch, GetParam().calibrates ? samples : PortSamples()).network;
+
+    Artifacts artifacts = emit(schedule(network, arch, {}), network, arch, {});
+    artifacts.metadata->inputs = {{network.inputs[0].port.name, ElementType::Float32, network.inputs[0].port.shape}};
+    artifacts.metadata->outputs = {{network.outputs[0].port.name, ElementType::Float32, network.outputs[0].port.shape}};
+    Emulator emulator;
+    EXPECT_EQ(Session(artifacts, emulator).run(samples[0])[0].floats,
+              evaluate_machine(network, arch, samples[0])[0].floats);
   }
 }
 
