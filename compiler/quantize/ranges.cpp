@@ -79,10 +79,13 @@ class RangeEstimator {
     ranges_.buffers[id] = range;
     if (!ranges_.are_measured) return;
     const BufferObservation& seen = seen_.buffers[id];
-    ranges_.mean_squares[id] = per_lane(range.size(), [&](size_t j) {
-      return std::max<double>(seen.mean_square[j], std::pow(range[j] / kLargestCrest, 2));
-    });
     const auto count = static_cast<double>(seen.count);
+    // As if one more value had been seen, of the size that the range suggests.
+    const double least_part =
+        std::max(std::pow(kLargestCrest, -2), std::pow(kHeadroom * kLeastDeviations, -2) / (count + 1));
+    ranges_.mean_squares[id] = per_lane(range.size(), [&](size_t j) {
+      return std::max<double>(seen.mean_square[j], least_part * range[j] * range[j]);
+    });
     ranges_.means[id] = times(seen.mean, count / (count + 1));
   }
 
