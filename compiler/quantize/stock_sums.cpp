@@ -52,8 +52,10 @@ class SumQuantizer {
     if (!is_sum && unit >= tightest * (1 - Grid::kSlack) && unit <= tightest * grid_.largest()) return unit;
     const double factor = grid_.below(unit / tightest);
     if (factor > 0) return unit / factor;
-    // An average too long for the grid: its weights count for more than its last factor of headroom.
-    return columns_.is_uniform(j) ? unit / grid_.step() : tightest;
+    // An average too long for the grid would vanish, which is worse than less headroom.
+    const bool is_average =
+        is_sum && columns_.is_uniform(j) && context_.layer.contraction.bias[j] == 0 && residual_.empty();
+    return is_average ? unit / grid_.step() : tightest;
   }
 
   /// Whether the scale itself is likely to be the factor of a later pass.
