@@ -42,8 +42,8 @@ module systola_decoder
     if (second_q.unit == UnitDram1Read || second_q.unit == UnitDram1Write) in_range &= below(last1_q, Dram1Depth);
   end
 
-  // Drivers take the arrival of this vector as the end of a run, so everything earlier must have landed.
-  assign is_probe = second_q.unit == UnitDram0Write && second_q.address1 == Address1Bits'(Dram0Depth - 2);
+  // Drivers end a run by writing the last local vector to DRAM0, so everything earlier must have landed before that.
+  assign is_probe = second_q.unit == UnitDram0Write && second_q.address0 == Address0Bits'(LocalDepth - 1);
 
   always_comb begin
     footprint = '0;

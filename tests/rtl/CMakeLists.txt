@@ -1,0 +1,1 @@
+systola_test(rtl systola_sim)
