@@ -38,10 +38,14 @@ Program driver_preamble(const DriverSetup& setup) {
           configure(ConfigureRegister::Dram1Cache, setup.axi_cache_bits)};
 }
 
-Program driver_probe(const Architecture& arch, int64_t probe_target) {
+Program driver_probe(const Architecture& arch, const DriverSetup& setup) {
   const Operand local{static_cast<uint32_t>(arch.local_depth - 1)};
-  const auto target = static_cast<uint32_t>(probe_target);
-  return {data_move(Flow::Dram0ToLocal, local, {target + 1}, 1), data_move(Flow::LocalToDram0, local, {target}, 1)};
+  const auto target = static_cast<uint32_t>(setup.probe_target);
+  // Our core knows a probe only at the very end of DRAM0. Elsewhere a Configure that changes nothing holds it back
+  // until all earlier work is done.
+  return {data_move(Flow::Dram0ToLocal, local, {target + 1}, 1),
+          configure(ConfigureRegister::Dram0Cache, setup.axi_cache_bits),
+          data_move(Flow::LocalToDram0, local, {target}, 1)};
 }
 
 Bytes probe_marker(const Architecture& arch) {
@@ -50,7 +54,7 @@ Bytes probe_marker(const Architecture& arch) {
 
 Bytes driver_program(std::span<const uint8_t> body, const Architecture& arch, const DriverSetup& setup) {
   Bytes bytes = encode_program(driver_preamble(setup), arch);
-  const Bytes probe = encode_program(driver_probe(arch, setup.probe_target), arch);
+  const Bytes probe = encode_program(driver_probe(arch, setup), arch);
   // The port carries one stream across runs, so a partial instruction would corrupt the next run's first.
   const size_t block = std::lcm(InstructionLayout(arch).size_bytes(), setup.axi_width_bits / 8);
   const size_t size = round_up(bytes.size() + body.size() + probe.size(), block);

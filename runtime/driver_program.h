@@ -37,8 +37,8 @@ DramFootprint dram_footprint(std::span<const Instruction> program, const Artifac
 /// The Configure instructions that come before the body.
 Program driver_preamble(const DriverSetup& setup);
 
-/// The two instructions that come after it.
-Program driver_probe(const Architecture& arch, int64_t probe_target);
+/// The instructions that come after it.
+Program driver_probe(const Architecture& arch, const DriverSetup& setup);
 
 /// The stored bytes of one vector, none of them zero unless the data type leaves it so.
 Bytes probe_marker(const Architecture& arch);
