@@ -15,6 +15,7 @@
 #include "compiler/report/driver_notes.h"
 #include "compiler/report/program_tables.h"
 #include "compiler/report/summary.h"
+#include "compiler/schedule/schedule.h"
 
 namespace systola {
 namespace {
@@ -33,7 +34,7 @@ constexpr std::array<TableOption, 5> kTables = {{
     {"--instructions-summary", "Print the count of each kind of instruction", print_instruction_counts},
 }};
 
-enum Ir : uint8_t { kGraph, kTiled, kMachine, kProgram };
+enum Ir : uint8_t { kGraph, kTiled, kMachine, kSchedule, kProgram };
 
 std::string assembly_of(const Artifacts& artifacts) {
   std::ostringstream text;
@@ -53,7 +54,7 @@ class Compile : public Command {
     for (size_t i = 0; i < kTables.size(); ++i) options.flag(kTables[i].name, tables_[i], kTables[i].help);
     options.flag("--write-graph", write_graph_, "Also write the simplified graph, as a .dot file");
     options.flag("--write-program-assembly", write_assembly_, "Also write the program as text, in a .tasm file");
-    options.choices("--print-ir", printed_, {"graph", "tiled", "machine", "program"},
+    options.choices("--print-ir", printed_, {"graph", "tiled", "machine", "schedule", "program"},
                     "Print these intermediate representations");
   }
 
@@ -64,7 +65,7 @@ class Compile : public Command {
     Compilation compilation = compile(std::move(loaded.graph), arch, loaded.options, observer(arch));
     Artifacts& artifacts = compilation.artifacts;
     artifacts.name = artifact_name(model_.model, architecture_);
-    finished("Scheduled and checked the program");
+    finished("Checked and encoded the program");
     if (printed_.contains(kProgram)) fmt::print("{}", assembly_of(artifacts));
 
     const std::filesystem::path tmodel = write(artifacts);
@@ -94,6 +95,10 @@ class Compile : public Command {
             [this, arch](const Quantized& quantized) {
               finished("Quantized");
               if (printed_.contains(kMachine)) fmt::print("{}\n", print_machine(quantized.network, arch));
+            },
+            [this](const Schedule& schedule, const MachineNetwork& network) {
+              finished("Scheduled");
+              if (printed_.contains(kSchedule)) fmt::print("{}\n", print_schedule(schedule, network));
             }};
   }
 

@@ -25,7 +25,6 @@ std::string_view unquoted(std::string_view cell) {
 /// Without the empty cells that spreadsheets add at the end, or the ones between aligning spaces.
 std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   std::vector<std::string_view> cells;
-  if (trim(line).starts_with('#')) return cells;
   bool in_quotes = false;
   for (size_t at = 0, start = 0; at <= line.size(); ++at) {
     if (at < line.size() && line[at] == '"') in_quotes = !in_quotes;
@@ -68,6 +67,8 @@ class TableReader {
     // A title or a header has no number, so a damaged first vector is never taken for one.
     if (cells.empty() || (values_.empty() && count_numbers(cells) == 0)) return;
     if (std::ssize(cells) != lanes_) {
+      // Only here is # a comment: a whole vector that begins with it holds a spreadsheet's error, such as #N/A.
+      if (cells[0].starts_with('#')) return;
       refuse("{} line {} has {}, but a vector has {}; {}", origin_, line, counted(std::ssize(cells), "value"), lanes_,
              width_remedy(std::ssize(cells)));
     }

@@ -72,7 +72,8 @@ Tensor read_samples(const std::vector<fs::path>& files, const TensorType& type, 
 
 InputTensors read_input_tensors(const std::vector<fs::path>& paths, const std::vector<TensorType>& types,
                                 const ImageOptions& image_options) {
-  const bool takes_all = types.size() == 1 && !paths.empty();
+  // A second array is more likely meant for a second input that the model lacks.
+  const bool takes_all = types.size() == 1 && !paths.empty() && std::ranges::all_of(paths, is_image_file);
   if (!takes_all) check_count(paths.size(), types, "input");
 
   InputTensors inputs;

@@ -16,7 +16,7 @@ struct InputTensors {
 };
 
 /// Reads one path for each input: a .npy file, a PNG or JPEG, or a folder of either in the order of their names.
-/// A model with one input takes any number of paths.
+/// A model with one input takes any number of pictures.
 InputTensors read_input_tensors(const std::vector<std::filesystem::path>& paths, const std::vector<TensorType>& types,
                                 const ImageOptions& image_options);
 

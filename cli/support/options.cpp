@@ -46,38 +46,41 @@ Option& repeating(Option& option) {
 
 }  // namespace
 
-Option& Options::add(std::string names, std::string placeholder, std::string help,
+Option& Options::add(const std::string& names, const std::string& placeholder, const std::string& help,
                      std::function<void(const std::string&)> set) {
-  return list_.emplace_back(Option{std::move(names), std::move(placeholder), std::move(help), std::move(set)});
+  return list_.emplace_back(Option{names, placeholder, help, std::move(set)});
 }
 
-Option& Options::flag(std::string names, bool& target, std::string help) {
-  return add(std::move(names), "", std::move(help), [&target](auto& value) { target = parse_boolean(value); });
+Option& Options::flag(const std::string& names, bool& target, const std::string& help) {
+  return add(names, "", help, [&target](auto& value) { target = parse_boolean(value); });
 }
 
-Option& Options::flag(std::string names, std::optional<bool>& target, std::string help) {
-  return add(std::move(names), "", std::move(help), [&target](auto& value) { target = parse_boolean(value); });
+Option& Options::flag(const std::string& names, std::optional<bool>& target, const std::string& help) {
+  return add(names, "", help, [&target](auto& value) { target = parse_boolean(value); });
 }
 
-Option& Options::text(std::string names, std::string placeholder, std::string& target, std::string help) {
-  return add(std::move(names), std::move(placeholder), std::move(help), [&target](auto& value) { target = value; });
+Option& Options::text(const std::string& names, const std::string& placeholder, std::string& target,
+                      const std::string& help) {
+  return add(names, placeholder, help, [&target](auto& value) { target = value; });
 }
 
-Option& Options::path(std::string names, std::string placeholder, std::filesystem::path& target, std::string help) {
-  return add(std::move(names), std::move(placeholder), std::move(help), [&target](const std::string& value) {
+Option& Options::path(const std::string& names, const std::string& placeholder, std::filesystem::path& target,
+                      const std::string& help) {
+  return add(names, placeholder, help, [&target](const std::string& value) {
     if (value.empty()) refuse("the path is empty");
     target = value;
   });
 }
 
-Option& Options::texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help) {
-  return repeating(add(std::move(names), std::move(placeholder), std::move(help), [&target](const std::string& value) {
+Option& Options::texts(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,
+                       const std::string& help) {
+  return repeating(add(names, placeholder, help, [&target](const std::string& value) {
     for (const std::string_view item : items_of(value)) target.emplace_back(item);
   }));
 }
 
-Option& Options::paths(std::string names, std::vector<std::filesystem::path>& target, std::string help) {
-  return repeating(add(std::move(names), "FILE,...", std::move(help), [&target](const std::string& value) {
+Option& Options::paths(const std::string& names, std::vector<std::filesystem::path>& target, const std::string& help) {
+  return repeating(add(names, "FILE,...", help, [&target](const std::string& value) {
     // A path with a comma in it is one path, if it or the folder that has the comma exists.
     const std::filesystem::path whole = value;
     std::error_code error;
@@ -90,8 +93,8 @@ Option& Options::paths(std::string names, std::vector<std::filesystem::path>& ta
   }));
 }
 
-Option& Options::reals(std::string names, std::vector<double>& target, std::string help) {
-  return add(std::move(names), "X,...", std::move(help), [&target](const std::string& value) {
+Option& Options::reals(const std::string& names, std::vector<double>& target, const std::string& help) {
+  return add(names, "X,...", help, [&target](const std::string& value) {
     for (const std::string_view item : items_of(value)) target.push_back(parse_quotient(item));
   });
 }
@@ -108,15 +111,15 @@ double Options::real_within(const std::string& value, double low, double high) {
   refuse("\"{}\" must be a number from {:g} to {:g}", printable(value), low, high);
 }
 
-Option& Options::one_of(std::string names, const std::vector<std::string>& words, std::string help,
+Option& Options::one_of(const std::string& names, const std::vector<std::string>& words, const std::string& help,
                         const std::function<void(size_t)>& choose) {
-  return add(std::move(names), join(words, "|"), std::move(help),
+  return add(names, join(words, "|"), help,
              [words, choose](const std::string& value) { choose(index_among(words, value)); });
 }
 
-Option& Options::choices(std::string names, std::set<size_t>& target, const std::vector<std::string>& words,
-                         std::string help) {
-  return repeating(add(std::move(names), join(words, ","), std::move(help), [words, &target](const std::string& value) {
+Option& Options::choices(const std::string& names, std::set<size_t>& target, const std::vector<std::string>& words,
+                         const std::string& help) {
+  return repeating(add(names, join(words, ","), help, [words, &target](const std::string& value) {
     for (const std::string_view item : items_of(value)) target.insert(index_among(words, item));
   }));
 }

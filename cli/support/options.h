@@ -37,51 +37,56 @@ class Options {
   bool invoked_as_tensil() const { return program_name_ == "tensil"; }
   const std::deque<Option>& list() const { return list_; }
 
-  Option& add(std::string names, std::string placeholder, std::string help,
+  Option& add(const std::string& names, const std::string& placeholder, const std::string& help,
               std::function<void(const std::string&)> set);
 
   /// Takes "true" or "false", or stands alone.
-  Option& flag(std::string names, bool& target, std::string help);
-  Option& flag(std::string names, std::optional<bool>& target, std::string help);
+  Option& flag(const std::string& names, bool& target, const std::string& help);
+  Option& flag(const std::string& names, std::optional<bool>& target, const std::string& help);
 
-  Option& text(std::string names, std::string placeholder, std::string& target, std::string help);
-  Option& path(std::string names, std::string placeholder, std::filesystem::path& target, std::string help);
+  Option& text(const std::string& names, const std::string& placeholder, std::string& target, const std::string& help);
+  Option& path(const std::string& names, const std::string& placeholder, std::filesystem::path& target,
+               const std::string& help);
 
   /// Comma-separated, and may be repeated.
-  Option& texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help);
-  Option& paths(std::string names, std::vector<std::filesystem::path>& target, std::string help);
-  Option& reals(std::string names, std::vector<double>& target, std::string help);
+  Option& texts(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,
+                const std::string& help);
+  Option& paths(const std::string& names, std::vector<std::filesystem::path>& target, const std::string& help);
+  Option& reals(const std::string& names, std::vector<double>& target, const std::string& help);
 
   /// `Target` is an integer, or an optional one.
   template <typename Target>
-  Option& integer(std::string names, std::string placeholder, Target& target, int low, int high, std::string help) {
-    return add(std::move(names), std::move(placeholder), std::move(help),
+  Option& integer(const std::string& names, const std::string& placeholder, Target& target, int low, int high,
+                  const std::string& help) {
+    return add(names, placeholder, help,
                [&target, low, high](const std::string& value) { target = integer_within(value, low, high); });
   }
 
   /// `Target` is a double, or an optional one.
   template <typename Target>
-  Option& real(std::string names, std::string placeholder, Target& target, double low, double high, std::string help) {
-    return add(std::move(names), std::move(placeholder), std::move(help),
+  Option& real(const std::string& names, const std::string& placeholder, Target& target, double low, double high,
+               const std::string& help) {
+    return add(names, placeholder, help,
                [&target, low, high](const std::string& value) { target = real_within(value, low, high); });
   }
 
   template <typename T>
-  Option& choice(std::string names, T& target, std::vector<std::pair<std::string, T>> choices, std::string help) {
+  Option& choice(const std::string& names, T& target, const std::vector<std::pair<std::string, T>>& choices,
+                 const std::string& help) {
     std::vector<std::string> words;
     words.reserve(choices.size());
     for (const auto& entry : choices) words.push_back(entry.first);
-    return one_of(std::move(names), words, std::move(help),
-                  [&target, choices](size_t index) { target = choices[index].second; });
+    return one_of(names, words, help, [&target, choices](size_t index) { target = choices[index].second; });
   }
 
   /// Any of `words`, comma-separated; `target` gets their indices.
-  Option& choices(std::string names, std::set<size_t>& target, const std::vector<std::string>& words, std::string help);
+  Option& choices(const std::string& names, std::set<size_t>& target, const std::vector<std::string>& words,
+                  const std::string& help);
 
  private:
   static int integer_within(const std::string& value, int low, int high);
   static double real_within(const std::string& value, double low, double high);
-  Option& one_of(std::string names, const std::vector<std::string>& words, std::string help,
+  Option& one_of(const std::string& names, const std::vector<std::string>& words, const std::string& help,
                  const std::function<void(size_t)>& choose);
 
   std::string program_name_;
