@@ -9,8 +9,8 @@
 namespace systola {
 
 /// Reads an ONNX model as a graph with static shapes and folded constants, or refuses it with the node and the value at
-/// fault. Only what the outputs depend on is judged. Inputs and outputs keep their ONNX names, order and element types;
-/// inputs that no output depends on are dropped only where `options.outputs` cuts the graph. Every output is a constant
+/// fault. Only what the outputs depend on is judged. Inputs and outputs keep their ONNX names, order and element types,
+/// so an input may have no readers. Every output is a constant
 /// or a node's result, and none appears twice.
 Graph import_onnx(const std::filesystem::path& model, const ImportOptions& options = {});
 

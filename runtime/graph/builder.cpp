@@ -8,6 +8,26 @@
 #include "runtime/graph/shapes.h"
 
 namespace systola {
+namespace {
+
+/// About how many elements an operation reads. A double holds any product of sizes.
+double count_steps(const Operation& operation, const std::vector<const Tensor*>& inputs, const Shape& result) {
+  const auto size = [](const Shape& shape) { return static_cast<double>(element_count(shape)); };
+  const auto length = [](const Shape& shape, size_t axis) { return std::max(static_cast<double>(shape[axis]), 1.0); };
+  const Shape& first = inputs[0]->shape;
+  if (std::holds_alternative<op::MatMul>(operation)) return size(result) * length(first, first.size() - 1);
+  if (std::holds_alternative<op::Conv>(operation)) return size(result) * size(inputs[1]->shape) / length(result, 1);
+  double steps = size(first) + size(result);
+  if (const auto* window = std::get_if<op::Window>(&operation)) {
+    for (const auto& [axis, windows] : window->axes) {
+      const double lines = std::max(size(first) / length(first, axis), size(result) / length(result, axis));
+      for (const auto& taps : windows) steps += lines * static_cast<double>(taps.size());
+    }
+  }
+  return steps;
+}
+
+}  // namespace
 
 ValueId GraphBuilder::input(const std::string& name, Shape shape, ElementType element) {
   check_shape(shape);
@@ -17,12 +37,14 @@ ValueId GraphBuilder::input(const std::string& name, Shape shape, ElementType el
   return id;
 }
 
-ValueId GraphBuilder::constant(Tensor tensor) {
-  check_shape(tensor.shape);
-  SYSTOLA_CHECK(tensor.size() == std::ssize(tensor.floats) + std::ssize(tensor.integers),
-                "a constant of shape {} has another number of values", to_string(tensor.shape));
-  TensorType type{name_.empty() ? "constant" : name_ + "/constant", tensor.element, tensor.shape};
-  return add_value(std::move(type), std::make_shared<const Tensor>(std::move(tensor)));
+ValueId GraphBuilder::constant(Tensor tensor) { return constant(std::make_shared<const Tensor>(std::move(tensor))); }
+
+ValueId GraphBuilder::constant(std::shared_ptr<const Tensor> tensor) {
+  check_shape(tensor->shape);
+  SYSTOLA_CHECK(tensor->size() == std::ssize(tensor->floats) + std::ssize(tensor->integers),
+                "a constant of shape {} has another number of values", to_string(tensor->shape));
+  TensorType type{name_.empty() ? "constant" : name_ + "/constant", tensor->element, tensor->shape};
+  return add_value(std::move(type), std::move(tensor));
 }
 
 ValueId GraphBuilder::constant(Shape shape, std::vector<float> values) {
@@ -33,11 +55,13 @@ ValueId GraphBuilder::add(Operation operation, std::vector<ValueId> inputs, cons
   TensorType type = infer_result(graph_, operation, inputs, stated);
   std::vector<const Tensor*> constants(inputs.size());
   std::ranges::transform(inputs, constants.begin(), [&](ValueId input) { return graph_.constant(input); });
-  if (std::ranges::count(constants, nullptr) == 0) return constant(evaluate(operation, constants, type));
+  if (std::ranges::count(constants, nullptr) == 0) return fold(operation, constants, type);
+  if (element_count(type.shape) == 0) return constant(Tensor{type.element, type.shape, {}, {}});
 
   const std::string kind = operation_name(operation);
   type.name = name_.empty() ? kind : name_ + "/" + kind;
   const ValueId result = add_value(std::move(type), nullptr);
+  producers_[result] = static_cast<int>(graph_.nodes.size());
   graph_.nodes.push_back({name_.empty() ? graph_.name(result) : name_, origin_.empty() ? kind : origin_,
                           std::move(operation), std::move(inputs), result});
   return result;
@@ -92,8 +116,11 @@ ValueId GraphBuilder::cast(ValueId x, ElementType element) {
   return element == this->element(x) ? x : add(op::Cast{}, {x}, {"", element, {}});
 }
 
-void GraphBuilder::output(ValueId x, const std::string& name) {
-  if (is_port_[x]) x = add(op::Reshape{}, {x}, {"", element(x), shape(x)});
+void GraphBuilder::output(ValueId x, const std::string& name, std::optional<ElementType> element) {
+  const ElementType wanted = element.value_or(this->element(x));
+  if (graph_.constant(x) != nullptr) x = cast(x, wanted);
+  if (is_port_[x]) x = add(op::Reshape{}, {x}, {"", wanted, shape(x)});
+  graph_.values[x].type.element = wanted;
   if (!name.empty()) {
     // An output's name is a promise to the user, so a value inside the graph gives way.
     const auto holder = named_.find(name);
@@ -102,6 +129,24 @@ void GraphBuilder::output(ValueId x, const std::string& name) {
   }
   is_port_[x] = true;
   graph_.outputs.push_back(x);
+}
+
+void GraphBuilder::reserve(int64_t count, int64_t bytes_each) {
+  if (count > (max_derived_bytes - derived_bytes_) / std::max<int64_t>(bytes_each, 1)) {
+    refuse("the constants and index tables that the model computes pass the limit of {} MiB", max_derived_bytes >> 20);
+  }
+  derived_bytes_ += count * bytes_each;
+}
+
+ValueId GraphBuilder::fold(const Operation& operation, const std::vector<const Tensor*>& inputs,
+                           const TensorType& type) {
+  reserve(element_count(type.shape), is_floating(type.element) ? sizeof(float) : sizeof(int64_t));
+  const double steps = count_steps(operation, inputs, type.shape);
+  if (steps > static_cast<double>(max_folding_steps - folding_steps_)) {
+    refuse("folding the model's constants passes the limit of {} steps; store their values instead", max_folding_steps);
+  }
+  folding_steps_ += static_cast<int64_t>(steps);
+  return constant(evaluate(operation, inputs, type));
 }
 
 void GraphBuilder::label(std::string name, std::string origin) {
@@ -119,6 +164,7 @@ ValueId GraphBuilder::add_value(TensorType type, std::shared_ptr<const Tensor> c
   type.name = unique_name(type.name, id);
   graph_.values.push_back({std::move(type), std::move(constant)});
   is_port_.push_back(false);
+  producers_.push_back(-1);
   return id;
 }
 

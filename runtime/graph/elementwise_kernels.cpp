@@ -1,17 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "arch/error.h"
 #include "runtime/graph/kernels.h"
 
 namespace systola::kernel {
 namespace {
-
-template <typename T>
-std::pair<int64_t, int64_t> range_of() {
-  return {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
-}
 
 /// Drops the bits that the element type lacks, as its own arithmetic would.
 int64_t wrap(int64_t value, ElementType element) {
@@ -86,20 +80,6 @@ void for_each_triple(const Inputs& inputs, const Tensor& result, const Body& bod
 }
 
 }  // namespace
-
-std::pair<int64_t, int64_t> integer_range(ElementType element) {
-  switch (element) {
-    case ElementType::Bool: return range_of<bool>();
-    case ElementType::Uint8: return range_of<uint8_t>();
-    case ElementType::Int8: return range_of<int8_t>();
-    case ElementType::Uint16: return range_of<uint16_t>();
-    case ElementType::Int16: return range_of<int16_t>();
-    case ElementType::Uint32: return range_of<uint32_t>();
-    case ElementType::Int32: return range_of<int32_t>();
-    case ElementType::Uint64: return {0, INT64_MAX};
-    default: return range_of<int64_t>();
-  }
-}
 
 void run(const op::Unary& unary, const Inputs& inputs, Tensor& result) {
   std::ranges::transform(inputs[0]->floats, result.floats.begin(), [&](float x) { return evaluate(unary, x); });

@@ -29,7 +29,7 @@ Tensor evaluate_node(const Graph& graph, const Node& node, const std::vector<con
 Tensor evaluate(const Operation& operation, const std::vector<const Tensor*>& inputs, const TensorType& result) {
   Tensor tensor{result.element, result.shape, {}, {}};
   if (tensor.size() == 0) return tensor;
-  kernel::with_storage(tensor.element, [&](auto data) { (tensor.*data).resize(tensor.size()); });
+  with_storage(tensor.element, [&](auto data) { (tensor.*data).resize(tensor.size()); });
   std::visit([&](const auto& op) { kernel::run(op, inputs, tensor); }, operation);
   return tensor;
 }

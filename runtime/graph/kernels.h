@@ -3,11 +3,10 @@
 // The interpreter's arithmetic, one function for each operation. Each fills a result that already has its type and is
 // all zeros, from inputs that infer_result accepts.
 
-#include <utility>
 #include <vector>
 
 #include "runtime/graph/operations.h"
-#include "runtime/tensor.h"
+#include "runtime/graph/shapes.h"
 
 namespace systola::kernel {
 
@@ -36,15 +35,6 @@ void run(const op::Cast& cast, const Inputs& inputs, Tensor& result);
 void run(const op::Select& select, const Inputs& inputs, Tensor& result);
 void run(const op::Quantize& quantize, const Inputs& inputs, Tensor& result);
 void run(const op::Dequantize& dequantize, const Inputs& inputs, Tensor& result);
-
-/// The least and the greatest value of an integer type. Uint64 ends where Int64 does.
-std::pair<int64_t, int64_t> integer_range(ElementType element);
-
-/// Calls `body` with the member of Tensor that holds elements of this type.
-template <typename Body>
-void with_storage(ElementType element, const Body& body) {
-  is_floating(element) ? body(&Tensor::floats) : body(&Tensor::integers);
-}
 
 /// How far one step along each axis of `target` moves in a tensor of `shape` that broadcasts to it.
 Shape broadcast_strides(const Shape& shape, const Shape& target);

@@ -1,12 +1,18 @@
 #include "runtime/graph/shapes.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "arch/error.h"
 
 namespace systola {
 namespace {
+
+template <typename T>
+std::pair<int64_t, int64_t> range_of() {
+  return {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+}
 
 /// Gives the result's type for each kind of operation.
 class Inference {
@@ -283,6 +289,20 @@ Shape broadcast_shapes(const Shape& left, const Shape& right) {
 AxisSplit split_at_axis(const Shape& shape, int axis) {
   return {element_count({shape.begin(), shape.begin() + axis}), shape[axis],
           element_count({shape.begin() + axis + 1, shape.end()})};
+}
+
+std::pair<int64_t, int64_t> integer_range(ElementType element) {
+  switch (element) {
+    case ElementType::Bool: return range_of<bool>();
+    case ElementType::Uint8: return range_of<uint8_t>();
+    case ElementType::Int8: return range_of<int8_t>();
+    case ElementType::Uint16: return range_of<uint16_t>();
+    case ElementType::Int16: return range_of<int16_t>();
+    case ElementType::Uint32: return range_of<uint32_t>();
+    case ElementType::Int32: return range_of<int32_t>();
+    case ElementType::Uint64: return {0, INT64_MAX};
+    default: return range_of<int64_t>();
+  }
 }
 
 TensorType infer_result(const Graph& graph, const Operation& operation, const std::vector<ValueId>& inputs,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "runtime/graph/graph.h"
@@ -25,6 +26,15 @@ struct AxisSplit {
 };
 
 AxisSplit split_at_axis(const Shape& shape, int axis);
+
+/// The least and the greatest value of an integer type. Uint64 ends where Int64 does.
+std::pair<int64_t, int64_t> integer_range(ElementType element);
+
+/// Calls `body` with the member of Tensor that holds elements of this type.
+template <typename Body>
+void with_storage(ElementType element, const Body& body) {
+  is_floating(element) ? body(&Tensor::floats) : body(&Tensor::integers);
+}
 
 /// The type of an operation's result, without a name. `stated` gives what the operation leaves open: the shape of a
 /// Reshape, the spatial sizes of a Conv, the length of TopIndices' axis and the element type of a Cast. Refuses inputs

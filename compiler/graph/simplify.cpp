@@ -1,0 +1,26 @@
+#include "compiler/graph/simplify.h"
+
+#include <array>
+
+#include "compiler/graph/rules.h"
+
+namespace systola {
+
+void simplify(Graph& graph) {
+  // The first rule to answer wins, so the later ones never see a node that does nothing, or an unmerged chain.
+  constexpr auto rules = std::to_array<Rule>({
+      drop_no_op,
+      drop_expansion,
+      merge_chain,
+      cancel_quantization,
+      delay_quantization,
+      fold_padding,
+      delay_padding,
+      recognize_gated_activation,
+      recognize_simple_activation,
+  });
+  graph = Rewriter::rewrite(graph, rules);
+  verify_graph(graph);
+}
+
+}  // namespace systola

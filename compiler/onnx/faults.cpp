@@ -1,0 +1,52 @@
+#include "compiler/onnx/faults.h"
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "arch/text.h"
+#include "compiler/onnx/shell_word.h"
+
+namespace systola::onnx_import {
+namespace {
+
+constexpr size_t shown_causes = 8;
+
+/// What to do about the operators that people meet most.
+std::string_view remedy(const std::string& type) {
+  if (type == "DynamicQuantizeLinear" || type == "ConvInteger" || type == "MatMulInteger") {
+    return "; dynamic quantization is not supported, so compile the float model or a statically quantized one";
+  }
+  if (type == "NonMaxSuppression") return "; select boxes in your own code";
+  if (type == "Loop" || type == "Scan") return "; export with the loop unrolled";
+  if (type.starts_with("Random") || type == "Bernoulli")
+    return "; export in evaluation mode, or make the noise an input";
+  if (type == "ai.onnx.ml.ZipMap") return "; convert with the option zipmap=False";
+  return "";
+}
+
+}  // namespace
+
+void Faults::add_unsupported(const std::string& type, const std::string& node) { unsupported_[type].push_back(node); }
+
+void Faults::add(const std::string& type, const std::string& node, const std::string& cause) {
+  causes_.push_back(fmt::format("node '{}' ({}): {}", printable(node), printable(type), cause));
+}
+
+void Faults::report(const std::vector<std::string>& cut) const {
+  std::vector<std::string> lines = causes_;
+  if (lines.size() > shown_causes) {
+    lines.resize(shown_causes);
+    lines.push_back(fmt::format("and {} more", counted(std::ssize(causes_) - std::ssize(lines), "node")));
+  }
+  if (!unsupported_.empty())
+    lines.emplace_back("these operators are not supported (docs/operators.md lists those that are):");
+  for (const auto& [type, nodes] : unsupported_) {
+    const std::string others = nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "";
+    lines.push_back(fmt::format("  {}, at node '{}'{}{}", printable(type), printable(nodes[0]), others, remedy(type)));
+  }
+  if (!cut.empty())
+    lines.push_back("To compile what comes before, cut the graph with: -o " + shell_word(join(cut, ",")));
+  throw UserError(join(lines, "\n"));
+}
+
+}  // namespace systola::onnx_import

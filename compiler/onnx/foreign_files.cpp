@@ -1,0 +1,88 @@
+#include "compiler/onnx/foreign_files.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "compiler/onnx/shell_word.h"
+#include "compiler/onnx/source.h"
+
+namespace systola::onnx_import {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_tensorflow(const fs::path& path, std::string_view kind, std::string_view option,
+                                    std::string_view more = "") {
+  fs::path converted = path.has_filename() ? path : path.parent_path();
+  converted.replace_extension(extension_of(path) == ".onnx" ? ".converted.onnx" : ".onnx");
+  refuse(
+      "{} is {}, not an ONNX model. Convert it (pip install tf2onnx):\n  python -m tf2onnx.convert --{} {} --output "
+      "{}{}",
+      path.string(), kind, option, shell_word(path.string()), shell_word(converted.string()), more);
+}
+
+/// A GraphDef starts with its first node, field 1, whose own first field is its name.
+bool is_graph_def(std::string_view head) {
+  if (!head.starts_with('\n')) return false;
+  size_t last = 1;
+  while (last < head.size() && (head[last] & 0x80) != 0) ++last;
+  return last + 1 < head.size() && head[last + 1] == '\n' && head.find("dtype") != std::string_view::npos;
+}
+
+void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
+  const std::string extension = extension_of(path);
+  if (head.find("TFL3") == 4 || extension == ".tflite") refuse_tensorflow(path, "a TensorFlow Lite model", "tflite");
+  if (head.starts_with("\x89HDF") || extension == ".h5" || extension == ".hdf5" || extension == ".keras") {
+    refuse_tensorflow(path, "a Keras model", "keras");
+  }
+  if (path.filename() == "saved_model.pb") refuse_folder(fs::absolute(path).parent_path());
+  if (is_graph_def(head) || extension == ".pb") {
+    refuse_tensorflow(
+        path, "a TensorFlow frozen graph", "graphdef",
+        " --inputs x:0 --outputs Identity:0\nwith the graph's own names, if they are not x and Identity.");
+  }
+}
+
+}  // namespace
+
+std::string read_head(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) refuse("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::string head(head_bytes, '\0');
+  head.resize(file.read(head.data(), head_bytes).gcount());
+  return head;
+}
+
+void refuse_if_lfs_pointer(std::string_view head, const std::string& name) {
+  if (normalize_text(head).starts_with("version https://git-lfs")) {
+    refuse("{} is a Git LFS pointer, not the file itself; run 'git lfs pull' in its repository", name);
+  }
+}
+
+void refuse_folder(const fs::path& path) {
+  if (fs::exists(path / "saved_model.pb")) refuse_tensorflow(path, "a TensorFlow SavedModel", "saved-model");
+  refuse("{} is a folder; name the .onnx file in it", path.string());
+}
+
+void refuse_foreign_file(std::string_view head, const fs::path& path) {
+  const std::string name = path.string();
+  if (head.empty()) refuse("{} is empty; export or download the model again", name);
+  refuse_if_lfs_pointer(head, name);
+  refuse_if_tensorflow(head, path);
+  const bool zip = head.starts_with("PK\x03\x04");
+  if ((zip && head.find(".pkl") != std::string_view::npos) || extension_of(path).starts_with(".pt")) {
+    refuse("{} is a PyTorch file, not an ONNX model; load it in PyTorch and call torch.onnx.export", name);
+  }
+  if (zip || head.starts_with("\x1f\x8b")) refuse("{} is an archive; unpack it and name the .onnx file in it", name);
+  if (trim(head).starts_with('<')) refuse("{} is a web page, not an ONNX model; download the raw file", name);
+  refuse(
+      "{} is not a whole ONNX model: it is cut short, damaged, of another format or nested more than {} deep; export "
+      "or download it again",
+      name, max_nesting);
+}
+
+}  // namespace systola::onnx_import

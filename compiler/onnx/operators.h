@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "compiler/onnx/node_reader.h"
+
+namespace systola::onnx_import {
+
+/// Where an operator runs when it depends on the model's input. With constant inputs, all are folded.
+enum class Place : uint8_t { Array, Host, Compiler };
+
+struct Operator {
+  std::string_view type;
+  Operand (*convert)(NodeReader&);  ///< gives the first output
+  Place place;
+  std::string_view notes = {};  ///< for the manual
+};
+
+// One table for each file under operators/.
+std::span<const Operator> activation_operators();
+std::span<const Operator> arithmetic_operators();
+std::span<const Operator> constant_operators();
+std::span<const Operator> indexing_operators();
+std::span<const Operator> layout_operators();
+std::span<const Operator> linear_operators();
+std::span<const Operator> normalization_operators();
+std::span<const Operator> pooling_operators();
+std::span<const Operator> quantized_operators();
+std::span<const Operator> reduction_operators();
+std::span<const Operator> resize_operators();
+std::span<const Operator> splitting_operators();
+
+/// Sorted by type.
+const std::vector<Operator>& all_operators();
+
+/// Null for an operator that is not supported.
+const Operator* find_operator(std::string_view type);
+
+}  // namespace systola::onnx_import

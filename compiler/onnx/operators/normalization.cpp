@@ -1,0 +1,150 @@
+// Normalisation. With stored statistics it is a Mul and an Add; with the input's own it needs the host's square root.
+
+#include <array>
+#include <cmath>
+
+#include "compiler/onnx/operators/compose.h"
+
+namespace systola::onnx_import {
+namespace {
+
+ValueId root_of_sum(GraphBuilder& builder, ValueId variance, float epsilon) {
+  return builder.unary(UnaryFunction::Sqrt, with_scalar(builder, BinaryFunction::Add, variance, epsilon));
+}
+
+ValueId square(GraphBuilder& builder, ValueId x) { return with_scalar(builder, BinaryFunction::Pow, x, 2); }
+
+/// An input with one number for each channel, shaped to broadcast against the first.
+ValueId per_channel(NodeReader& node, size_t index, bool also_per_pixel = false) {
+  const Shape x = node.shape(0);
+  const Shape given = node.shape(index);
+  if (x.size() < 2) refuse("its input {} has no channels", to_string(x));
+  if (given != Shape{x[1]} && !(also_per_pixel && given == Shape(x.begin() + 1, x.end()))) {
+    refuse("its input {} has shape {}, but there are {} channels", index, to_string(given), x[1]);
+  }
+  return align(node.builder(), node.input(index), 1, node.rank(0));
+}
+
+ValueId scale_and_shift(GraphBuilder& builder, ValueId x, ValueId scale, ValueId offset) {
+  return builder.binary(BinaryFunction::Add, builder.binary(BinaryFunction::Mul, x, scale), offset);
+}
+
+Operand batch_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const bool training =
+      node.opset() < 7 ? !node.flag("is_test") : node.flag("training_mode") || node.output_count() > 1;
+  if (training) refuse("it is in training mode; export the model in evaluation mode");
+  node.accept({"momentum"});  // for training
+  const bool per_pixel = !node.flag("spatial", true);
+  const auto parameter = [&](size_t index) { return per_channel(node, index, per_pixel); };
+  const ValueId deviation = root_of_sum(builder, parameter(4), node.real("epsilon", 1e-5F));
+  const ValueId scale = builder.binary(BinaryFunction::Div, parameter(1), deviation);
+  const ValueId scaled_mean = builder.binary(BinaryFunction::Mul, parameter(3), scale);
+  return scale_and_shift(builder, node.input(0), scale, builder.binary(BinaryFunction::Sub, parameter(2), scaled_mean));
+}
+
+struct Standardized {
+  ValueId value = 0;
+  ValueId mean = 0;
+  ValueId deviation = 0;
+};
+
+Standardized standardize(GraphBuilder& builder, ValueId x, const std::vector<int>& axes, float epsilon) {
+  const ValueId average = mean(builder, x, axes);
+  const ValueId centred = builder.binary(BinaryFunction::Sub, x, average);
+  const ValueId deviation = root_of_sum(builder, mean(builder, square(builder, centred), axes), epsilon);
+  return {builder.binary(BinaryFunction::Div, centred, deviation), average, deviation};
+}
+
+float read_epsilon(NodeReader& node) {
+  node.accept({"stash_type"});  // the precision of the statistics, which is float32 here for every type
+  return node.real("epsilon", 1e-5F);
+}
+
+Operand instance_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const ValueId scale = per_channel(node, 1);
+  const ValueId x = standardize(builder, node.input(0), axes_from(2, node.rank(0)), node.real("epsilon", 1e-5F)).value;
+  return scale_and_shift(builder, x, scale, per_channel(node, 2));
+}
+
+Operand group_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const Shape shape = node.shape(0);
+  const int64_t groups = node.count("num_groups");
+  if (shape.size() < 2 || shape[1] % groups != 0) refuse("{} does not divide into {} groups", to_string(shape), groups);
+  const int64_t members = element_count({shape.begin() + 1, shape.end()}) / groups;
+  const ValueId grouped = builder.reshape(node.input(0), {shape[0], groups, members});
+  const ValueId x = standardize(builder, grouped, {2}, read_epsilon(node)).value;
+  if (node.opset() >= 21) {
+    const ValueId scale = per_channel(node, 1);
+    return scale_and_shift(builder, builder.reshape(x, shape), scale, per_channel(node, 2));
+  }
+  // Before opset 21 the scale and the bias are for each group.
+  const ValueId scale = builder.reshape(node.input(1), {groups, 1});
+  return builder.reshape(scale_and_shift(builder, x, scale, builder.reshape(node.input(2), {groups, 1})), shape);
+}
+
+std::vector<int> trailing_axes(NodeReader& node) {
+  return axes_from(node.axis("axis", -1, node.rank(0)), node.rank(0));
+}
+
+Operand layer_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const Standardized x = standardize(builder, node.input(0), trailing_axes(node), read_epsilon(node));
+  node.set_output(1, x.mean);
+  node.set_output(2, builder.unary(UnaryFunction::Reciprocal, x.deviation));
+  const ValueId product = builder.binary(BinaryFunction::Mul, x.value, node.input(1));
+  return node.has_input(2) ? builder.binary(BinaryFunction::Add, product, node.input(2)) : product;
+}
+
+Operand rms_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const ValueId x = node.input(0);
+  const ValueId root = root_of_sum(builder, mean(builder, square(builder, x), trailing_axes(node)), read_epsilon(node));
+  return builder.binary(BinaryFunction::Mul, builder.binary(BinaryFunction::Div, x, root), node.input(1));
+}
+
+Operand lp_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const int axis = node.axis("axis", -1, node.rank(0));
+  const auto sum = [&](ValueId x) { return reduce(builder, op::Reduction::Sum, x, {axis}); };
+  const ValueId length = norm(builder, node.input(0), node.count("p", 2), sum);
+  // A vector of zeros stays one.
+  const ValueId divisor = builder.unary(UnaryFunction::Clip, length, std::numeric_limits<float>::min(), INFINITY);
+  return builder.binary(BinaryFunction::Div, node.input(0), divisor);
+}
+
+Operand local_response_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const int64_t channels = node.shape(0)[resolve_axis(1, node.rank(0))];
+  const int64_t size = node.count("size");
+  const float weight = node.real("alpha", 1e-4F) / static_cast<float>(size);
+  op::AxisWindows along = empty_windows(builder, 1, channels, std::min(size, channels));
+  for (int64_t c = 0; c < channels; ++c) {
+    const int64_t last = std::min(c + size / 2, channels - 1);
+    for (int64_t i = std::max<int64_t>(c - (size - 1) / 2, 0); i <= last; ++i) along.windows[c].push_back({i, weight});
+  }
+  const ValueId energy =
+      builder.add(op::Window{op::Reduction::Sum, {std::move(along)}}, {square(builder, node.input(0))});
+  const ValueId base = with_scalar(builder, BinaryFunction::Add, energy, node.real("bias", 1));
+  const ValueId divisor = with_scalar(builder, BinaryFunction::Pow, base, node.real("beta", 0.75F));
+  return builder.binary(BinaryFunction::Div, node.input(0), divisor);
+}
+
+}  // namespace
+
+std::span<const Operator> normalization_operators() {
+  static constexpr auto table = std::to_array<Operator>({
+      {"BatchNormalization", batch_normalization, Place::Array, "not in training mode"},
+      {"GroupNormalization", group_normalization, Place::Host},
+      {"InstanceNormalization", instance_normalization, Place::Host},
+      {"LRN", local_response_normalization, Place::Host},
+      {"LayerNormalization", layer_normalization, Place::Host},
+      {"LpNormalization", lp_normalization, Place::Host},
+      {"RMSNormalization", rms_normalization, Place::Host},
+  });
+  return table;
+}
+
+}  // namespace systola::onnx_import

@@ -1,0 +1,222 @@
+#include "compiler/onnx/translate.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "arch/error.h"
+#include "arch/text.h"
+#include "compiler/onnx/faults.h"
+#include "compiler/onnx/operators.h"
+#include "compiler/onnx/order.h"
+
+namespace systola::onnx_import {
+namespace {
+
+constexpr size_t max_prefix_bytes = 200;
+
+/// The names of one graph, branch or call of a function.
+struct Scope {
+  const SourceGraph& graph;
+  Scope* outer;                 ///< a branch also sees the names around it
+  const Attributes* arguments;  ///< the attributes of the call that this lies in
+  int64_t opset;
+  std::string prefix;
+  int depth;
+  std::unordered_map<std::string, Operand> operands = {};
+};
+
+/// Ends the import at once, where a UserError only marks one node.
+struct LimitPassed {
+  std::string message;
+};
+
+bool is_refused(const Operand& operand) { return std::holds_alternative<Refused>(operand); }
+
+/// The node's attributes, with references replaced by what the call gives.
+Attributes resolve_attributes(const SourceNode& node, const Scope& scope) {
+  Attributes resolved;
+  for (const auto& [name, value] : node.attributes) {
+    const auto* reference = std::get_if<AttributeReference>(&value);
+    if (reference == nullptr || scope.arguments == nullptr) {
+      resolved[name] = value;
+    } else if (const auto given = scope.arguments->find(reference->name); given != scope.arguments->end()) {
+      resolved[name] = given->second;
+    }
+  }
+  return resolved;
+}
+
+class Translator {
+ public:
+  Translator(const SourceModel& model, GraphBuilder& builder) : model_(model), builder_(builder) {}
+
+  std::vector<ValueId> run(const std::vector<std::string>& wanted) {
+    Scope scope{model_.graph, nullptr, nullptr, model_.opset, "", 0};
+    for (const ValueId input : builder_.graph().inputs) scope.operands[builder_.graph().name(input)] = input;
+    const std::vector<Operand> results = translate_graph(scope, wanted);
+    if (!faults_.empty()) faults_.report(find_cut(scope, wanted));
+    std::vector<ValueId> values;
+    for (size_t i = 0; i < results.size(); ++i) {
+      const auto* value = std::get_if<ValueId>(&results[i]);
+      if (value == nullptr) refuse("the output '{}' is not a tensor; name tensors with -o", printable(wanted[i]));
+      values.push_back(*value);
+    }
+    return values;
+  }
+
+ private:
+  std::vector<Operand> translate_graph(Scope& scope, const std::vector<std::string>& wanted) {
+    nodes_seen_ += std::ssize(scope.graph.nodes);
+    if (nodes_seen_ > max_nodes) {
+      throw LimitPassed{fmt::format("with its functions inlined, the model passes the limit of {} nodes", max_nodes)};
+    }
+    if (scope.depth > max_nesting) {
+      throw LimitPassed{fmt::format("functions and branches pass the limit of {} levels of nesting", max_nesting)};
+    }
+    const std::vector<const SourceNode*> nodes = order_nodes(scope.graph, wanted);
+    const NameSet read = names_read(nodes, wanted);
+    for (const SourceNode* node : nodes) translate_node(scope, *node, read);
+    return look_up(scope, wanted);
+  }
+
+  void translate_node(Scope& scope, const SourceNode& node, const NameSet& read) {
+    const auto first_new = static_cast<ValueId>(builder_.graph().values.size());
+    std::vector<Operand> results;
+    try {
+      results = convert(scope, node, read);
+      results.resize(node.outputs.size());
+      for (size_t i = 0; i < results.size(); ++i) {
+        if (read.contains(node.outputs[i]) && std::holds_alternative<std::monostate>(results[i])) {
+          refuse("its output {} ('{}') is not supported; export the model without it", i, printable(node.outputs[i]));
+        }
+      }
+    } catch (const UserError& error) {
+      faults_.add(node.type, scope.prefix + node.name, error.what());
+      results = all_refused(node);
+    }
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (node.outputs[i].empty()) continue;
+      const auto* value = std::get_if<ValueId>(&results[i]);
+      if (value != nullptr && *value >= first_new) builder_.rename(*value, scope.prefix + node.outputs[i]);
+      scope.operands[node.outputs[i]] = std::move(results[i]);
+    }
+  }
+
+  static std::vector<Operand> all_refused(const SourceNode& node) { return {node.outputs.size(), Refused{}}; }
+
+  std::vector<Operand> convert(Scope& scope, const SourceNode& node, const NameSet& read) {
+    const Operator* known = find_operator(node.type);
+    if (const auto function = model_.functions.find(node.type);
+        known == nullptr && function != model_.functions.end()) {
+      return call(scope, node, function->second, read);
+    }
+    if (known == nullptr && node.type != "If") {
+      faults_.add_unsupported(node.type, scope.prefix + node.name);
+      return all_refused(node);
+    }
+    std::vector<Operand> inputs = look_up(scope, node.inputs);
+    if (std::ranges::any_of(inputs, is_refused)) return all_refused(node);
+    const Attributes attributes = resolve_attributes(node, scope);
+    NodeReader reader(builder_, scope.opset, std::move(inputs), attributes);
+    if (known == nullptr) return branch(scope, node, reader);
+    builder_.label(scope.prefix + node.name, node.type);
+    return reader.convert(known->convert, node.outputs.size());
+  }
+
+  static std::string inner_prefix(const Scope& scope, const SourceNode& node) {
+    return printable(scope.prefix + node.name, max_prefix_bytes) + "/";
+  }
+
+  std::vector<Operand> branch(Scope& scope, const SourceNode& node, NodeReader& reader) {
+    const bool condition = reader.constant_scalar(0, "cond") != 0;
+    const auto* graph = reader.attribute<std::shared_ptr<const SourceGraph>>(condition ? "then_branch" : "else_branch");
+    if (graph == nullptr) refuse("it lacks a branch");
+    reader.accept({"then_branch", "else_branch"});
+    reader.check_all_read();
+    Scope inner{**graph, &scope, scope.arguments, scope.opset, inner_prefix(scope, node), scope.depth + 1};
+    return translate_graph(inner, names_of((*graph)->outputs));
+  }
+
+  std::vector<Operand> call(Scope& scope, const SourceNode& node, const SourceFunction& function, const NameSet& read) {
+    const SourceGraph& body = function.body;
+    if (node.inputs.size() > body.inputs.size() || node.outputs.size() > body.outputs.size()) {
+      refuse("it has more inputs or outputs than the function that it calls");
+    }
+    Attributes arguments = resolve_attributes(node, scope);
+    for (const auto& argument : arguments) {
+      if (std::ranges::count(function.attribute_names, argument.first) == 0) {
+        refuse("the function that it calls has no attribute '{}'", printable(argument.first));
+      }
+    }
+    arguments.insert(function.defaults.begin(), function.defaults.end());
+
+    Scope inner{body, nullptr, &arguments, function.opset, inner_prefix(scope, node), scope.depth + 1};
+    std::vector<Operand> inputs = look_up(scope, node.inputs);
+    inputs.resize(body.inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) inner.operands[body.inputs[i].name] = std::move(inputs[i]);
+    std::vector<std::string> wanted(node.outputs.size());
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (read.contains(node.outputs[i])) wanted[i] = body.outputs[i].name;
+    }
+    return translate_graph(inner, wanted);
+  }
+
+  std::vector<Operand> look_up(Scope& scope, const std::vector<std::string>& names) {
+    std::vector<Operand> operands;
+    operands.reserve(names.size());
+    for (const std::string& name : names) operands.push_back(name.empty() ? Operand{} : look_up(scope, name));
+    return operands;
+  }
+
+  Operand look_up(Scope& scope, const std::string& name) {
+    if (const auto found = scope.operands.find(name); found != scope.operands.end()) return found->second;
+    if (const auto stored = scope.graph.initializers.find(name); stored != scope.graph.initializers.end()) {
+      const ValueId value = builder_.constant(stored->second());
+      builder_.rename(value, scope.prefix + name);
+      return scope.operands[name] = value;
+    }
+    if (scope.outer == nullptr) refuse("nothing in the model computes the tensor '{}'", printable(name));
+    return look_up(*scope.outer, name);
+  }
+
+  /// The computed tensors that refused nodes read, and the outputs that are sound.
+  std::vector<std::string> find_cut(const Scope& scope, const std::vector<std::string>& wanted) const {
+    const Graph& graph = builder_.graph();
+    std::unordered_set<ValueId> seen(graph.inputs.begin(), graph.inputs.end());
+    std::vector<std::string> cut;
+    const auto consider = [&](const std::string& name) {
+      const auto found = scope.operands.find(name);
+      const auto* value = found == scope.operands.end() ? nullptr : std::get_if<ValueId>(&found->second);
+      if (value != nullptr && graph.constant(*value) == nullptr && seen.insert(*value).second) cut.push_back(name);
+    };
+    const auto was_refused = [&](const std::string& name) {
+      return !name.empty() && is_refused(scope.operands.at(name));
+    };
+    for (const SourceNode* node : order_nodes(scope.graph, wanted)) {
+      if (std::ranges::none_of(node->outputs, was_refused)) continue;
+      std::ranges::for_each(node->inputs, consider);
+      std::ranges::for_each(node->captures, consider);
+    }
+    std::ranges::for_each(wanted, consider);
+    return cut;
+  }
+
+  const SourceModel& model_;
+  GraphBuilder& builder_;
+  Faults faults_;
+  int64_t nodes_seen_ = 0;
+};
+
+}  // namespace
+
+std::vector<ValueId> translate(const SourceModel& model, const std::vector<std::string>& wanted,
+                               GraphBuilder& builder) {
+  try {
+    return Translator(model, builder).run(wanted);
+  } catch (const LimitPassed& limit) {
+    throw UserError(limit.message);
+  }
+}
+
+}  // namespace systola::onnx_import
