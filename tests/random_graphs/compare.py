@@ -1,0 +1,95 @@
+"""Compiles random models for random small architectures, and compares the emulator's answers with onnxruntime's."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from operators import generate
+
+# The largest error over the largest value. Smooth activations are piecewise linear, even in FLOAT32.
+TOLERANCES = {"FLOAT32": 1e-4, "FP32BP16": 2e-3, "FP18BP10": 0.02}
+CURVE_TOLERANCE = 0.02
+CURVES = {"Sigmoid", "Tanh", "HardSwish", "Mish", "Gelu", "Elu", "Softplus"}
+
+
+def random_architecture(m):
+    """Half of them have memories of a few vectors, so that every layer is cut into tiles."""
+    tiny = m.chance(0.5)
+    arch = {
+        "data_type": m.choose("FLOAT32", "FP32BP16"),
+        "array_size": m.choose(2, 3, 4, 5, 7, 8, 12, 16),
+        "dram0_depth": 1 << 18,
+        "dram1_depth": 1 << 20,
+        "local_depth": m.between(8, 64) if tiny else m.between(100, 5000),
+        "accumulator_depth": m.between(6, 24) if tiny else m.between(32, 2000),
+        "simd_registers_depth": m.choose(1, 1, 2, 16),
+        "stride0_depth": m.choose(1, 2, 8),
+        "stride1_depth": m.choose(1, 3, 8),
+        "number_of_threads": 1,
+        "thread_queue_depth": 8,
+    }
+    if m.chance(0.3):
+        arch |= {"data_type": "FP18BP10", "accumulator_bits": 48, "local_depth": max(arch["local_depth"], 1024)}
+    return arch
+
+
+def error_of(actual, expected):
+    if actual.shape != expected.shape:
+        return np.inf
+    return np.abs(actual - expected).max() / max(np.abs(expected).max(), 1)
+
+
+def check(tool, seed, folder):
+    """Gives what went wrong, if anything did."""
+    m = generate(seed)
+    arch = random_architecture(m)
+    m.save(folder / "model.onnx")
+    (folder / "a.tarch").write_text(json.dumps(arch))
+    for name in m.inputs:
+        np.save(folder / f"{name}.npy", m.values[name])
+    inputs = ",".join(f"{name}.npy" for name in m.inputs)
+    outputs = [f"y{i}.npy" for i in range(len(m.outputs))]
+
+    compile_it = ["compile", "-a", "a.tarch", "-m", "model.onnx", "-t", ".", "--host-ops", m.choose("true", "false")]
+    compile_it += ["--tune", m.choose("systola", "tensil"), "--strategy", m.choose("local-vars", "local-isolated")]
+    if m.chance(0.8 if "accumulator_bits" in arch else 0.2):
+        compile_it += ["--calibration", inputs]
+    for command in (compile_it, ["emulate", "-m", "model_onnx_a.tmodel", "-i", inputs, "-o", ",".join(outputs)]):
+        done = subprocess.run([tool, *command], cwd=folder, capture_output=True, text=True, check=False, timeout=300)
+        if done.returncode:
+            return f"systola {' '.join(command)} exited {done.returncode}: {done.stderr.strip()}"
+
+    has_curve = any(node.op_type in CURVES for node in m.nodes)
+    tolerance = CURVE_TOLERANCE if has_curve else TOLERANCES[arch["data_type"]]
+    for file, name in zip(outputs, m.outputs, strict=True):
+        error = error_of(np.load(folder / file), m.values[name])
+        if not error <= tolerance:
+            return f"{name} is off by {error:.3g}, allowed {tolerance}, after systola {' '.join(compile_it)}"
+    return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tool", type=Path, default="build/systola")
+    parser.add_argument("--seed", type=int, default=1, help="the first")
+    parser.add_argument("--count", type=int, default=150)
+    parser.add_argument("--keep", type=Path, help="a folder for each seed's files")
+    options = parser.parse_args()
+    failures = 0
+    for seed in range(options.seed, options.seed + options.count):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = (options.keep or Path(scratch)) / str(seed)
+            folder.mkdir(parents=True, exist_ok=True)
+            if fault := check(options.tool.resolve(), seed, folder):
+                print(f"seed {seed}: {fault}", flush=True)
+                failures += 1
+    print(f"{options.count - failures} of {options.count} graphs agree, from seed {options.seed}")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
