@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(SYSTOLA_RUNTIME_ONLY)
   list(FILTER sources INCLUDE REGEX "/cli/(run|support/(command|job|main|options|shared_options))\\.cpp$")
 endif()
-add_executable(systola EXCLUDE_FROM_ALL ${sources})
+add_executable(systola ${sources})
 set_target_properties(systola PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set_property(SOURCE support/main.cpp PROPERTY COMPILE_DEFINITIONS "SYSTOLA_VERSION=\"${PROJECT_VERSION}\""
                                               "SYSTOLA_TOOL_PATH=\"${SYSTOLA_TOOL_PATH}\"")
