@@ -10,7 +10,7 @@ module systola_bank_history
     input  logic    [Banks-1:0] banks_i,
     input  logic                records_i,  // the banks are of this unit's instruction ticket_i
     input  ticket_t             ticket_i,
-    input  logic    [      7:0] done_i,
+    input  short_ticket_t       done_i,
     output wait_t               wait_o
 );
   ticket_t [Banks-1:0] ticket_q;
@@ -20,7 +20,7 @@ module systola_bank_history
   always_ff @(posedge clk_i) begin
     for (int b = 0; b < Banks; b++) begin
       hits_q[b] <= banks_i[b] && valid_q[b] && (younger_q[b] & banks_i) == '0;
-      if (just_done(ticket_q[b][7:0], done_i)) valid_q[b] <= 1'b0;
+      if (short_ticket_t'(ticket_q[b]) == done_i) valid_q[b] <= 1'b0;
       if (records_i) younger_q[b] <= banks_i[b] ? '0 : younger_q[b] | banks_i;
       if (records_i && banks_i[b]) {valid_q[b], ticket_q[b]} <= {1'b1, ticket_i};
     end

@@ -216,8 +216,15 @@ package systola_core_pkg;
     logic retired;
   } unit_status_t;
 
+  // Fewer than 2 ** InFlightBits instructions of a unit are ever unfinished. Proofs take a smaller machine.
+`ifdef SYSTOLA_PROOF
+  localparam int InFlightBits = 3;
+`else
+  localparam int InFlightBits = 8;
+`endif
+
   function automatic int queue_depth(unit_e unit);
-    return unit == UnitArray || unit == UnitVector ? 64 : 32;
+    return larger(4, 2 ** InFlightBits / (unit == UnitArray || unit == UnitVector ? 4 : 8));
   endfunction
 
   // Decoding.
@@ -259,18 +266,15 @@ package systola_core_pkg;
 
   // An instruction's ticket is its number within its unit, from 1: it is done once the unit's count of finished
   // instructions has reached it.
-  localparam int TicketBits = 11;
+  localparam int TicketBits = InFlightBits + 3;
   typedef logic [TicketBits-1:0] ticket_t;
+  // Enough of a ticket to tell the unfinished ones apart, and so to see the count pass it.
+  typedef logic [InFlightBits-1:0] short_ticket_t;
 
   typedef struct packed {
     logic valid;
     ticket_t ticket;
   } wait_t;
-
-  // A count passes through every value, and fewer than 256 instructions of a unit are ever unfinished.
-  function automatic logic just_done(logic [7:0] ticket, logic [7:0] done);
-    return ticket == done;
-  endfunction
 
   typedef struct packed {
     logic [15:0] page;  // the byte address of vector 0, over 65536

@@ -16,7 +16,7 @@ module systola_interval_history
     input  logic               records_i,  // the interval is of this unit's instruction ticket_i
     input  ticket_t            ticket_i,
     input  logic               asks_i,     // the interval is of another unit's instruction
-    input  logic    [     7:0] done_i,
+    input  short_ticket_t      done_i,
     output wait_t              wait_o
 );
   logic [Depth-1:0][Bits-1:0] first_q, last_q;
@@ -27,7 +27,7 @@ module systola_interval_history
   assign merges = valid_q[0] && first_i >= first_q[0] && last_i <= last_q[0];
 
   always_comb begin
-    for (int k = 0; k <= Depth; k++) live[k] = valid_q[k] && !just_done(ticket_q[k][7:0], done_i);
+    for (int k = 0; k <= Depth; k++) live[k] = valid_q[k] && short_ticket_t'(ticket_q[k]) != done_i;
   end
 
   always_ff @(posedge clk_i) begin

@@ -91,7 +91,7 @@ module systola_scoreboard
         .records_i(own && (Writes ? footprint_i.writes_local : footprint_i.reads_local)),
         .ticket_i(next_q[Owner]),
         .asks_i(!own && (footprint_i.writes_local || (Writes && footprint_i.reads_local))),
-        .done_i(done_q[Owner][7:0]),
+        .done_i(short_ticket_t'(done_q[Owner])),
         .wait_o(found[h]),
         .*
     );
@@ -107,7 +107,7 @@ module systola_scoreboard
         .records_i(footprint_i.unit[u]),
         .ticket_i(next_q[u]),
         .asks_i(footprint_i.unit[u^1]),
-        .done_i(done_q[u][7:0]),
+        .done_i(short_ticket_t'(done_q[u])),
         .wait_o(found[FirstDram+u]),
         .*
     );
@@ -122,7 +122,7 @@ module systola_scoreboard
         .banks_i(footprint_i.banks),
         .records_i(footprint_i.unit[Owner]),
         .ticket_i(next_q[Owner]),
-        .done_i(done_q[h==VectorBanks?VectorIssue : Owner][7:0]),
+        .done_i(short_ticket_t'(done_q[h == VectorBanks ? VectorIssue : Owner])),
         .wait_o(found[h]),
         .*
     );
@@ -159,7 +159,7 @@ module systola_scoreboard
         .*
     );
 
-    assign busy[u] = next_q[u][7:0] != done_q[u][7:0] + 1'b1;
+    assign busy[u] = short_ticket_t'(next_q[u]) != short_ticket_t'(done_q[u] + 1'b1);
 
     if (u == int'(UnitArray)) begin : g_report
       always_comb begin
@@ -174,7 +174,7 @@ module systola_scoreboard
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
       if (!rst_i && retired_i[u]) retires_only_what_it_has : assert (busy[u]);
-      if (!rst_i) tickets_stay_distinct : assert (next_q[u] - done_q[u] < ticket_t'(256));
+      if (!rst_i) tickets_stay_distinct : assert (next_q[u] - done_q[u] < ticket_t'(2 ** InFlightBits));
     end
 `endif
   end
