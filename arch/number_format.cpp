@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace systola {
 namespace {
@@ -18,8 +19,15 @@ constexpr std::array<NumberFormat, 5> kFormats = {{
 
 float as_float(Scalar value) { return std::bit_cast<float>(value); }
 
-/// Where byte `index` of a stored scalar lies in its value. Floats are big-endian, as Tensil writes them.
-int byte_shift(const NumberFormat& format, int index) { return 8 * (format.is_float() ? 3 - index : index); }
+/// Calls `action` with how far each stored byte is shifted in a value, as constants, since the emulator spends much of
+/// its time on them. Floats are big-endian, as Tensil writes them.
+template <typename Action>
+void with_byte_shifts(const NumberFormat& format, Action action) {
+  if (format.is_float()) return action(std::integer_sequence<int, 24, 16, 8, 0>());
+  if (format.stored_bytes == 4) return action(std::integer_sequence<int, 0, 8, 16, 24>());
+  if (format.stored_bytes == 2) return action(std::integer_sequence<int, 0, 8>());
+  action(std::integer_sequence<int, 0>());
+}
 
 }  // namespace
 
@@ -58,21 +66,25 @@ Scalar NumberFormat::add(Scalar a, Scalar b) const {
 Bytes NumberFormat::store(std::span<const Scalar> values) const {
   Bytes bytes(values.size() * stored_bytes);
   const auto mask = static_cast<uint32_t>((uint64_t{1} << bits) - 1);
-  auto next = bytes.begin();
-  for (const Scalar value : values) {
-    for (int i = 0; i < stored_bytes; ++i) *next++ = (static_cast<uint32_t>(value) & mask) >> byte_shift(*this, i);
-  }
+  with_byte_shifts(
+      *this, [&]<int... Shifts>(std::integer_sequence<int, Shifts...>) {
+        uint8_t* next = bytes.data();
+        for (const Scalar value : values) ((*next++ = (static_cast<uint32_t>(value) & mask) >> Shifts), ...);
+      });
   return bytes;
 }
 
 std::vector<Scalar> NumberFormat::load(std::span<const uint8_t> bytes) const {
   std::vector<Scalar> values(bytes.size() / stored_bytes);
-  auto next = bytes.begin();
-  for (Scalar& value : values) {
-    uint32_t word = 0;
-    for (int i = 0; i < stored_bytes; ++i) word |= uint32_t{*next++} << byte_shift(*this, i);
-    value = static_cast<Scalar>(sign_extend(word, bits));
-  }
+  with_byte_shifts(
+      *this, [&, width = bits ]<int... Shifts>(std::integer_sequence<int, Shifts...>) {
+        const uint8_t* next = bytes.data();
+        for (Scalar& value : values) {
+          uint32_t word = 0;
+          ((word |= uint32_t{*next++} << Shifts), ...);
+          value = static_cast<Scalar>(sign_extend(word, width));
+        }
+      });
   return values;
 }
 

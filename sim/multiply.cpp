@@ -33,74 +33,96 @@ struct Scaling {
   double largest;
 };
 
-/// Computes `Columns` host vectors of one result from lane `first`, side by side to hide the latency of each chain.
-template <bool Saturates, size_t Columns>
-HWY_INLINE int64_t multiply_columns(const Multiplication& operands, const Scaling& scaling, const double* input,
-                                    int64_t* result, size_t first) {
+/// Computes `Columns` host vectors, from lane `first`, of each of `Rows` results. Their chains of additions run side by
+/// side, to hide each other's latency.
+template <bool Saturates, size_t Rows, size_t Columns>
+HWY_INLINE int64_t multiply_block(const Multiplication& operands, const Scaling& scaling, const double* inputs,
+                                  int64_t* results, size_t first) {
+  constexpr size_t kChains = Rows * Columns;
   const Reals reals;
   const Integers integers;
   const auto offset = hn::Set(reals, kOffset);
-  std::array<hn::Vec<Reals>, Columns> sums;
-  std::array<hn::Vec<Reals>, Columns> lost_bits;
-  const auto saturate = [&](size_t column) HWY_ATTR {
+  std::array<hn::Vec<Reals>, kChains> sums;
+  std::array<hn::Vec<Reals>, kChains> lost_bits;
+  const auto saturate = [&](size_t chain) HWY_ATTR {
     if constexpr (Saturates) {
-      const auto exact = sums[column];
-      sums[column] = hn::Max(hn::Min(exact, hn::Set(reals, kOffset + scaling.largest)),
-                             hn::Set(reals, kOffset - scaling.largest - 1));
-      lost_bits[column] = hn::Or(lost_bits[column], hn::Xor(exact, sums[column]));
+      const auto exact = sums[chain];
+      sums[chain] = hn::Max(hn::Min(exact, hn::Set(reals, kOffset + scaling.largest)),
+                            hn::Set(reals, kOffset - scaling.largest - 1));
+      lost_bits[chain] = hn::Or(lost_bits[chain], hn::Xor(exact, sums[chain]));
     }
   };
-  const double* row = operands.weights + first;
-#pragma GCC unroll 4
-  for (size_t column = 0; column < Columns; ++column) {
-    sums[column] = hn::MulAdd(hn::LoadU(reals, row + column * kLanes), hn::Set(reals, scaling.bias), offset);
-    lost_bits[column] = hn::Zero(reals);
+  const double* weights = operands.weights + first;
+#pragma GCC unroll 8
+  for (size_t chain = 0; chain < kChains; ++chain) {
+    sums[chain] =
+        hn::MulAdd(hn::LoadU(reals, weights + chain % Columns * kLanes), hn::Set(reals, scaling.bias), offset);
+    lost_bits[chain] = hn::Zero(reals);
   }
   for (size_t i = 0; i < operands.lanes; ++i) {
-    row += operands.pitch;
-    const auto x = hn::Set(reals, input[i]);
-#pragma GCC unroll 4
-    for (size_t column = 0; column < Columns; ++column) {
-      sums[column] = hn::MulAdd(x, hn::LoadU(reals, row + column * kLanes), sums[column]);
-      saturate(column);
+    weights += operands.pitch;
+#pragma GCC unroll 8
+    for (size_t chain = 0; chain < kChains; ++chain) {
+      const auto x = hn::Set(reals, inputs[chain / Columns * operands.pitch + i]);
+      sums[chain] = hn::MulAdd(x, hn::LoadU(reals, weights + chain % Columns * kLanes), sums[chain]);
+      saturate(chain);
     }
   }
   int64_t saturated = 0;
-#pragma GCC unroll 4
-  for (size_t column = 0; column < Columns; ++column) {
-    int64_t* target = result + first + column * kLanes;
+#pragma GCC unroll 8
+  for (size_t chain = 0; chain < kChains; ++chain) {
+    int64_t* target = results + chain / Columns * operands.accumulator_step + first + chain % Columns * kLanes;
     if (operands.adds) {
-      sums[column] = hn::BitCast(reals, hn::Add(hn::BitCast(integers, sums[column]), hn::LoadU(integers, target)));
-      saturate(column);
+      sums[chain] = hn::BitCast(reals, hn::Add(hn::BitCast(integers, sums[chain]), hn::LoadU(integers, target)));
+      saturate(chain);
     }
-    hn::StoreU(hn::Sub(hn::BitCast(integers, sums[column]), hn::BitCast(integers, offset)), integers, target);
+    hn::StoreU(hn::Sub(hn::BitCast(integers, sums[chain]), hn::BitCast(integers, offset)), integers, target);
     if constexpr (Saturates) {
-      saturated += hn::CountTrue(integers, hn::Ne(hn::BitCast(integers, lost_bits[column]), hn::Zero(integers)));
+      saturated += hn::CountTrue(integers, hn::Ne(hn::BitCast(integers, lost_bits[chain]), hn::Zero(integers)));
     }
   }
   return saturated;
 }
 
-template <bool Saturates>
-int64_t multiply_fixed(const Multiplication operands, const Scaling scaling, double* input) {
+/// Computes `Rows` whole results, from number `vector`. `inputs` is room for as many vectors.
+template <bool Saturates, size_t Rows>
+HWY_INLINE int64_t multiply_rows(const Multiplication& operands, const Scaling& scaling, double* inputs,
+                                 size_t vector) {
   const Reals reals;
-  int64_t saturated = 0;
-  for (size_t vector = 0; vector < operands.count; ++vector) {
-    const Scalar* source = operands.inputs + vector * operands.input_step;
+  for (size_t row = 0; row < Rows; ++row) {
+    const Scalar* source = operands.inputs + (vector + row) * operands.input_step;
     for (size_t i = 0; i < operands.pitch; i += kLanes) {
       const auto values = hn::PromoteTo(reals, hn::LoadU(hn::Rebind<Scalar, Reals>(), source + i));
-      hn::StoreU(hn::Mul(values, hn::Set(reals, scaling.input)), reals, input + i);
+      hn::StoreU(hn::Mul(values, hn::Set(reals, scaling.input)), reals, inputs + row * operands.pitch + i);
     }
-    int64_t* result = operands.accumulators + vector * operands.accumulator_step;
-    size_t first = 0;
-    for (; first + 4 * kLanes <= operands.pitch; first += 4 * kLanes) {
-      saturated += multiply_columns<Saturates, 4>(operands, scaling, input, result, first);
-    }
-    for (; first + 2 * kLanes <= operands.pitch; first += 2 * kLanes) {
-      saturated += multiply_columns<Saturates, 2>(operands, scaling, input, result, first);
-    }
-    if (first < operands.pitch) saturated += multiply_columns<Saturates, 1>(operands, scaling, input, result, first);
   }
+  int64_t* results = operands.accumulators + vector * operands.accumulator_step;
+  int64_t saturated = 0;
+  size_t first = 0;
+  for (; first + 4 * kLanes <= operands.pitch; first += 4 * kLanes) {
+    saturated += multiply_block<Saturates, Rows, 4>(operands, scaling, inputs, results, first);
+  }
+  for (; first + 2 * kLanes <= operands.pitch; first += 2 * kLanes) {
+    saturated += multiply_block<Saturates, Rows, 2>(operands, scaling, inputs, results, first);
+  }
+  if (first < operands.pitch)
+    saturated += multiply_block<Saturates, Rows, 1>(operands, scaling, inputs, results, first);
+  return saturated;
+}
+
+template <bool Saturates>
+int64_t multiply_fixed(const Multiplication operands, const Scaling scaling) {
+  // Saturating leaves no registers for a second row.
+  constexpr size_t kRows = Saturates ? 1 : 2;
+  thread_local std::vector<double> room;
+  room.resize(kRows * operands.pitch);
+  double* inputs = room.data();
+  int64_t saturated = 0;
+  size_t vector = 0;
+  for (; vector + kRows <= operands.count; vector += kRows) {
+    saturated += multiply_rows<Saturates, kRows>(operands, scaling, inputs, vector);
+  }
+  if (kRows > 1 && vector < operands.count) saturated += multiply_rows<Saturates, 1>(operands, scaling, inputs, vector);
   return saturated;
 }
 
@@ -132,11 +154,9 @@ int64_t multiply(const Multiplication& operands, const NumberFormat& format, boo
     multiply_floats(operands);
     return 0;
   }
-  thread_local std::vector<double> input;
-  input.resize(operands.pitch);
   const auto one = static_cast<double>(1 << format.fraction_bits);
-  if (extended) return multiply_fixed<false>(operands, {one, one * one, 0}, input.data());
-  return multiply_fixed<true>(operands, {1, one, format.largest() * one}, input.data());
+  if (extended) return multiply_fixed<false>(operands, {one, one * one, 0});
+  return multiply_fixed<true>(operands, {1, one, format.largest() * one});
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 /// For code that runs every cycle. Higher levels take far longer to build and are hardly faster.
 constexpr const char* kFastOptimization = "-O1";
 /// Less code than this is compiled sooner than one more process can read Verilator's headers.
-constexpr uintmax_t kBytesPerJob = 400'000;
+constexpr uintmax_t kBytesPerJob = 2'000'000;
 
 fs::path require_tool(std::initializer_list<const char*> names, const char* package) {
   for (const char* name : names) {

@@ -28,8 +28,8 @@ Values accumulators(const Emulator& emulator, int count = 1) {
   return emulator.machine().read(Memory::Accumulator, 0, count);
 }
 
-/// What two MatMuls of one input onto one accumulator give, from the definition. `rows` ends with that input.
-Values multiplied_twice(const Architecture& arch, const std::vector<Scalar>& rows) {
+/// What two MatMuls of one input onto one accumulator give, from the definition. `rows` starts with the weights.
+Values multiplied_twice(const Architecture& arch, const std::vector<Scalar>& rows, size_t input) {
   const NumberFormat& format = arch.format();
   const int lanes = arch.array_size;
   Values sums;
@@ -37,7 +37,7 @@ Values multiplied_twice(const Architecture& arch, const std::vector<Scalar>& row
     Scalar rounded = rows[lane];
     int64_t exact = arch.is_extended() ? widen(rows[lane], format) : 0;
     for (int i = 0; i < lanes; ++i) {
-      const Scalar x = rows[(lanes + 1) * lanes + i];
+      const Scalar x = rows[input * lanes + i];
       const Scalar weight = rows[(i + 1) * lanes + lane];
       rounded = format.mac(x, weight, rounded);
       if (arch.is_extended()) exact += int64_t{x} * weight;
@@ -60,8 +60,13 @@ void check_mat_mul(const Architecture& arch, uint64_t seed) {
         sign_extend(static_cast<int64_t>(random()), random() % 4 == 0 ? format.fraction_bits + 1 : bits);
     value = format.is_float() ? format.from_real(static_cast<double>(number) / 7) : static_cast<Scalar>(number);
   }
-  const Program body = {load_weights({}, rows), mat_mul({rows}, {}, 1), mat_mul({rows}, {}, 1, kMatMulAccumulate)};
-  EXPECT_EQ(accumulators(run_on(arch, local, body)), multiplied_twice(arch, local));
+  const Program body = {load_weights({}, rows), mat_mul({rows - 2}, {}, 3),
+                        mat_mul({rows - 2}, {}, 3, kMatMulAccumulate)};
+  Values expected;
+  for (uint32_t input = rows - 2; input <= rows; ++input) {
+    std::ranges::copy(multiplied_twice(arch, local, input), std::back_inserter(expected));
+  }
+  EXPECT_EQ(accumulators(run_on(arch, local, body), 3), expected);
 }
 
 TEST(Emulator, MultipliesAsDefinedWithEveryInstructionSetOfTheHost) {

@@ -1,0 +1,84 @@
+"""profile, and its report in a real browser."""
+
+import csv
+import html
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from onnx import helper
+
+MARKUP = "</title></svg><img src=x onerror='document.title=1'>&amp;\""
+
+# Leaves what the browser made of the page as the page's only text.
+INSPECT = """<script>onload = () => {
+  const all = selector => [...document.querySelectorAll(selector)];
+  document.body.textContent = JSON.stringify({
+    title: document.title,
+    images: all("img").length,
+    cells: all("td:first-child").map(cell => cell.textContent),
+    tips: all("svg title").map(tip => tip.textContent),
+    charts: Object.fromEntries(all("svg").map(chart => [chart.id, Math.max(
+      ...all(`#${chart.id} path[fill], #${chart.id} circle`).map(shape => shape.getBoundingClientRect().height))])),
+  });
+}</script>"""
+
+
+def profile(systola, model, *arguments):
+    printed = systola("profile", "-m", model, "-t", "profile", "--report", "report.json", *arguments).stdout
+    return printed, json.loads(Path("report.json").read_text())
+
+
+def test_layers_add_up_to_the_simulated_run(systola, fashion, root):
+    model = systola.compile(fashion)
+    printed, report = profile(systola, model, "--timings", "timings.csv")
+    systola("simulate", "-m", model, "-i", min((root / "demo/images").glob("*.png")), "--report", "simulated.json")
+    assert report["cycles"] == json.loads(Path("simulated.json").read_text())["cycles"]
+    assert sum(layer["cycles"] for layer in report["layers"]) == report["cycles"]
+    assert sum(report["total"]["array_cycles"].values()) == report["cycles"]
+    assert all(layer["name"] in printed for layer in report["layers"])
+    assert "estimate" not in printed
+
+    timings = list(csv.DictReader(Path("timings.csv").read_text().splitlines()))
+    events = json.loads(Path("profile", model.stem + ".trace.json").read_text())["traceEvents"]
+    tracks = {event["args"]["name"]: event["tid"] for event in events if event["name"] == "thread_name"}
+    starts = [event["ts"] for event in events if event["ph"] == "X" and event["tid"] == tracks["array"]]
+    assert starts == [int(row["start"]) for row in timings if row["unit"] == "array"]
+
+
+def test_an_estimate_says_so_and_needs_no_verilator(systola, fashion, monkeypatch):
+    model = systola.compile(fashion)
+    monkeypatch.setenv("PATH", "")
+    printed, report = profile(systola, model, "--estimate")
+    assert "by estimate" in printed
+    assert report["estimate"]
+    assert sum(layer["cycles"] for layer in report["layers"]) == report["cycles"]
+
+
+def seen_in_chromium(page):
+    browser = shutil.which("chromium")
+    if not browser or subprocess.run([browser, "--version"], capture_output=True, check=False).returncode:
+        pytest.skip("Chromium is not installed")
+    # Without the page's ban on scripts, only its escaping keeps a name from running.
+    copy = Path("copy.html").resolve()
+    copy.write_text(re.sub("<meta http-equiv.*", "", page.read_text()) + INSPECT)
+    options = ["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=browser"]
+    dom = subprocess.run([browser, *options, "--dump-dom", copy.as_uri()], capture_output=True, text=True, check=True)
+    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom.stdout, re.DOTALL)[1]))
+
+
+def test_the_report_draws_its_charts_and_keeps_names_as_text(systola, save_model):
+    node = helper.make_node("Conv", ["x", "w"], ["y"], name=MARKUP)
+    weights = np.full((8, 8, 3, 3), 0.125, np.float32)
+    model = systola.compile(save_model([node], {"x": [1, 8, 24, 24]}, ["y"], {"w": weights}))
+    profile(systola, model, "--estimate")
+    seen = seen_in_chromium(Path("profile", model.stem + ".html"))
+    assert (seen["title"], seen["images"]) == (model.stem, 0)
+    assert MARKUP in seen["cells"]
+    assert any(tip.startswith(MARKUP) for tip in seen["tips"])
+    assert set(seen["charts"]) == {"timeline", "roofline", "memory"}
+    assert all(height > 2 for height in seen["charts"].values())

@@ -1,0 +1,66 @@
+"""simulate and disassemble."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def images():
+    np.save("x.npy", np.random.default_rng(1).random((2, 1, 28, 28), np.float32))
+    return "x.npy"
+
+
+def simulate(systola, model, *arguments):
+    systola("simulate", "-m", model, "--report", "report.json", *arguments)
+    return json.loads(Path("report.json").read_text())
+
+
+def test_gives_the_emulators_bits_and_counts_cycles(systola, fashion, images):
+    model = systola.compile(fashion)
+    systola("emulate", "-m", model, "-i", images, "-o", "emulated.npy")
+    report = simulate(systola, model, "-i", images, "-o", "simulated.npy")
+    assert np.array_equal(np.load("simulated.npy"), np.load("emulated.npy"))
+    assert report["run_cycles"] == [report["cycles"]] * 2
+    assert report["utilization"] == pytest.approx(report["macs"] / 64 / report["cycles"])
+    assert 0 < report["utilization"] < 1
+
+
+def test_takes_its_bus_from_the_artifacts_unless_told(systola, fashion, images):
+    model = systola.compile(fashion, "--dram-latency", 100)
+    slow = simulate(systola, model, "-i", images)
+    fast = simulate(systola, model, "-i", images, "--dram-latency", 2)
+    assert (slow["dram_latency"], fast["dram_latency"]) == (100, 2)
+    assert fast["cycles"] < slow["cycles"]
+
+
+def test_runs_a_folder_of_verilog(systola, fashion, images):
+    model = systola.compile(fashion)
+    systola("rtl", "-a", "pynqz1", "-t", "my verilog")
+    given = ["-i", images, "--verilog", "my verilog"]
+    assert simulate(systola, model, *given) == simulate(systola, model, "-i", images)
+    assert "-d 64" in systola.refuses("simulate", "-m", model, *given, "-d", 128)
+
+    for_other_hardware = systola.compile(fashion, arch="pynqz1_ext")
+    assert "architecture" in systola.refuses("simulate", "-m", for_other_hardware, *given)
+
+
+def test_disassembles_with_layer_names(systola, fashion):
+    model = systola.compile(fashion)
+    lines = systola("disassemble", "-m", model).stdout.splitlines()
+    layers = {layer["name"] for layer in json.loads(model.with_suffix(".tmeta").read_text())["layers"]}
+    assert {line[2:] for line in lines if line.startswith(";")} == layers
+    assert sum(not line.startswith(";") for line in lines) * 8 == model.with_suffix(".tprog").stat().st_size
+    assert "obeys" in systola("disassemble", "-m", model, "--check").stdout
+
+
+def test_names_a_damaged_instruction_before_running(systola, fashion):
+    model = systola.compile(fashion)
+    model.with_suffix(".tmeta").unlink()
+    program = bytearray(model.with_suffix(".tprog").read_bytes())
+    program[3 * 8 + 7] = 0x90
+    model.with_suffix(".tprog").write_bytes(program)
+    assert "3  illegal opcode 9" in systola("disassemble", "-m", model).stdout
+    assert "instruction 3" in systola.refuses("profile", "-m", model)
