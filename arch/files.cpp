@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <deque>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -161,6 +162,13 @@ void FileSet::add(const fs::path& path, std::string_view contents) { add(path, b
 
 void FileSet::commit() {
   const SignalsDeferred deferred;
+  // A rename over a large file takes milliseconds, to flush the new one and free the old. With the first done early
+  // and the second put off, the time in which SIGKILL could leave a mixed set is a few system calls.
+  std::deque<Descriptor> replaced;
+  for (const Staged& file : staged_) {
+    if (replaced.emplace_back(open(file.path.c_str(), O_PATH | O_CLOEXEC)).number() < 0) continue;
+    sync_file_range(file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
   // Whatever can still run out of space comes before the first rename.
   for (Staged& file : staged_) {
     if (file.temporary.empty()) {

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "arch/element_storage.h"
 #include "arch/error.h"
 #include "arch/files.h"
 #include "arch/text.h"
+#include "runtime/half.h"
 
 namespace systola {
 namespace {
@@ -98,24 +97,6 @@ void check_length(const Header& header, size_t data_bytes, const std::string& or
   refuse("{} is {}: shape {} takes {:.0f} bytes, and it has {}; save one array to it again", origin,
          needed > static_cast<double>(data_bytes) ? "truncated" : "too long", to_string(header.shape), needed,
          data_bytes);
-}
-
-float half_to_float(uint16_t half) {
-  const int exponent = (half >> 10) & 31;
-  const auto fraction = static_cast<float>(half & 1023);
-  float magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
-  return (half & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
-uint16_t float_to_half(float value) {
-  constexpr int kInfinity = 0x7c00;
-  if (std::isnan(value)) return kInfinity | 0x200;
-  const float magnitude = std::min(std::abs(value), 65536.0F);
-  const int exponent = std::max(std::ilogb(magnitude), -14);
-  // The leading one of a normal number carries into the exponent's field, and so does rounding up.
-  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
-  return (std::signbit(value) ? 0x8000 : 0) | (((exponent + 14) << 10) + steps);
 }
 
 using RawElement = std::array<uint8_t, 16>;

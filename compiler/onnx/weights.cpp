@@ -13,6 +13,7 @@
 #include "compiler/onnx/foreign_files.h"
 #include "compiler/onnx/source.h"
 #include "runtime/graph/shapes.h"
+#include "runtime/half.h"
 
 namespace systola::onnx_import {
 namespace {
@@ -23,14 +24,6 @@ using Proto = onnx::TensorProto;
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
 
 constexpr int64_t max_sparse_elements = int64_t{1} << 27;
-
-float from_half(uint16_t bits) {
-  const int exponent = (bits >> 10) & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  float magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
-  return (bits >> 15) != 0 ? -magnitude : magnitude;
-}
 
 float from_bfloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
@@ -129,7 +122,7 @@ void read_values(const Proto& proto, const ModelFolder& folder, Tensor& tensor) 
   switch (proto.data_type()) {
     case Proto::FLOAT: return reader.read<float>(proto.float_data(), tensor.floats);
     case Proto::DOUBLE: return reader.read<double>(proto.double_data(), tensor.floats);
-    case Proto::FLOAT16: return reader.read<uint16_t>(small, tensor.floats, from_half);
+    case Proto::FLOAT16: return reader.read<uint16_t>(small, tensor.floats, half_to_float);
     case Proto::BFLOAT16: return reader.read<uint16_t>(small, tensor.floats, from_bfloat);
     case Proto::BOOL: return reader.read<uint8_t>(small, tensor.integers, [](uint8_t v) { return v != 0; });
     case Proto::UINT8: return reader.read<uint8_t>(small, tensor.integers);
