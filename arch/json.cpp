@@ -88,6 +88,7 @@ JsonValue JsonValue::parse(std::string_view text, const std::string& origin) {
   if (strict.starts_with("version https://git-lfs")) {
     refuse("{} is a Git LFS pointer, not the file itself; run `git lfs pull`", origin);
   }
+  if (strict.find('\0') != std::string::npos) refuse("{} is binary, not JSON; is it the file you meant?", origin);
   make_strict(strict);
   try {
     return JsonValue(std::make_shared<Place>(Place{std::make_shared<Json>(parse_strict(strict, origin)), origin}));

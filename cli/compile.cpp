@@ -60,6 +60,7 @@ class Compile : public Command {
 
   int run() override {
     const Architecture arch = read_architecture(architecture_);
+    warn_if_unused(model_.image, model_.calibration);
     LoadedModel loaded = model_.load();
     finished(fmt::format("Imported {}", counted(std::ssize(loaded.graph.nodes), "operation")));
     Compilation compilation = compile(std::move(loaded.graph), arch, loaded.options, observer(arch));

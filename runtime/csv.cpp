@@ -130,6 +130,9 @@ class TableReader {
 std::vector<double> parse_csv(std::string_view text, int lanes, const std::string& origin, int64_t vectors_per_run) {
   if (text.starts_with("PK\3\4")) refuse("{} is a spreadsheet or an archive; export it as CSV", origin);
   const std::string normal = normalize_text(text);
+  if (normal.find('\0') != std::string::npos) {
+    refuse("{} is binary, not CSV; give text, or a file named .npy, .png or .jpg that is one", origin);
+  }
   const std::vector<std::string_view> lines = split(normal, '\n');
   const char separator = sniff_separator(lines);
   TableReader reader(lanes, origin);

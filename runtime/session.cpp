@@ -5,6 +5,7 @@
 #include <chrono>
 #include <exception>
 #include <future>
+#include <map>
 
 #include "arch/error.h"
 #include "arch/text.h"
@@ -28,6 +29,10 @@ void run_host(const std::vector<Graph>& graphs, NamedTensors& values) {
     std::vector<Tensor> outputs = interpret(graph, inputs);
     for (size_t i = 0; i < outputs.size(); ++i) values[graph.name(graph.outputs[i])] = std::move(outputs[i]);
   }
+}
+
+bool has_scales(const std::vector<Port>& ports) {
+  return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty(); });
 }
 
 /// Follows tensors from step to step by name and size alone, so that a broken chain is refused before anything runs.
@@ -147,13 +152,10 @@ Batch Session::run_batch(const Batch& inputs, Form output_form) {
   run_share(0);
   for (std::future<void>& other : others) other.get();
 
-  step_times_.clear();
-  for (const char* name : kStepNames) step_times_.push_back({name});
-  overflows_.clear();
+  report_on(frames, form_of(inputs), output_form);
   std::vector<Tensor> tensors(frames[0].output_tensors.size());
   std::vector<Vectors> vectors(frames[0].output_vectors.size());
   for (Frame& frame : frames) {
-    add_to_report(frame);
     for (size_t i = 0; i < tensors.size(); ++i) append_run(tensors[i], std::move(frame.output_tensors[i]));
     for (size_t i = 0; i < vectors.size(); ++i) {
       vectors[i].insert(vectors[i].end(), frame.output_vectors[i].begin(), frame.output_vectors[i].end());
@@ -233,17 +235,26 @@ void Session::complete(Frame& frame, Form output_form) const {
   frame.lap(kUnpack);
 }
 
-void Session::add_to_report(const Frame& frame) {
-  for (size_t step = 0; step < step_times_.size(); ++step) step_times_[step].seconds += frame.seconds.at(step);
-  for (const auto& [name, overflow] : frame.overflows) overflows_[name].merge(overflow);
-}
-
-std::vector<std::string> Session::warnings() const {
-  std::vector<std::string> sentences;
-  for (const auto& [name, overflow] : overflows_) {
-    if (overflow.count > 0) sentences.push_back(overflow.describe(name));
+void Session::report_on(std::span<const Frame> frames, Form input_form, Form output_form) {
+  step_times_.clear();
+  for (const char* name : kStepNames) step_times_.push_back({name});
+  std::map<std::string, Overflow> overflows;
+  for (const Frame& frame : frames) {
+    for (size_t step = 0; step < step_times_.size(); ++step) step_times_[step].seconds += frame.seconds.at(step);
+    for (const auto& [name, overflow] : frame.overflows) overflows[name].merge(overflow);
   }
-  return sentences;
+
+  warnings_.clear();
+  for (const auto& [name, overflow] : overflows) {
+    if (overflow.count > 0) warnings_.push_back(overflow.describe(name));
+  }
+  if (input_form == Form::Vectors && (!before_.empty() || has_scales(ports_.inputs))) {
+    warnings_.emplace_back(
+        "raw input vectors skip the model's input scales and first host operators; tensors get them");
+  }
+  if (output_form == Form::Vectors && has_scales(ports_.outputs)) {
+    warnings_.emplace_back("raw output vectors lack the scales that the .tmeta records; tensors have them");
+  }
 }
 
 }  // namespace systola

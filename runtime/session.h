@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,8 +42,9 @@ class Session {
   /// Of the last call. "device" runs from start to finish, so it includes the host's work on other runs meanwhile.
   const std::vector<StepTime>& step_times() const { return step_times_; }
 
-  /// Of the last call: a sentence for each input that had values outside the number format's range.
-  std::vector<std::string> warnings() const;
+  /// Of the last call: a sentence for each input that had values outside the number format's range, and for raw
+  /// vectors that are not the model's own values.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   struct Frame;
@@ -53,7 +53,7 @@ class Session {
   void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const;
   void prepare(Frame& frame, const Batch& inputs, Form output_form) const;
   void complete(Frame& frame, Form output_form) const;
-  void add_to_report(const Frame& frame);
+  void report_on(std::span<const Frame> frames, Form input_form, Form output_form);
 
   Artifacts artifacts_;
   std::vector<Device*> devices_;
@@ -63,7 +63,7 @@ class Session {
   bool uses_device_ = true;  ///< false if the host does everything
 
   std::vector<StepTime> step_times_;
-  std::map<std::string, Overflow> overflows_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace systola

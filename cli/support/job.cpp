@@ -98,11 +98,15 @@ Form choose_output_form(const Job& job) {
 
 void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
   if (paths.empty()) return;
-  if (job.output_form == Form::Vectors) return check_count(paths.size(), job.artifacts.outputs, "output");
-  check_count(paths.size(), job.artifacts.metadata.value().outputs, "output");
+  const bool are_vectors = job.output_form == Form::Vectors;
   for (const fs::path& path : paths) {
-    if (extension_of(path) != ".npy") refuse("{} cannot hold an output; name a .npy or .csv file", path.string());
+    // After tensors in, raw vectors out would surprise anyone who did not ask for them by name.
+    const bool any_name = are_vectors && form_of(job.inputs) == Form::Vectors;
+    if (any_name || extension_of(path) == (are_vectors ? ".csv" : ".npy")) continue;
+    refuse("{} cannot hold an output; name a .npy or .csv file", path.string());
   }
+  if (are_vectors) return check_count(paths.size(), job.artifacts.outputs, "output");
+  check_count(paths.size(), job.artifacts.metadata.value().outputs, "output");
 }
 
 /// An output must not replace another, or a file that the same command reads.
@@ -183,6 +187,7 @@ void JobOptions::declare(Options& options) {
 Job read_job(const JobOptions& options) {
   Job job{options, read_artifacts(options.model)};
   apply_local_consts(job.artifacts, options.local_consts);
+  warn_if_unused(options.image, options.inputs);
   job.inputs = read_inputs(job);
   job.runs = count_runs(job.inputs, job.artifacts);
   if (options.runs && *options.runs != job.runs) {

@@ -3,6 +3,7 @@
 #include "arch/architecture_file.h"
 #include "arch/error.h"
 #include "arch/text.h"
+#include "cli/support/command.h"
 
 namespace systola {
 namespace {
@@ -64,6 +65,15 @@ void declare_image_options(Options& options, ImageOptions& target) {
   options.reals("--image-mean", target.mean, "Subtract this from 0-255 pixel values, for all channels or each");
   options.reals("--image-scale", target.scale, "Then multiply by this; by default 1/255, or 1 for an integer input");
   options.flag("--image-bgr", target.bgr, "Order the channels blue, green, red");
+}
+
+void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem::path>& paths) {
+  if (!image.size && image.mean.empty() && image.scale.empty() && !image.bgr) return;
+  std::error_code error;
+  for (const std::filesystem::path& path : paths) {
+    if (is_image_file(path) || is_directory(path, error)) return;
+  }
+  warn("the --image options apply only to PNG and JPEG files, and this command reads none");
 }
 
 void BusOptions::declare(Options& options) {

@@ -26,6 +26,9 @@ void declare_axi_width(Options& options, std::optional<int>& target);
 /// --image-size, --image-mean, --image-scale and --image-bgr.
 void declare_image_options(Options& options, ImageOptions& target);
 
+/// Warns if those were given, and none of `paths` is a picture or a folder.
+void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem::path>& paths);
+
 /// -d and --dram-latency.
 struct BusOptions {
   void declare(Options& options);

@@ -59,6 +59,8 @@ def test_csv_is_tensils_layout_and_needs_no_metadata(systola, relu):
     np.savetxt("x.csv", as_vectors(x), delimiter=",", newline="\r\n")
     np.testing.assert_array_equal(emulate(systola, tmodel, "x.csv"), x.clip(0))
     systola("emulate", "-m", tmodel, "-i", "x.npy", "-o", "from_array.csv")
+    assert ".npy or .csv" in systola.refuses("emulate", "-m", tmodel, "-i", "x.npy", "-o", "y")
+    assert "--image" in systola("emulate", "-m", tmodel, "-i", "x.npy", "--image-mean", "3").stderr
 
     tmodel.with_suffix(".tmeta").unlink()
     systola("emulate", "-m", tmodel, "-i", "x.csv", "-o", "y.csv", "-r", "2")

@@ -134,6 +134,16 @@ TEST(Session, WithoutMetadataOnlyVectorsRun) {
   EXPECT_REFUSAL(session.run({counting({1, 3})}), "no .tmeta");
 }
 
+TEST(Session, WarnsThatRawVectorsAreNotScaled) {
+  Artifacts artifacts = echo_model();
+  std::get<ProgramStep>(artifacts.metadata->steps[0]).outputs[0].scales = {2, 2, 2};
+  EchoDevice device;
+  Session session(artifacts, device);
+  session.run_vectors({{1, 2, 3, 0}});
+  ASSERT_EQ(session.warnings().size(), 1);
+  EXPECT_TRUE(session.warnings()[0].starts_with("raw output vectors lack the scales"));
+}
+
 TEST(Session, RefusesStepsThatDoNotJoin) {
   Artifacts artifacts = model_with_host_steps();
   artifacts.metadata->steps.pop_back();

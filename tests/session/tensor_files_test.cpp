@@ -38,6 +38,7 @@ TEST(Csv, RefusalsNameTheLineAndTheCause) {
   EXPECT_REFUSAL(parse_two_by_three(",a,b,c\n0,1,2,3\n1,4,5,6"), "an index");
   EXPECT_REFUSAL(parse_two_by_three("1,2,3\n"), "has 1 line of numbers, but each run takes 2");
   EXPECT_REFUSAL(parse_two_by_three("#DIV/0!,2,3\n1,2,3\n4,5,6"), "line 1, column 1");
+  EXPECT_REFUSAL(parse_two_by_three({'B', 'M', 0, 1}), "is binary");
   EXPECT_REFUSAL(parse_two_by_three(""), "has 0 lines");
 }
 
