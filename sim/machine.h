@@ -7,6 +7,7 @@
 
 #include "arch/architecture.h"
 #include "arch/instruction.h"
+#include "sim/aligned_vector.h"
 #include "sim/sparse_memory.h"
 
 namespace systola {
@@ -57,9 +58,9 @@ class Machine {
   SparseMemory dram0_;
   SparseMemory dram1_;
   std::vector<Scalar> local_;
-  std::vector<int64_t> accumulators_;  ///< extended ones wrap when they are read, not when they are written
-  std::vector<double> weights_;        ///< see multiply_vectors
-  std::vector<Scalar> registers_;      ///< register 0 is the vector read, and the one past the last is scratch
+  AlignedVector<int64_t> accumulators_;  ///< extended ones wrap when they are read, not when they are written
+  AlignedVector<double> weights_;        ///< see multiply_vectors
+  std::vector<Scalar> registers_;        ///< register 0 is the vector read, and the one past the last is scratch
   std::array<std::vector<Scalar>, 3> parameters_;
   int64_t saturated_ = 0;  ///< in the current instruction
 };

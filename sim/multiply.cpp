@@ -6,7 +6,8 @@
 
 #include <array>
 #include <bit>
-#include <vector>
+
+#include "sim/aligned_vector.h"
 
 // More targets would add build time and no speed, and scalable vectors cannot be held in arrays.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
@@ -61,11 +62,15 @@ HWY_INLINE int64_t multiply_block(const Multiplication& operands, const Scaling&
   }
   for (size_t i = 0; i < operands.lanes; ++i) {
     weights += operands.pitch;
-#pragma GCC unroll 8
-    for (size_t chain = 0; chain < kChains; ++chain) {
-      const auto x = hn::Set(reals, inputs[chain / Columns * operands.pitch + i]);
-      sums[chain] = hn::MulAdd(x, hn::LoadU(reals, weights + chain % Columns * kLanes), sums[chain]);
-      saturate(chain);
+#pragma GCC unroll 4
+    for (size_t column = 0; column < Columns; ++column) {
+      const auto weight = hn::LoadU(reals, weights + column * kLanes);
+#pragma GCC unroll 2
+      for (size_t row = 0; row < Rows; ++row) {
+        const size_t chain = row * Columns + column;
+        sums[chain] = hn::MulAdd(hn::Set(reals, inputs[row * operands.pitch + i]), weight, sums[chain]);
+        saturate(chain);
+      }
     }
   }
   int64_t saturated = 0;
@@ -114,7 +119,7 @@ template <bool Saturates>
 int64_t multiply_fixed(const Multiplication operands, const Scaling scaling) {
   // Saturating leaves no registers for a second row.
   constexpr size_t kRows = Saturates ? 1 : 2;
-  thread_local std::vector<double> room;
+  thread_local AlignedVector<double> room;
   room.resize(kRows * operands.pitch);
   double* inputs = room.data();
   int64_t saturated = 0;

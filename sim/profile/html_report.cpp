@@ -27,7 +27,8 @@ circle { fill: #2a7ab9; fill-opacity: .55; stroke: #fff }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(320px, 1fr)); gap: 0 20px }
 table { border-collapse: collapse; width: 100%; font-size: 12px; font-variant-numeric: tabular-nums }
 th, td { padding: 3px 8px; text-align: right; border-bottom: 1px solid #e4e7eb }
-tr > :nth-child(-n+2) { text-align: left; overflow-wrap: anywhere }
+tr > :nth-child(-n+2) { text-align: left }
+td:first-child { overflow-wrap: anywhere; min-width: 10em }
 tr:last-child { font-weight: 600 }
 )";
 

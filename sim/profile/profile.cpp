@@ -5,6 +5,7 @@
 
 #include "arch/error.h"
 #include "arch/layer_map.h"
+#include "sim/profile/late_weights.h"
 
 namespace systola {
 namespace {
@@ -83,6 +84,7 @@ class Accountant {
 int64_t LayerProfile::cycles() const { return std::accumulate(state_cycles.begin(), state_cycles.end(), int64_t{0}); }
 
 Profile make_profile(const Artifacts& artifacts, Program program, const Bus& bus, Timeline timeline) {
+  timeline = blame_late_weights(std::move(timeline), program, artifacts.arch.local_depth);
   Profile profile{summarize_run(artifacts, bus, timeline.cycles()), std::move(program), std::move(timeline)};
   profile.summary.is_estimate = profile.timeline.is_estimate;
   list_layers(profile, artifacts);

@@ -100,6 +100,18 @@ TEST_F(Profiled, KeepsMarkupOutOfTheReport) {
   EXPECT_NE(page.find("An estimate"), std::string::npos);
 }
 
+TEST(LateWeights, AreBlamedOnDramUntilTheyReachLocalMemory) {
+  const Program program = {mat_mul({}, {}, 10),   data_move(Flow::Dram1ToLocal, {20}, {}, 5),
+                           load_weights({20}, 5), mat_mul({}, {}, 2),
+                           load_weights({20}, 5), mat_mul({}, {}, 2)};
+  const std::vector<Timing> timings = {
+      {0, 15}, {0, 40}, {40, 45}, {47, 55, Unit::Weights}, {47, 52}, {52, 60, Unit::Weights}};
+  const Profile profile =
+      make_profile(artifacts_of(small_architecture(), program), program, {}, estimated_timeline(program, timings, 60));
+  EXPECT_EQ(profile.total.cycles_in(ArrayState::WaitsForDram1Read), 30);
+  EXPECT_EQ(profile.total.cycles_in(ArrayState::WaitsForWeights), 10);
+}
+
 TEST(EmptyProfile, HasNothingUndefinedInItsReport) {
   const Artifacts artifacts = artifacts_of(small_architecture(), {});
   const std::string page = html_report(make_profile(artifacts, {}, {}, {}), artifacts, 100);
