@@ -1,0 +1,1 @@
+systola_test(schedule systola_compiler systola_sim)
