@@ -10,18 +10,12 @@
 #include "compiler/schedule/schedule.h"
 #include "compiler/tile/lower.h"
 #include "compiler/tile/partition.h"
+#include "runtime/batch.h"
 #include "runtime/graph/graph_json.h"
 #include "runtime/graph/interpreter.h"
 
 namespace systola {
 namespace {
-
-std::vector<TensorType> types_of(const Graph& graph, const std::vector<ValueId>& ids) {
-  std::vector<TensorType> types;
-  types.reserve(ids.size());
-  for (const ValueId id : ids) types.push_back(graph.values[id].type);
-  return types;
-}
 
 /// What the program's ports receive when the model is given one sample.
 std::vector<Tensor> port_sample(const std::vector<Tensor>& sample, const std::vector<TensorType>& inputs,

@@ -41,13 +41,16 @@ std::vector<int64_t> estimate_ends(const Program& program, const Architecture& a
   return ends;
 }
 
-/// Layers overlap, so each is given the cycles from the end of the one before it to its own.
+/// Layers overlap, so each is given the cycles from the end of the one before it to its own: where the array is done
+/// with it or, if it has no products, where the other units are.
 void describe_layers(const Schedule& schedule, const MachineNetwork& network, const std::vector<int64_t>& ends,
                      Metadata& metadata) {
   std::vector<int64_t> layer_ends(network.layers.size());
   for (size_t index = 0; index < schedule.listing.size(); ++index) {
-    int64_t& end = layer_ends[schedule.listing.layers[index]];
-    end = std::max(end, ends[index]);
+    const int32_t layer = schedule.listing.layers[index];
+    if (network.layers[layer].contraction.empty() || schedule.listing.program[index].opcode == Opcode::MatMul) {
+      layer_ends[layer] = std::max(layer_ends[layer], ends[index]);
+    }
   }
   metadata.estimated_cycles = ends.back();
   int64_t now = 0;

@@ -3,24 +3,24 @@
 #include <algorithm>
 
 #include "arch/error.h"
+#include "compiler/schedule/scoreboard_model.h"
 
 namespace systola {
 
 ConstantStream::ConstantStream(const Architecture& arch, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded)
     : arch_(arch), ring_vectors_(ring_vectors), chunk_vectors_(chunk_vectors), preloaded_(preloaded) {}
 
-Extent ConstantStream::append(std::span<const Scalar> vectors) {
+Extent ConstantStream::append(std::span<const Scalar> vectors, bool divisible) {
   const int64_t begin = std::ssize(image_) / arch_.vector_bytes();
   const Extent extent{begin, begin + std::ssize(vectors) / arch_.array_size};
   const Bytes bytes = arch_.format().store(vectors);
   image_.insert(image_.end(), bytes.begin(), bytes.end());
-  if (open_ && extent.end - chunks_.back().dram.begin <= chunk_vectors_) {
-    chunks_.back().dram.end = extent.end;
-    return extent;
-  }
-  for (int64_t first = extent.begin; first < extent.end; first += ring_vectors_) {
-    chunks_.push_back({{first, std::min(extent.end, first + ring_vectors_)}});
+  for (int64_t next = extent.begin; next < extent.end;) {
+    const int64_t wanted = divisible ? 1 : extent.size();
+    if (!open_ || chunks_.back().dram.size() + wanted > chunk_vectors_) chunks_.push_back({{next, next}});
     open_ = true;
+    Extent& chunk = chunks_.back().dram;
+    next = chunk.end = divisible ? std::min(extent.end, chunk.begin + chunk_vectors_) : extent.end;
   }
   return extent;
 }
@@ -30,6 +30,8 @@ Extent ConstantStream::load_tail(Extent extent, Assembler& assembler) {
   Chunk& chunk =
       *std::partition_point(chunks_.begin(), chunks_.end(), [&](const Chunk& c) { return c.dram.end < extent.end; });
   if (chunk.position < 0 || chunk.position + ring_vectors_ < head_) {
+    // A load that shared one of the scoreboard's chunks with its neighbour would hold up that one's readers.
+    if (ring_vectors_ % kHazardChunk == 0) head_ = round_up<int64_t>(head_, kHazardChunk);
     if (head_ % ring_vectors_ + chunk.dram.size() > ring_vectors_) head_ = round_up(head_, ring_vectors_);
     chunk.position = head_;
     head_ += chunk.dram.size();

@@ -10,9 +10,10 @@ namespace {
 /// From the decoder to the head of an empty queue.
 constexpr int64_t kDecodeCycles = 8;
 /// What a transfer takes beyond its beats and DRAM's latency.
-constexpr int64_t kMoverCycles = 12;
+constexpr int64_t kReadCycles = 10;
+constexpr int64_t kWriteCycles = 15;
 /// From the loader's last row to the first MatMul that uses the tile.
-constexpr int64_t kWeightsCycles = 5;
+constexpr int64_t kWeightsCycles = 4;
 
 bool is_mover(Unit unit) { return unit <= Unit::Dram1Write; }
 
@@ -37,6 +38,7 @@ Readiness CycleModel::earliest_start(const Instruction& instruction) const {
     if (other.cycle > start.cycle) start = other;
   };
   wait_for(scoreboard_.readiness(instruction));
+  if (const int bank = read_bank(instruction); bank != kNoBank) wait_for({array_reads_until_[bank], Unit::Array});
   if (unit == Unit::Weights) wait_for({tile_starts_[1], Unit::Array});
   if (unit == Unit::Array && weights_are_new_) {
     wait_for({free_cycle(Unit::Weights) + kWeightsCycles, Unit::Weights});
@@ -52,6 +54,22 @@ int64_t CycleModel::vector_unit_gap(const Instruction& instruction) const {
                            instruction.second.address == last.first.address;
   const int64_t widening = arch_.is_extended() && (uses_result || instruction.opcode != Opcode::Simd) ? 2 : 0;
   return widening + (is_multiply(last) && (uses_result || !is_multiply(instruction)) ? 2 : 0);
+}
+
+int CycleModel::read_bank(const Instruction& instruction) const {
+  const Accesses accesses(instruction);
+  const Access* first = accesses.begin();
+  if (first == accesses.end() || first->memory != Memory::Local || !first->reads) return kNoBank;
+  return static_cast<int>(first->first / arch_.local_bank_depth());
+}
+
+/// The array has the first claim on a bank's read port, so a unit that is reading there loses the cycles they share.
+void CycleModel::starve_other_readers(int bank, int64_t start, int64_t end) {
+  array_reads_until_[bank] = end;
+  for (const Unit unit : {Unit::Vector, Unit::Dram0Write}) {
+    UnitState& state = units_[static_cast<size_t>(unit)];
+    if (state.read_bank == bank && state.free > start) state.free += end - start;
+  }
 }
 
 int64_t CycleModel::decode(UnitState& unit) {
@@ -71,8 +89,9 @@ int64_t CycleModel::busy_cycles(Unit unit, const Instruction& instruction) const
 }
 
 int64_t CycleModel::latency(Unit unit, const Instruction& instruction) const {
-  if (is_mover(unit)) return kMoverCycles + bus_.dram_latency_cycles;
-  if (unit == Unit::Array) return arch_.array_size + ceil_div(arch_.array_size, 4) + 6;
+  if (unit == Unit::Dram0Write || unit == Unit::Dram1Write) return kWriteCycles + bus_.dram_latency_cycles;
+  if (is_mover(unit)) return kReadCycles + bus_.dram_latency_cycles;
+  if (unit == Unit::Array) return arch_.array_size + ceil_div(arch_.array_size, 4) + 4;
   return instruction.opcode == Opcode::Drain ? 18 : 5;
 }
 
@@ -87,6 +106,8 @@ Timing CycleModel::issue(const Instruction& instruction) {
   scoreboard_.record(instruction, end);
   last_end_ = std::max(last_end_, end);
 
+  state.read_bank = read_bank(instruction);
+  if (unit == Unit::Array && state.read_bank != kNoBank) starve_other_readers(state.read_bank, start.cycle, state.free);
   if (unit == Unit::Vector) last_vector_instruction_ = instruction;
   if (unit == Unit::Weights) weights_are_new_ = true;
   if (unit == Unit::Array && weights_are_new_) {
@@ -96,7 +117,7 @@ Timing CycleModel::issue(const Instruction& instruction) {
   return {start.cycle, end, start.unit};
 }
 
-int64_t CycleModel::total_cycles() const { return last_end_ + kMoverCycles + bus_.dram_latency_cycles; }
+int64_t CycleModel::total_cycles() const { return last_end_ + kWriteCycles + bus_.dram_latency_cycles; }
 
 Estimate estimate_cycles(const Program& program, const Architecture& arch, const Bus& bus) {
   CycleModel model(arch, bus);

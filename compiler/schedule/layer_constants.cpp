@@ -19,7 +19,7 @@ StoredTile store_tile(std::span<const Scalar> tile, int lanes, const ConstantSin
   int leading = 0;
   for (; !tile.empty() && is_zero(tile.first(lanes)); ++leading) tile = tile.subspan(lanes);
   while (!tile.empty() && is_zero(tile.last(lanes))) tile = tile.first(tile.size() - lanes);
-  return {tile.empty() ? Extent{} : sink(tile), leading};
+  return {tile.empty() ? Extent{} : sink(tile, true), leading};
 }
 
 std::span<const Scalar> values_of(const Action& action, int blocks, int block) {
@@ -39,10 +39,10 @@ void store_action_constants(const MachineLayer& layer, int block, const Constant
   for (size_t index = 0; index < layer.actions.size(); ++index) {
     const auto* store = std::get_if<action::Store>(&layer.actions[index]);
     if (block == 0 && store != nullptr && store->drain && !store->drain->table.empty()) {
-      constants.tables[index] = sink(store->drain->table);
+      constants.tables[index] = sink(store->drain->table, false);
     }
     const std::span<const Scalar> values = values_of(layer.actions[index], layer.outline.blocks, block);
-    constants.values[index].push_back(values.empty() ? Extent{} : sink(values));
+    constants.values[index].push_back(values.empty() ? Extent{} : sink(values, false));
   }
 }
 
@@ -85,7 +85,7 @@ LayerConstants store_constants(const MachineLayer& layer, const std::vector<Bloc
     const int end = group.first + group.count;
     for (int block = group.first; block < end; ++block) {
       const std::span<const Scalar> bias = part(contraction.bias, layer.outline.blocks, block);
-      constants.biases.push_back(is_zero(bias) ? Extent{} : sink(bias));
+      constants.biases.push_back(is_zero(bias) ? Extent{} : sink(bias, false));
     }
     for (const BlockProduct& product : group.products) {
       if (stored[product.tile]) continue;
@@ -99,7 +99,7 @@ LayerConstants store_constants(const MachineLayer& layer, const std::vector<Bloc
 
 int64_t count_constants(const MachineLayer& layer, int lanes) {
   int64_t vectors = 0;
-  store_constants(layer, group_blocks(layer, 1), lanes, [&](std::span<const Scalar> values) {
+  store_constants(layer, group_blocks(layer, 1), lanes, [&](std::span<const Scalar> values, bool /*divisible*/) {
     vectors += std::ssize(values) / lanes;
     return Extent{};
   });

@@ -39,7 +39,8 @@ struct LayerConstants {
   std::vector<Extent> tables;               ///< by action
 };
 
-using ConstantSink = std::function<Extent(std::span<const Scalar>)>;
+/// Stores vectors and gives their addresses. Only a tile's rows are divisible, as several LoadWeights can load them.
+using ConstantSink = std::function<Extent(std::span<const Scalar> vectors, bool divisible)>;
 
 /// Hands each constant to `sink` once, in the order of first use.
 LayerConstants store_constants(const MachineLayer& layer, const std::vector<BlockGroup>& groups, int lanes,

@@ -25,8 +25,8 @@ void MemoryPlan::take(Extent extent, Lifetime lifetime) {
   for (int step = lifetime.first; step <= lifetime.last; ++step) taken_[step].push_back(extent);
 }
 
-void MemoryPlan::release_latest(Lifetime lifetime) {
-  for (int step = lifetime.first; step <= lifetime.last; ++step) taken_[step].pop_back();
+void MemoryPlan::release(Extent extent, Lifetime lifetime) {
+  for (int step = lifetime.first; step <= lifetime.last; ++step) std::erase(taken_[step], extent);
 }
 
 int64_t MemoryPlan::taken_vectors(int step) const {

@@ -29,7 +29,7 @@ class MemoryPlan {
   std::vector<Extent> gaps(Lifetime lifetime, Extent area) const;
 
   void take(Extent extent, Lifetime lifetime);
-  void release_latest(Lifetime lifetime);
+  void release(Extent extent, Lifetime lifetime);
 
   int64_t taken_vectors(int step) const;
   /// One past the highest address taken at this step; 0 if none is.

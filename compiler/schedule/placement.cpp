@@ -129,26 +129,40 @@ class Placer {
     return true;
   }
 
-  /// A second pass, because a buffer may fit only once its neighbours need no staging.
+  /// Buffers that fit only together, since then their layer stages nothing, would never get in one by one. So all that
+  /// fit go in first, the smallest leave again where staging is short, and those then try once more.
   void keep_local() {
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const BufferId id : homeless()) {
-        if (network_.buffers[id].kind == BufferKind::Temporary) try_to_keep(id);
-      }
+    std::vector<BufferId> kept = homeless();
+    std::erase_if(kept, [&](BufferId id) { return !keep(id); });
+    for (bool changed = true; changed;) {
+      std::reverse(kept.begin(), kept.end());
+      changed = std::erase_if(kept, [&](BufferId id) { return evict_if_crowding(id); }) > 0;
+      std::reverse(kept.begin(), kept.end());
+    }
+    for (const BufferId id : homeless()) {
+      if (keep(id)) evict_if_crowding(id);
     }
   }
 
-  void try_to_keep(BufferId id) {
+  int64_t kept_size(BufferId id) const { return round_up<int64_t>(network_.buffers[id].vectors(), kHazardChunk); }
+
+  bool keep(BufferId id) {
     const Buffer& buffer = network_.buffers[id];
+    if (buffer.kind != BufferKind::Temporary) return false;
     const std::vector<Extent> gaps = local_.gaps(lifetimes_[id], area_);
-    const int64_t size = round_up<int64_t>(buffer.vectors(), kHazardChunk);
-    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= size; });
-    if (gap == gaps.end()) return;
-    local_.take({gap->begin, gap->begin + size}, lifetimes_[id]);
+    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= kept_size(id); });
+    if (gap == gaps.end()) return false;
+    local_.take({gap->begin, gap->begin + kept_size(id)}, lifetimes_[id]);
     placement_.homes[id] = {Memory::Local, gap->begin, buffer.pixels};
-    if (leaves_staging(lifetimes_[id])) return;
-    local_.release_latest(lifetimes_[id]);
-    placement_.homes[id] = {};
+    return true;
+  }
+
+  bool evict_if_crowding(BufferId id) {
+    if (leaves_staging(lifetimes_[id])) return false;
+    Home& home = placement_.homes[id];
+    local_.release({home.base, home.base + kept_size(id)}, lifetimes_[id]);
+    home = {};
+    return true;
   }
 
   /// Banks that activations never need join the ring, so that weights arrive layers ahead.

@@ -7,6 +7,7 @@
 #include "compiler/schedule/action_writer.h"
 #include "compiler/schedule/contraction_writer.h"
 #include "compiler/schedule/interleave.h"
+#include "compiler/schedule/scoreboard_model.h"
 
 namespace systola {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 /// Our core starts on a chunk of constants only when all of it has arrived, so they are short. Tensil's pays DRAM's
 /// latency for each, so there they are long.
 int64_t chunk_vectors(int64_t ring_vectors, Tune tune) {
-  return std::clamp<int64_t>(ring_vectors / 4, 1, tune == Tune::Tensil ? 1024 : 128);
+  const auto quarter = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(ring_vectors / 4)));
+  return std::clamp<int64_t>(quarter, 1, tune == Tune::Tensil ? 1024 : 2 * kHazardChunk);
 }
 
 /// Writes the layers one after another, as if nothing overlapped. Successive pieces get different accumulator banks and
@@ -31,7 +33,7 @@ class LayerScheduler {
                          preloads_constants(options.strategy)),
         history_(arch.local_depth) {
     for (const MachineBuffer& buffer : network.buffers) {
-      if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values);
+      if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values, true);
     }
   }
 
@@ -43,8 +45,9 @@ class LayerScheduler {
 
     const std::vector<BlockGroup> groups = group_blocks(layer, tiling.blocks);
     constant_stream_.end_chunk();
-    const LayerConstants constants = store_constants(layer, groups, arch_.array_size,
-                                                     [&](auto vectors) { return constant_stream_.append(vectors); });
+    const LayerConstants constants =
+        store_constants(layer, groups, arch_.array_size,
+                        [&](auto vectors, bool divisible) { return constant_stream_.append(vectors, divisible); });
 
     const std::vector<PixelTile> tiles = PixelTiler(layer, homes, largest_slot(room.free)).all(tiling.pixels);
     SlotSizes sizes;

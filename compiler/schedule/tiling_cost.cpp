@@ -17,6 +17,10 @@ constexpr double kOverlappedShare = 0.02;
 constexpr double kExposedTailShare = 0.25;
 /// From a piece's last MatMul to the vector unit's first read, and back.
 constexpr double kHandOverCycles = 20;
+/// A change of weights is free unless the loader is late, which happens now and then.
+constexpr double kTileChangeCycles = 0.25;
+/// Of the weights that a layer takes faster than DRAM gives them, the share that earlier layers fail to load ahead.
+constexpr double kLateWeightsShare = 0.25;
 
 int64_t count_vectors(const std::vector<TileRun>& runs) {
   int64_t vectors = 0;
@@ -62,6 +66,11 @@ TilingCost::TilingCost(const TilingProblem& problem, int largest_group)
       }
     }
   }
+  for (size_t tap = 0; tap < products_by_tap_.size(); ++tap) {
+    for (const Run& run : layer.outline.taps[tap].runs) {
+      vectors_per_pixel_ += static_cast<double>(products_by_tap_[tap] * run.count) / layer.outline.pixels;
+    }
+  }
   std::set<std::pair<BufferId, int>> fetched;
   for (const Action& action : layer.actions) {
     const std::vector<Source>* sources = sources_of(action);
@@ -81,9 +90,9 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
   add_actions(sample, load);
   add_transfers(tiling, sample, load);
 
-  // A short last tile saves vectors but no weight loads, so it counts as something between its size and a whole one.
+  // Tiles are nearly equal, but a short last one saves no weight loads, so it counts for a little more than its size.
   const double whole_tiles = ceil_div(outline.pixels, tiling.pixels);
-  const double tiles = (3.0 * outline.pixels / sample.count + whole_tiles) / 4;
+  const double tiles = (15.0 * outline.pixels / sample.count + whole_tiles) / 16;
   const double groups = ceil_div(outline.blocks, tiling.blocks);
   const bool reloads = problem_.constant_vectors > problem_.placement.constant_vectors * 7 / 8;
   double weights = static_cast<double>(problem_.constant_vectors) * vector_cycles_ * (reloads ? whole_tiles : 1);
@@ -104,10 +113,13 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
   }
   const double decoding = load.instructions * std::max(1.0, 8.0 * InstructionLayout(arch).size_bytes() /
                                                                 problem_.options.bus.axi_width_bits);
-  const double busiest = std::max({core + load.unhidden, decoding, load.reads, load.writes, weights / tiles});
-  const double overlapped = tiles * (load.vector + decoding + load.reads + load.writes) + weights;
+  const double busiest =
+      std::max({core + load.unhidden, decoding, load.reads, load.writes, reloads ? weights / tiles : 0});
+  const double overlapped = tiles * (load.array + load.vector + decoding + load.reads + load.writes) + weights;
+  const double late_weights = reloads ? 0 : std::max(0.0, weights - busiest);
   const double tail = (load.vector + load.writes) / groups;
-  return tiles * busiest + kOverlappedShare * overlapped + kExposedTailShare * (tail + load.lead_in);
+  return tiles * busiest + kOverlappedShare * overlapped + kLateWeightsShare * late_weights +
+         kExposedTailShare * (tail + load.lead_in);
 }
 
 double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
@@ -120,11 +132,14 @@ double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
 
 void TilingCost::add_products(const PixelTile& tile, Load& load) const {
   const int64_t lanes = problem_.arch.array_size;
+  // From the whole layer, or a sample that happens to lie on a padded edge would look cheap.
+  load.array = vectors_per_pixel_ * tile.count;
   for (size_t tap = 0; tap < tile.taps.size(); ++tap) {
     const int64_t vectors = count_vectors(tile.taps[tap]);
     if (vectors == 0) continue;
-    const int64_t each = for_tensil_ ? vectors + tensil_tile_cycles(problem_.arch) : std::max(vectors, lanes + 1);
-    load.array += static_cast<double>(products_by_tap_[tap] * each);
+    const double idle = for_tensil_ ? static_cast<double>(tensil_tile_cycles(problem_.arch))
+                                    : std::max(kTileChangeCycles, static_cast<double>(lanes + 1 - vectors));
+    load.array += static_cast<double>(products_by_tap_[tap]) * idle;
     load.instructions += static_cast<double>(products_by_tap_[tap]) * (2 + count_instructions(tile.taps[tap]));
   }
 }

@@ -38,6 +38,7 @@ class TilingCost {
   bool for_tensil_;
   double vector_cycles_;                  ///< on the bus
   std::vector<int64_t> products_by_tap_;  ///< how many products use each tap
+  double vectors_per_pixel_ = 0;          ///< through the array, over the whole layer
   /// For each buffer: how many of its blocks the vector unit reads, and, by log2 of the group size, how many the array
   /// reads summed over the groups. The last entry is for a group of all blocks.
   std::map<BufferId, int64_t> fetched_blocks_;

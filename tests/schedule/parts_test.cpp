@@ -46,9 +46,9 @@ TEST(ConstantStream, ReloadsOnlyWhatTheRingHasOverwritten) {
   Assembler assembler(arch);
   ConstantStream stream(arch, 10, 4, false);
   const std::vector<Scalar> four_vectors(size_t{4} * arch.array_size, 1);
-  const Extent a = stream.append(four_vectors);
-  const Extent b = stream.append(four_vectors);
-  const Extent c = stream.append(four_vectors);
+  const Extent a = stream.append(four_vectors, false);
+  const Extent b = stream.append(four_vectors, false);
+  const Extent c = stream.append(four_vectors, false);
   std::vector<uint32_t> addresses;
   for (const Extent extent : {a, b, a, c, b, a}) addresses.push_back(stream.load(extent, assembler));
   EXPECT_EQ(addresses, (std::vector<uint32_t>{0, 4, 0, 0, 4, 4}));
