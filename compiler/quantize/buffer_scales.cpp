@@ -20,7 +20,7 @@ constexpr double kPortLoss = 0.01;
 constexpr double kShrinkLayerGain = 0.004;
 /// The machine's range for a factor that is the same in every pixel. Such a gate is near its range, so it needs less of
 /// a product's bits than the other factor does.
-constexpr double kGateRange = 3;
+constexpr double kGateRange = 4;
 
 /// Calls `visit(layer, stage, combine)` for every Combine of the network.
 template <typename Visit>

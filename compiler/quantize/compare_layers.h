@@ -15,6 +15,7 @@ struct TensorComparison {
   std::string operators;
   double error = 0;  ///< relative RMS, with all that earlier layers passed on
   double peak = 0;   ///< the largest magnitude in floats
+  double limit = 0;  ///< the largest that the scale of any channel holds
   int64_t values = 0;
   int64_t saturated = 0;   ///< values beyond the range of their scale, or from a sum that was
   double weight_loss = 0;  ///< the layer's, as in Quantized

@@ -1,5 +1,6 @@
 #include "compiler/quantize/observations.h"
 
+#include <limits>
 #include <utility>
 
 #include "arch/error.h"
@@ -66,22 +67,25 @@ Observations observe(const TiledNetwork& network, const PortSamples& samples, co
     if (buffer.kind == BufferKind::Constant && samples.empty()) sums.back().add(buffer.values, grid);
   }
   for (const TiledLayer& layer : network.layers) {
-    seen.stage_peaks.emplace_back(layer.steps.size() + 1, LaneValues(layer.outline.blocks * lanes));
+    const size_t width = layer.outline.blocks * lanes;
+    const auto stages = [&](float value) { return std::vector(layer.steps.size() + 1, LaneValues(width, value)); };
+    constexpr float kFar = std::numeric_limits<float>::max();
+    if (!samples.empty()) seen.layers.push_back({stages(kFar), stages(-kFar), LaneValues(width)});
   }
-  const TiledObserver observer{.buffer = [&](BufferId buffer, const Table& values) { sums[buffer].add(values, grid); },
-                               .stage =
-                                   [&](int layer, int stage, const Table& values) {
-                                     LaneValues& peaks = seen.stage_peaks[layer][stage];
-                                     const LayerOutline& outline = network.layers[layer].outline;
-                                     for_each_value({.blocks = outline.blocks, .pixels = outline.pixels}, lanes,
-                                                    [&](size_t lane, size_t index) {
-                                                      peaks[lane] = std::max(peaks[lane], std::abs(values[index]));
-                                                    });
-                                   },
-                               .partial_sums =
-                                   [&](int layer, const LaneValues& peaks) {
-                                     seen.stage_peaks[layer][0] = larger(seen.stage_peaks[layer][0], peaks);
-                                   }};
+  const auto see_stage = [&](int layer, int stage, const Table& values) {
+    LaneValues& low = seen.layers[layer].lows[stage];
+    LaneValues& high = seen.layers[layer].highs[stage];
+    const LayerOutline& outline = network.layers[layer].outline;
+    for_each_value({.blocks = outline.blocks, .pixels = outline.pixels}, lanes, [&](size_t lane, size_t index) {
+      low[lane] = std::min(low[lane], values[index]);
+      high[lane] = std::max(high[lane], values[index]);
+    });
+  };
+  const auto see_partial_sums = [&](int layer, const LaneValues& peaks) {
+    seen.layers[layer].partial_peak = larger(seen.layers[layer].partial_peak, peaks);
+  };
+  const TiledObserver observer{[&](BufferId buffer, const Table& values) { sums[buffer].add(values, grid); }, see_stage,
+                               see_partial_sums};
   for (const std::vector<Tensor>& sample : samples) evaluate_tiled(network, sample, observer);
   for (const BufferSums& buffer : sums) seen.buffers.push_back(buffer.result());
   return seen;

@@ -20,12 +20,20 @@ struct BufferObservation {
   double rounding_loss = 0;
 };
 
+struct LayerObservation {
+  /// For each stage, as in TiledObserver, the extremes of each lane.
+  std::vector<LaneValues> lows;
+  std::vector<LaneValues> highs;
+  LaneValues partial_peak;  ///< the largest magnitude of its sums on the way
+
+  float peak(size_t stage, size_t lane) const { return std::max(-lows[stage][lane], highs[stage][lane]); }
+};
+
 /// What a network's values were on some samples.
 struct Observations {
   int64_t samples = 0;
   std::vector<BufferObservation> buffers;
-  /// For each layer and stage, the largest magnitude in each lane; at stage 0, that of the partial sums too.
-  std::vector<std::vector<LaneValues>> stage_peaks;
+  std::vector<LayerObservation> layers;
 };
 
 /// Without samples only the constants are seen. Refuses samples that lead to an infinity or a NaN.

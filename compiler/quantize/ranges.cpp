@@ -6,8 +6,10 @@
 namespace systola {
 namespace {
 
-/// A lane is taken to have an RMS of at least its range over this, however quiet it was in the samples.
-constexpr float kLargestCrest = 48;
+/// However many values were seen, a quiet lane may yet have this part of the energy of its neighbours.
+constexpr double kLeastEnergyPart = 1.0 / 8;
+/// If all of them were quiet, a lane still has an RMS of its range over this.
+constexpr double kLargestCrest = 256;
 /// A sum may lie this many standard deviations from its bias, even if no sample did.
 constexpr float kLeastDeviations = 3;
 /// With this many values seen in each lane, a lane's own peak says as much as those of its neighbours.
@@ -34,6 +36,60 @@ LaneValues weight_norms(const TiledNetwork& network, BufferId buffer) {
   return per_lane(squares.size(), [&](size_t j) { return std::sqrt(squares[j]); });
 }
 
+/// Where each sum would lie if its inputs were independent.
+struct SumModel {
+  std::vector<double> centre;
+  std::vector<double> deviation;
+};
+
+SumModel model_sums(const TiledLayer& layer, int lanes, int64_t samples, const Ranges& ranges) {
+  const LaneValues& bias = layer.contraction.bias;
+  SumModel model{{bias.begin(), bias.end()}, std::vector<double>(bias.size())};
+  const std::vector<Reach> reach = reach_of(layer.outline);
+  // All of a picture's pixels may share a mean that the next picture lacks.
+  const double trust = static_cast<double>(samples) / static_cast<double>(samples + 1);
+  for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
+    const double mean = ranges.means[row.source][row.lane] * trust;
+    const double variance = std::max(0.0, ranges.mean_squares[row.source][row.lane] - mean * mean);
+    for (int j = 0; j < lanes; ++j) {
+      const double weight = row.weights[j];
+      model.centre[row.first_column + j] += weight * mean * reach[row.tap].mean;
+      model.deviation[row.first_column + j] += weight * weight * variance * reach[row.tap].mean;
+    }
+  });
+  for (double& deviation : model.deviation) deviation = std::sqrt(deviation);
+  return model;
+}
+
+/// How many deviations from its centre any lane's sum may lie. What one lane did in a few samples, another may do in
+/// the next: one sample excites the logit of one class only.
+double likely_deviations(const SumModel& model, const LayerObservation& seen, int64_t count) {
+  std::vector<double> ratios;
+  for (size_t j = 0; j < model.centre.size(); ++j) {
+    const double distance = std::max(seen.highs[0][j] - model.centre[j], model.centre[j] - seen.lows[0][j]);
+    if (model.deviation[j] > 0) ratios.push_back(distance / model.deviation[j]);
+  }
+  if (ratios.empty()) return 0;
+  std::ranges::sort(ratios, std::greater());
+  const double trust = std::min(1.0, static_cast<double>(count) / kAmpleCount);
+  return std::max<double>(kLeastDeviations,
+                          ratios[static_cast<size_t>(trust * static_cast<double>(ratios.size()) / 2)]);
+}
+
+LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObservation& seen, int64_t samples,
+                            const Ranges& ranges) {
+  const SumModel model = model_sums(layer, lanes, samples, ranges);
+  const double deviations = likely_deviations(model, seen, samples * layer.outline.pixels);
+  return per_lane(model.centre.size(), [&](size_t j) {
+    // A larger input does not enlarge the bias, which may have cancelled part of the sum.
+    const double bias = layer.contraction.bias[j];
+    const auto enlarged = [&](double sum) { return std::abs(bias + kHeadroom * (sum - bias)); };
+    const double likely = std::abs(model.centre[j]) + deviations * model.deviation[j];
+    return std::max({kHeadroom * std::max<double>(seen.partial_peak[j], likely), enlarged(seen.lows[0][j]),
+                     enlarged(seen.highs[0][j])});
+  });
+}
+
 class RangeEstimator {
  public:
   RangeEstimator(const TiledNetwork& network, const Observations& seen, const Grid& grid)
@@ -53,7 +109,8 @@ class RangeEstimator {
     for (const TiledLayer& layer : network_.layers) {
       layer_ = &layer;
       ranges_.stages.emplace_back();
-      add_stage(layer.contraction.empty() ? LaneValues(seen_peak().size()) : sum_range());
+      add_stage(layer.contraction.empty() ? LaneValues(size_t{1} * layer.outline.blocks * network_.lanes)
+                                          : sum_range());
       for (const Step& step : layer.steps)
         add_stage(std::visit([this](const auto& kind) { return after(kind); }, step));
     }
@@ -63,10 +120,7 @@ class RangeEstimator {
  private:
   const LaneValues& current() const { return ranges_.stages.back().back(); }
 
-  /// Of the stage that comes next.
-  const LaneValues& seen_peak() const {
-    return seen_.stage_peaks[ranges_.stages.size() - 1][ranges_.stages.back().size()];
-  }
+  const LayerObservation& seen_layer() const { return seen_.layers[ranges_.stages.size() - 1]; }
 
   void add_stage(LaneValues range) {
     if (!all_lanes(range.size(), [&](size_t j) { return std::isfinite(range[j]); })) {
@@ -80,12 +134,14 @@ class RangeEstimator {
     if (!ranges_.are_measured) return;
     const BufferObservation& seen = seen_.buffers[id];
     const auto count = static_cast<double>(seen.count);
-    // As if one more value had been seen, of the size that the range suggests.
-    const double least_part =
-        std::max(std::pow(kLargestCrest, -2), std::pow(kHeadroom * kLeastDeviations, -2) / (count + 1));
-    ranges_.mean_squares[id] = per_lane(range.size(), [&](size_t j) {
-      return std::max<double>(seen.mean_square[j], least_part * range[j] * range[j]);
-    });
+    // A quiet lane is taken to have had one more value, as large beside its range as those of the others. Taking it
+    // from the range alone would make each layer's caution the next one's evidence.
+    const int channels = network_.buffers[id].channels;
+    double typical = 0;
+    for (int j = 0; j < channels; ++j) typical += seen.mean_square[j] / std::pow(range[j], 2) / channels;
+    const double least = std::max(std::pow(kLargestCrest, -2), typical * std::max(kLeastEnergyPart, 1 / count));
+    ranges_.mean_squares[id] = per_lane(
+        range.size(), [&](size_t j) { return std::max<double>(seen.mean_square[j], least * range[j] * range[j]); });
     ranges_.means[id] = times(seen.mean, count / (count + 1));
   }
 
@@ -108,44 +164,16 @@ class RangeEstimator {
     return std::min(bound, std::abs(constant) > largest_ ? 2 * std::abs(constant) : largest_);
   }
 
-  /// The standard deviation that each sum would have if its inputs were independent.
-  LaneValues deviations() const {
-    const std::vector<Reach> reach = reach_of(layer_->outline);
-    std::vector<double> variances(layer_->contraction.bias.size());
-    for_each_weight_row(*layer_, network_.lanes, [&](const WeightRow& row) {
-      const double energy = ranges_.mean_squares[row.source][row.lane] * reach[row.tap].mean;
-      for (int j = 0; j < network_.lanes; ++j)
-        variances[row.first_column + j] += energy * row.weights[j] * row.weights[j];
-    });
-    return per_lane(variances.size(), [&](size_t j) { return std::sqrt(variances[j]); });
-  }
-
-  /// How many deviations from its bias any lane's sum may lie. What one lane did in a few samples, another may do in
-  /// the next: one sample excites the logit of one class only.
-  float likely_deviations(const LaneValues& deviation) const {
-    std::vector<float> ratios;
-    for (size_t j = 0; j < deviation.size(); ++j) {
-      if (deviation[j] > 0) ratios.push_back((seen_peak()[j] - std::abs(layer_->contraction.bias[j])) / deviation[j]);
-    }
-    if (ratios.empty()) return 0;
-    std::ranges::sort(ratios, std::greater());
-    const double trust = std::min(1.0, static_cast<double>(seen_.samples * layer_->outline.pixels) / kAmpleCount);
-    return std::max(kLeastDeviations, ratios[static_cast<size_t>(trust * static_cast<double>(ratios.size()) / 2)]);
-  }
-
   LaneValues sum_range() const {
     const LaneValues& bias = layer_->contraction.bias;
     const Columns columns = summarize_columns(*layer_, network_.lanes, ranges_.buffers);
     LaneValues bound =
         per_lane(bias.size(), [&](size_t j) { return limited(std::abs(bias[j]) + columns.total[j], bias[j]); });
     if (!ranges_.are_measured) return bound;
-    const LaneValues deviation = deviations();
-    const float likely = likely_deviations(deviation);
-    return per_lane(bias.size(), [&](size_t j) {
-      // The terms of an average rise and fall together.
-      if (columns.is_uniform(j)) return bound[j];
-      return std::min(bound[j], kHeadroom * std::max(seen_peak()[j], std::abs(bias[j]) + likely * deviation[j]));
-    });
+    const LaneValues likely = likely_sum_range(*layer_, network_.lanes, seen_layer(), seen_.samples, ranges_);
+    // The terms of an average rise and fall together.
+    return per_lane(bias.size(),
+                    [&](size_t j) { return columns.is_uniform(j) ? bound[j] : std::min(bound[j], likely[j]); });
   }
 
   template <typename Bound>
@@ -204,7 +232,7 @@ class RangeEstimator {
   LaneValues after_add(const LaneValues& operand) const {
     return bounded([&](size_t j, float range) {
       if (!ranges_.are_measured) return grown(range + operand[j], range);
-      return std::max({range, operand[j], kHeadroom * seen_peak()[j]});
+      return std::max({range, operand[j], kHeadroom * seen_layer().peak(ranges_.stages.back().size(), j)});
     });
   }
 

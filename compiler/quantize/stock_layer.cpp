@@ -188,7 +188,7 @@ class StockLayerBuilder {
     }
     const std::vector<Reach> reach = reach_of(context_.layer.outline);
     const bool covers = std::ranges::all_of(combine.sources, [&](const Source& source) {
-      return source.tap >= 0 && reach[source.tap].least == 1 && reach[source.tap].most == 1;
+      return source.tap >= 0 && reach[source.tap].is_total && reach[source.tap].most == 1;
     });
     if (!covers) actions_.clear(scratch());
     actions_.fetch(combine.sources, scratch(), !covers);

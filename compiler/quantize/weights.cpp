@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "compiler/quantize/tables.h"
 
@@ -13,6 +14,63 @@ size_t count_products(const Contraction<float>& contraction) {
   for (const std::vector<Product>& products : contraction.products) count += products.size();
   return count;
 }
+
+constexpr float kNone = std::numeric_limits<float>::max();
+
+void add_magnitudes(const float* weights, float factor, int lanes, float* total, float* largest, float* smallest) {
+  for (int j = 0; j < lanes; ++j) {
+    const float magnitude = std::abs(weights[j] * factor);
+    total[j] += magnitude;
+    largest[j] = std::max(largest[j], magnitude);
+    smallest[j] = std::min(smallest[j], magnitude > 0 ? magnitude : kNone);
+  }
+}
+
+/// Bounds what one pixel of a block receives. Taps often share out the pixels, as in a transposition or a Resize, so
+/// the sum over all of them can be far too large.
+class ColumnTotals {
+ public:
+  ColumnTotals(const LayerOutline& outline, int lanes)
+      : outline_(outline), lanes_(lanes), reach_(reach_of(outline)), by_tap_(outline.taps.size()) {}
+
+  float* of_tap(int tap) {
+    if (by_tap_[tap].empty()) {
+      by_tap_[tap].resize(lanes_);
+      taps_.push_back(tap);
+    }
+    return by_tap_[tap].data();
+  }
+
+  void finish_block(float* totals) {
+    if (taps_ != counted_taps_) count_overlap();
+    for (int j = 0; j < lanes_; ++j) {
+      float sum = 0;
+      float largest = 0;
+      for (const int tap : taps_) {
+        sum += by_tap_[tap][j] * static_cast<float>(reach_[tap].most);
+        largest = std::max(largest, by_tap_[tap][j]);
+      }
+      totals[j] = std::min(sum, largest * static_cast<float>(overlap_));
+    }
+    for (const int tap : std::exchange(taps_, {})) by_tap_[tap].clear();
+  }
+
+ private:
+  void count_overlap() {
+    std::vector<int> hits(outline_.pixels);
+    for (const int tap : taps_) for_each_pixel_pair(outline_.taps[tap], [&](int64_t, int64_t out) { ++hits[out]; });
+    overlap_ = std::ranges::max(hits);
+    counted_taps_ = taps_;
+  }
+
+  const LayerOutline& outline_;
+  int lanes_;
+  std::vector<Reach> reach_;
+  std::vector<LaneValues> by_tap_;
+  std::vector<int> taps_;  ///< that this block uses
+  std::vector<int> counted_taps_;
+  int overlap_ = 0;  ///< the most times that those reach one pixel
+};
 
 /// Rounds a tile for every product, since the scales differ from block to block, and shares again the tiles that were
 /// shared and have stayed equal.
@@ -83,16 +141,19 @@ class TileRounder {
 
 std::vector<Reach> reach_of(const LayerOutline& outline) {
   std::vector<Reach> reach;
-  std::vector<int> hits;
+  std::vector<int> hits(outline.pixels);
   for (const Tap& tap : outline.taps) {
-    hits.assign(outline.pixels, 0);
+    Reach& counts = reach.emplace_back();
     int64_t total = 0;
+    int reached = 0;
     for_each_pixel_pair(tap, [&](int64_t, int64_t out) {
-      ++hits[out];
+      reached += hits[out] == 0 ? 1 : 0;
+      counts.most = std::max(counts.most, ++hits[out]);
       ++total;
     });
-    const auto [least, most] = std::ranges::minmax(hits);
-    reach.push_back({least, most, static_cast<float>(total) / static_cast<float>(outline.pixels)});
+    for_each_pixel_pair(tap, [&](int64_t, int64_t out) { hits[out] = 0; });
+    counts.mean = static_cast<float>(total) / static_cast<float>(outline.pixels);
+    counts.is_total = reached == outline.pixels;
   }
   return reach;
 }
@@ -115,23 +176,17 @@ bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outlin
 }
 
 Columns summarize_columns(const TiledLayer& layer, int lanes, const BufferLanes& factors) {
-  constexpr float kNone = std::numeric_limits<float>::max();
   const size_t count = size_t{1} * layer.outline.blocks * lanes;
   Columns columns{LaneValues(count), LaneValues(count), LaneValues(count, kNone)};
-  const std::vector<Reach> reach = reach_of(layer.outline);
+  ColumnTotals totals(layer.outline, lanes);
+  size_t first_column = 0;
   for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
-    const float factor = factors[row.source][row.lane];
-    const auto repeats = static_cast<float>(reach[row.tap].most);
-    float* total = &columns.total[row.first_column];
-    float* largest = &columns.largest[row.first_column];
-    float* smallest = &columns.smallest[row.first_column];
-    for (int j = 0; j < lanes; ++j) {
-      const float magnitude = std::abs(row.weights[j] * factor);
-      total[j] += magnitude * repeats;
-      largest[j] = std::max(largest[j], magnitude);
-      smallest[j] = std::min(smallest[j], magnitude > 0 ? magnitude : kNone);
-    }
+    if (row.first_column != first_column)
+      totals.finish_block(&columns.total[std::exchange(first_column, row.first_column)]);
+    add_magnitudes(row.weights, factors[row.source][row.lane], lanes, totals.of_tap(row.tap),
+                   &columns.largest[first_column], &columns.smallest[first_column]);
   });
+  totals.finish_block(&columns.total[first_column]);
   return columns;
 }
 

@@ -11,7 +11,7 @@ namespace systola {
 
 /// How many times a tap reaches a pixel of its layer.
 struct Reach {
-  int least = 0;
+  bool is_total = false;  ///< it reaches every pixel
   int most = 0;
   float mean = 0;
 };
