@@ -2,8 +2,11 @@
 
 #include "arch/architecture_file.h"
 #include "arch/error.h"
+#include "arch/files.h"
+#include "cli/support/board_options.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
+#include "rtl/boards/vivado_project.h"
 #include "rtl/generator.h"
 
 namespace systola {
@@ -25,11 +28,14 @@ class Rtl : public Command {
                  "Stop the core at an illegal instruction; true by default");
     options.flag("--enable-status", rtl_.enable_status, "Add the status stream, which echoes decoded instructions");
     options.flag("--use-xilinx-ultra-ram", rtl_.use_ultra_ram, "Put local memory in UltraRAM");
+    board_.declare(options, "Add the scripts with which Vivado builds a bitstream for this board");
   }
 
   int run() override {
     const Architecture arch = read_architecture(architecture_);
     const std::string name = architecture_name(architecture_);
+    if (board_.board != nullptr) return write_project(arch, name, *board_.board);
+    if (board_.clock_mhz) refuse("--clock sets the clock of a board's block design, so it needs --board");
     rtl_.axi_width_bits = axi_width_bits_.value_or(rtl_.axi_width_bits);
     const std::vector<std::filesystem::path> files = write_rtl(arch, name, rtl_, target_);
     if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
@@ -38,10 +44,26 @@ class Rtl : public Command {
   }
 
  private:
+  int write_project(const Architecture& arch, const std::string& name, const Board& board) {
+    rtl_.axi_width_bits = axi_width_bits_.value_or(board.axi_width_bits());
+    rtl_ = choose_memories(arch, rtl_, board);
+    FileSet files;
+    for (const RtlFile& file : vivado_project_files(arch, name, rtl_, board, board_.clock())) {
+      files.add(target_ / file.name, file.text);
+    }
+    files.commit();
+    if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
+    fmt::print("{}\nCompile models for it with -d {}. To build {}.bit and its .hwh at {:g} MHz:\n  {}\n",
+               print_fit(core_resources(arch, rtl_), board), rtl_.axi_width_bits, top_module_name(name), board_.clock(),
+               vivado_command(target_));
+    return 0;
+  }
+
   std::filesystem::path architecture_;
   std::filesystem::path target_;
   std::optional<int> axi_width_bits_;
   RtlOptions rtl_;
+  BoardOptions board_;
   bool summary_ = false;
 };
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "arch/text.h"
+#include "cli/support/options.h"
+#include "rtl/boards/board.h"
+
+namespace systola {
+
+/// --board and --clock.
+struct BoardOptions {
+  /// Gives the first of the two.
+  Option& declare(Options& options, const std::string& purpose) {
+    Option& option = options.add("--board", "NAME", purpose + ": " + join(board_names(), ", "),
+                                 [this](const std::string& name) { board = &find_board(name); });
+    options.real("--clock", "MHZ", clock_mhz, 1, 1000,
+                 "The core's clock on that board; by default 50 on Zynq-7000 and 100 on UltraScale+");
+    return option;
+  }
+
+  /// Once there is a board.
+  double clock() const { return clock_mhz.value_or(board->default_clock_mhz()); }
+
+  const Board* board = nullptr;
+  std::optional<double> clock_mhz;
+};
+
+}  // namespace systola

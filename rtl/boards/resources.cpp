@@ -1,0 +1,92 @@
+#include "rtl/boards/resources.h"
+
+#include <array>
+#include <limits>
+
+#include "arch/extended.h"
+
+namespace systola {
+namespace {
+
+/// One way to use a RAM block.
+struct RamShape {
+  int width_bits;
+  int depth;
+  double blocks;
+  double cost;  ///< Yosys's, in LUTs
+};
+
+constexpr std::array<RamShape, 13> kBlockRamShapes = {{
+    {1, 16384, 0.5, 129},
+    {2, 8192, 0.5, 129},
+    {4, 4096, 0.5, 129},
+    {9, 2048, 0.5, 129},
+    {18, 1024, 0.5, 129},
+    {36, 512, 0.5, 129},
+    {1, 32768, 1, 257},
+    {2, 16384, 1, 257},
+    {4, 8192, 1, 257},
+    {9, 4096, 1, 257},
+    {18, 2048, 1, 257},
+    {36, 1024, 1, 257},
+    {72, 512, 1, 257},
+}};
+constexpr std::array<RamShape, 1> kUltraRamShapes = {{{72, 4096, 1, 1024}}};
+
+/// Yosys cuts a deep memory into slices, lays them side by side in whole 9-bit bytes, and takes the shape for which the
+/// blocks and the multiplexers between slices cost least.
+double blocks_for(int width_bits, int depth, std::span<const RamShape> shapes) {
+  double lowest_cost = std::numeric_limits<double>::infinity();
+  double blocks = 0;
+  for (const RamShape& shape : shapes) {
+    const int slices = ceil_div(depth, shape.depth);
+    const int count = ceil_div(slices * round_up(width_bits, std::min(9, shape.width_bits)), shape.width_bits);
+    const double cost = count * shape.cost + (slices == 1 ? 0 : 0.5 * ((slices - 1) * width_bits + slices));
+    if (cost >= lowest_cost) continue;
+    lowest_cost = cost;
+    blocks = count * shape.blocks;
+  }
+  return blocks;
+}
+
+double banked_blocks_for(int width_bits, int depth, int bank_depth, std::span<const RamShape> shapes) {
+  double blocks = 0;
+  for (int first = 0; first < depth; first += bank_depth) {
+    blocks += blocks_for(width_bits, std::min(bank_depth, depth - first), shapes);
+  }
+  return blocks;
+}
+
+/// Each cell has a multiplier, and so has each lane's SIMD unit; an extended lane adds one for Load and two for Drain.
+/// A DSP multiplies 25 bits by 18, so a 32-bit product takes four.
+double dsps_for(const Architecture& arch) {
+  const int multipliers = arch.array_size * (arch.array_size + (arch.is_extended() ? 4 : 1));
+  return multipliers * (arch.format().bits > 18 ? 4 : 1);
+}
+
+double luts_for(const Architecture& arch, const RtlOptions& options) {
+  const double n = arch.array_size;
+  return 4000 + 0 * options.axi_width_bits + n * (arch.is_extended() ? 1100 : 500) +
+         n * n * (arch.is_extended() ? 2 : 30);
+}
+
+}  // namespace
+
+Resources core_resources(const Architecture& arch, const RtlOptions& options) {
+  const int bits = arch.format().bits;
+  Resources needs{luts_for(arch, options), dsps_for(arch)};
+
+  const int vector_bits = arch.array_size * bits;
+  if (options.use_ultra_ram) {
+    needs.ultra_rams = banked_blocks_for(vector_bits, arch.local_depth, arch.local_bank_depth(), kUltraRamShapes);
+  } else {
+    needs.block_rams = banked_blocks_for(vector_bits, arch.local_depth, arch.local_bank_depth(), kBlockRamShapes);
+  }
+  const int sum_bits = arch.is_extended() ? arch.array_size * arch.accumulator_bits : vector_bits;
+  needs.block_rams +=
+      banked_blocks_for(sum_bits, arch.accumulator_depth, arch.accumulator_bank_depth(), kBlockRamShapes);
+  if (arch.is_extended()) needs.block_rams += arch.array_size * blocks_for(2 * bits, kTableEntries, kBlockRamShapes);
+  return needs;
+}
+
+}  // namespace systola

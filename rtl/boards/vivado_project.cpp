@@ -1,0 +1,66 @@
+#include "rtl/boards/vivado_project.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "arch/error.h"
+
+namespace systola {
+namespace {
+
+constexpr double kLowestClockMhz = 10;
+
+/// No name here needs quoting: they are ours, or a Verilog identifier made of letters, digits and underscores.
+std::string settings_script(const std::vector<RtlFile>& core, const std::string& top, const RtlOptions& options,
+                            const Board& board, double clock_mhz) {
+  std::string text = fmt::format("# Written by systola rtl, for {}.\n\n", board.name);
+  const auto set = [&](const char* variable, const auto& value) {
+    text += fmt::format("set {} {}\n", variable, value);
+  };
+  set("top", top);
+  set("part", board.part);
+  set("board_files", board.board_files);
+  set("family", board.family == ZynqFamily::Zynq7000 ? "zynq7000" : "ultrascale");
+  set("clock_mhz", fmt::format("{:g}", clock_mhz));
+  set("axi_width", options.axi_width_bits);
+  set("ddr_range", fmt::format("{:#010x}", board.ddr_bytes));
+  set("dma_address", fmt::format("{:#010x}", default_dma_address(board.family)));
+  text += "set sources {\n";
+  for (const RtlFile& file : core) {
+    if (file.name.ends_with(".sv") || file.name.ends_with(".v")) text += fmt::format("  {}\n", file.name);
+  }
+  return text + "}\n";
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("/._-").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::vector<RtlFile> vivado_project_files(const Architecture& arch, std::string_view arch_name,
+                                          const RtlOptions& options, const Board& board, double clock_mhz) {
+  if (clock_mhz < kLowestClockMhz || clock_mhz > board.highest_clock_mhz()) {
+    refuse("the clock is {:g} MHz, but on {} it must be from {:g} to {:g}", clock_mhz, board.name, kLowestClockMhz,
+           board.highest_clock_mhz());
+  }
+  std::vector<RtlFile> files = rtl_files(arch, arch_name, options);
+  check_fit(arch, options, board);
+  files.push_back({"settings.tcl", settings_script(files, top_module_name(arch_name), options, board, clock_mhz)});
+  files.insert(files.end(), {
+#include "vivado_scripts.inc"
+                            });
+  return files;
+}
+
+std::string vivado_command(const std::filesystem::path& folder) {
+  return "vivado -mode batch -source " + shell_word((folder / "build.tcl").lexically_normal().string());
+}
+
+}  // namespace systola

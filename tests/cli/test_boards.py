@@ -1,0 +1,179 @@
+"""`rtl --board`: each board's scripts run under tclsh, and the design that they build is checked.
+
+The names of the IP's pins, ports and address segments are those in block designs that Vivado exported.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+RECORDER = Path(__file__).with_name("vivado_recorder.tcl")
+
+BOARDS = {
+    "pynqz1": ("pynqz1", "xc7z020clg400-1", "pynq-z1", 64, 50, 0x40400000, 512 << 20),
+    "pynqz2": ("pynqz1_ext", "xc7z020clg400-1", "pynq-z2", 64, 50, 0x40400000, 512 << 20),
+    "ultra96v2": ("ultra96v2", "xczu3eg-sbva484-1-i", "ultra96v2", 128, 100, 0xA0000000, 2 << 30),
+    "kv260": ("kv260_ext", "xck26-sfvc784-2LV-c", "kv260_som", 128, 100, 0xA0000000, 2 << 30),
+    "zcu104": ("zcu104", "xczu7ev-ffvc1156-2-e", "zcu104", 128, 100, 0xA0000000, 2 << 30),
+}
+
+
+def run_vivado(folder, *settings):
+    command = ["tclsh", RECORDER, Path(folder, "build.tcl"), *settings]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+class Design:
+    """What the recorded calls build, and what Vivado would want of it."""
+
+    def __init__(self, record):
+        self.calls = [line.split("\t")[1:] for line in record.splitlines() if line.startswith("@")]
+        self.cells = {name: kind for *_, kind, name in self.arguments("create_bd_cell")}
+        self.settings = {name: {} for name in self.cells}
+        for option, words, cell in self.arguments("set_property"):
+            if option == "-dict":
+                pairs = words.replace("CONFIG.", "").split()
+                self.settings[cell].update(zip(pairs[::2], pairs[1::2], strict=True))
+        self.drivers = {pin: driver for driver, pin in self.arguments("connect_bd_net")}
+        self.slaves = dict(self.arguments("connect_bd_intf_net"))
+        self.addresses = {
+            space: (segment, int(offset, 16), int(size, 16))
+            for _, offset, _, size, _, space, segment in self.arguments("assign_bd_address")
+        }
+        self.is_zynq7000 = self.cells["ps"].endswith("processing_system7")
+
+    def arguments(self, command):
+        return [call[1:] for call in self.calls if call[0] == command]
+
+    def converters(self):
+        return [name for name, kind in self.cells.items() if kind.endswith("smartconnect")]
+
+    def processor_ports(self):
+        """For each port that is switched on: its clock pin and its DDR segment."""
+        on = [key for key, value in self.settings["ps"].items() if value == "1"]
+        if self.is_zynq7000:
+            names = [key.removeprefix("PCW_USE_") for key in on if key.startswith("PCW_USE_")]
+            return {f"ps/{name}": (f"ps/{name}_ACLK", f"ps/{name}/{name[-3:]}_DDR_LOWOCM") for name in names}
+        ports = {"ps/M_AXI_HPM0_FPD": ("ps/maxihpm0_fpd_aclk", None)} if "PSU__USE__M_AXI_GP0" in on else {}
+        for k in range(4):
+            if f"PSU__USE__S_AXI_GP{k + 2}" in on:
+                ports[f"ps/S_AXI_HP{k}_FPD"] = (f"ps/saxihp{k}_fpd_aclk", f"ps/SAXIGP{k + 2}/HP{k}_DDR_LOW")
+        return ports
+
+    def wanted_drivers(self):
+        clock, reset = ("ps/FCLK_CLK0", "ps/FCLK_RESET0_N") if self.is_zynq7000 else ("ps/pl_clk0", "ps/pl_resetn0")
+        clocked = ["core/clock", "reset/slowest_sync_clk", "axi_dma_0/s_axi_lite_aclk", "axi_dma_0/m_axi_mm2s_aclk"]
+        clocked += [f"{name}/aclk" for name in self.converters()] + [pin for pin, _ in self.processor_ports().values()]
+        held = ["core/reset", "axi_dma_0/axi_resetn"] + [f"{name}/aresetn" for name in self.converters()]
+        wanted = dict.fromkeys(clocked, clock) | dict.fromkeys(held, "reset/peripheral_aresetn")
+        return wanted | {"reset/ext_reset_in": reset}
+
+    def wanted_buses(self, top_ports):
+        """Vivado groups the top's ports into buses by their prefixes."""
+        buses = {f"core/{port.rpartition('_')[0]}" for port in top_ports if f"core/{port}" not in self.drivers}
+        buses |= {f"axi_dma_0/{name}" for name in ("S_AXI_LITE", "M_AXI_MM2S", "M_AXIS_MM2S")}
+        buses |= {f"{name}/{side}" for name in self.converters() for side in ("S00_AXI", "M00_AXI")}
+        return sorted(buses | set(self.processor_ports()))
+
+    def destination(self, master):
+        cell = self.slaves[master].split("/")[0]
+        return self.destination(f"{cell}/M00_AXI") if cell in self.converters() else self.slaves[master]
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_connects_every_port_clock_reset_and_segment(systola, board):
+    preset, part, board_files, width, clock, dma_address, ddr_bytes = BOARDS[board]
+    printed = systola("rtl", "-a", preset, "--board", board, "-t", "it's $mine").stdout
+    assert shlex.split(printed.splitlines()[-1]) == ["vivado", "-mode", "batch", "-source", "it's $mine/build.tcl"]
+    folder = Path("it's $mine")
+    result = run_vivado(folder)
+    assert result.returncode == 0, result.stderr
+    design = Design(result.stdout)
+
+    top = (folder / f"top_{preset}.v").read_text()
+    ports = re.findall(r"^\s*(?:input|output)\b.*?(\w+),?$", re.sub(r"`ifdef.*?`endif", "", top, flags=re.S), re.M)
+    assert len(ports) > 80 and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
+    assert design.cells["core"] == f"top_{preset}"
+    assert design.drivers == design.wanted_drivers()
+    assert sorted(end for ends in design.arguments("connect_bd_intf_net") for end in ends) == design.wanted_buses(ports)
+    assert design.destination("axi_dma_0/M_AXIS_MM2S") == "core/instruction"
+
+    masters = {f"core/m_axi_dram{k}": f"core/m_axi_dram{k}" for k in (0, 1)}
+    masters["axi_dma_0/Data_MM2S"] = "axi_dma_0/M_AXI_MM2S"
+    segments = {space: design.processor_ports()[design.destination(master)][1] for space, master in masters.items()}
+    wanted = {space: (segment, 0, ddr_bytes) for space, segment in segments.items()}
+    assert design.addresses == wanted | {"ps/Data": ("axi_dma_0/S_AXI_LITE/Reg", dma_address, 0x10000)}
+    (control,) = (port for port in design.processor_ports() if port.startswith("ps/M_"))
+    assert design.destination(control) == "axi_dma_0/S_AXI_LITE"
+
+    dma = design.settings["axi_dma_0"]
+    assert (dma["c_include_sg"], dma["c_include_s2mm"], dma["c_sg_length_width"]) == ("0", "0", "26")
+    assert dma["c_m_axi_mm2s_data_width"] == dma["c_m_axis_mm2s_tdata_width"] == str(width)
+    assert [value for key, value in design.settings["ps"].items() if key.endswith("FREQMHZ")] == [str(clock)]
+    assert design.arguments("create_project")[0][-1] == part
+    assert ["board_part", f"*:{board_files}:part0:*", "project"] in design.arguments("set_property")
+    assert all(kind.count(":") in (0, 2) for kind in design.cells.values()), "no IP has a version"
+    assert sorted(design.arguments("add_files")[0][-1].split()) == sorted(path.name for path in folder.glob("*.*v"))
+    assert (folder / f"top_{preset}.bit").exists() and (folder / f"top_{preset}.hwh").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        (
+            ["setup_slack", "-1.5"],
+            "missed by 1.5 ns at 125 MHz; see timing.rpt. Run systola rtl again with --clock 105.",
+        ),
+        (["hold_slack", "-0.01"], "hold time is missed"),
+        (["setup_slack", ""], "timed no path"),
+        (["progress", "40%"], "The build failed"),
+        (["has_board_files", "0"], "lacks the board files for pynq-z1"),
+    ],
+)
+def test_leaves_no_bitstream_unless_all_went_well(systola, settings, words):
+    systola("rtl", "-a", "pynqz1", "--board", "PYNQ-Z1", "--clock", "125")
+    result = run_vivado(".", *settings)
+    assert result.returncode != 0 and words in result.stderr
+    assert not Path("top_pynqz1.bit").exists()
+
+
+def test_suits_an_older_vivado_and_keeps_a_name_as_text(systola, root):
+    shutil.copy(root / "arch/pynqz1.tarch", "a [exit 7] $b.tarch")
+    systola("rtl", "-a", "a [exit 7] $b.tarch", "--board", "pynqz1", "-t", "out")
+    assert run_vivado("out", "generated", "srcs").returncode == 0
+    assert Path("out/top_a__exit_7___b.hwh").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("-a ultra96v2 --board pynqz1", "needs 272 DSPs where 220 are free, so lower array_size"),
+        ("-a ultra96v2 --board pynqz1", "block RAMs where 135.5 are free"),
+        ("-a pynqz1 --board pynqz1 -d 128", "64 bits wide, not 128"),
+        ("-a pynqz1 --board pynqz1 --clock 300", "from 10 to 250"),
+        ("-a pynqz1 --board pynqz1 --enable-status", "status or sample stream"),
+        ("-a pynqz1 --board ultra96v2 --use-xilinx-ultra-ram", "no UltraRAM"),
+        ("-a pynqz1 --clock 100", "needs --board"),
+    ],
+)
+def test_refuses_what_the_board_cannot_hold(systola, arguments, words):
+    assert words in systola.refuses("rtl", *arguments.split(), "-t", "out")
+    assert not Path("out").exists()
+
+
+def test_run_looks_before_it_touches_the_fabric(systola, relu):
+    """On a folder that plays the board's root."""
+    Path("x.csv").write_text("1,2,3,4,5,6,7,8\n")
+    run = ["run", "-m", relu([1, 8]), "-i", "x.csv", "--system-root", "board"]
+    assert "not a Zynq" in systola.refuses(*run)
+
+    manager = Path("board/sys/class/fpga_manager/fpga0")
+    manager.mkdir(parents=True)
+    (manager / "name").write_text("Xilinx ZynqMP FPGA Manager\n")
+    (manager / "state").write_text("operating\n")
+    assert "usually at 0xa0000000" in systola.refuses(*run, "--dma-address", "0x40400000")
+    assert "cannot open board/dev/mem" in systola.refuses(*run)
