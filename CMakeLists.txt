@@ -15,8 +15,17 @@ if(NOT SYSTOLA_RUNTIME_ONLY)
   add_subdirectory(rtl)
   add_subdirectory(sim)
   add_subdirectory(compiler)
+  add_subdirectory(explore)
 endif()
 add_subdirectory(cli)
+
+# SKBUILD is set when pip is building.
+if(SKBUILD OR (SYSTOLA_TESTS AND NOT SYSTOLA_RUNTIME_ONLY))
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(SYSTOLA_TESTS)
   enable_testing()

@@ -13,5 +13,5 @@ set_property(SOURCE support/main.cpp PROPERTY COMPILE_DEFINITIONS "SYSTOLA_VERSI
 target_compile_options(systola PRIVATE -O1)
 target_link_libraries(systola PRIVATE systola_runtime CLI11::CLI11)
 if(NOT SYSTOLA_RUNTIME_ONLY)
-  target_link_libraries(systola PRIVATE systola_rtl systola_sim systola_compiler)
+  target_link_libraries(systola PRIVATE systola_rtl systola_sim systola_compiler systola_explore)
 endif()

@@ -137,7 +137,7 @@ BoardCounts SimulatedBoard::counts() {
 bool SimulatedBoard::read(uint32_t address, std::span<uint8_t> bytes) {
   const std::span<const uint8_t> dram = find_dram(address, bytes.size());
   std::ranges::copy(dram, bytes.begin());
-  return !dram.empty();
+  return !dram.empty() && !settings.fails_dram_reads;
 }
 
 bool SimulatedBoard::write(uint32_t address, std::span<const uint8_t> bytes) {

@@ -31,7 +31,8 @@ struct BoardSettings {
   bool has_scatter_gather = false;
   uint64_t pool_address = 0x1684'3000;  ///< on a page, but not where a bank may start
   size_t pool_bytes = size_t{128} << 20;
-  uint32_t dma_error = 0;  ///< status bits that the next transfer ends with
+  uint32_t dma_error = 0;         ///< status bits that the next transfer ends with
+  bool fails_dram_reads = false;  ///< the core's
   bool ignores_flushes = false;
   bool ignores_invalidations = false;
 };

@@ -1,0 +1,44 @@
+# `cmake --install`, find_package(Systola) and the .deb.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(folders arch runtime)
+if(NOT SYSTOLA_RUNTIME_ONLY)
+  list(APPEND folders rtl sim compiler explore)
+endif()
+
+set(headers "${CMAKE_INSTALL_INCLUDEDIR}/systola")
+foreach(folder IN LISTS folders)
+  set_target_properties(systola_${folder} PROPERTIES EXPORT_NAME ${folder})
+  target_compile_features(systola_${folder} INTERFACE cxx_std_20)
+  install(TARGETS systola_${folder} EXPORT SystolaTargets INCLUDES DESTINATION "${headers}")
+  install(DIRECTORY ${folder} DESTINATION "${headers}" FILES_MATCHING PATTERN "*.h")
+endforeach()
+install(TARGETS systola)
+install(DIRECTORY arch/ DESTINATION "${CMAKE_INSTALL_DATADIR}/systola" FILES_MATCHING PATTERN "*.tarch")
+install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/systola")
+
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Systola")
+configure_file(cmake/SystolaConfig.cmake.in SystolaConfig.cmake @ONLY)
+write_basic_package_version_file(SystolaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/SystolaConfig.cmake" "${PROJECT_BINARY_DIR}/SystolaConfigVersion.cmake"
+        DESTINATION "${package}")
+install(EXPORT SystolaTargets NAMESPACE Systola:: DESTINATION "${package}")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Systola project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Deep-learning compiler and FPGA systolic-array accelerator")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The libraries are static, so a program that links them needs what they were built with.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, nlohmann-json3-dev")
+if(SYSTOLA_RUNTIME_ONLY)
+  set(CPACK_DEBIAN_PACKAGE_NAME systola-runtime)
+  set(CPACK_DEBIAN_PACKAGE_CONFLICTS systola)
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, make, verilator, zlib1g-dev")
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhwy-dev, libonnx-dev, libprotobuf-dev")
+endif()
+include(CPack)

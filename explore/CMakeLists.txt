@@ -1,0 +1,2 @@
+systola_library(explore)
+target_link_libraries(systola_explore PUBLIC systola_compiler systola_rtl systola_sim)

@@ -1,0 +1,26 @@
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+pybind11_add_module(_native NO_EXTRAS native.cpp pynq_host.cpp)
+set_source_files_properties(native.cpp PROPERTIES COMPILE_DEFINITIONS "SYSTOLA_VERSION=\"${PROJECT_VERSION}\"")
+if(SYSTOLA_RUNTIME_ONLY)
+  target_sources(_native PRIVATE runtime_only.cpp)
+  target_link_libraries(_native PRIVATE systola_runtime)
+else()
+  target_sources(_native PRIVATE workstation.cpp)
+  target_link_libraries(_native PRIVATE systola_compiler systola_sim)
+endif()
+
+# With build/python on PYTHONPATH, the package works without being installed.
+set(package "${CMAKE_CURRENT_BINARY_DIR}/systola")
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/systola" systola/*.py)
+foreach(module IN LISTS modules)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/systola/${module}" "${package}/${module}" SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS _native DESTINATION systola)
+  install(TARGETS systola DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+endif()

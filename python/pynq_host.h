@@ -1,0 +1,24 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "runtime/zynq/host.h"
+
+namespace systola {
+
+/// Registers and memory that PYNQ provides. Its methods may be called from any thread, without Python's lock.
+class PynqHost final : public Registers, public ContiguousMemory {
+ public:
+  /// Takes a pynq.MMIO, and a function from a size in bytes to a pynq.PynqBuffer.
+  PynqHost(pybind11::object registers, pybind11::object allocate);
+
+  uint32_t read(uint32_t offset_bytes) override;
+  void write(uint32_t offset_bytes, uint32_t value) override;
+  std::unique_ptr<Buffer> allocate(size_t size_bytes) override;
+
+ private:
+  pybind11::object registers_;
+  pybind11::object allocate_;
+};
+
+}  // namespace systola

@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, Protocol
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import in_order
+
+
+class ModelProto(Protocol):
+    """An `onnx.ModelProto`, described so that this package does not need `onnx`."""
+
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+
+def compile(
+    model: str | os.PathLike[str] | ModelProto,
+    arch: str | os.PathLike[str],
+    target: str | os.PathLike[str] = ".",
+    *,
+    name: str | None = None,
+    outputs: Sequence[str] = (),
+    input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+    calibration: Mapping[str, ArrayLike] | None = None,
+    host_ops: bool = True,
+    tune: Literal["systola", "tensil"] = "systola",
+    strategy: Literal["local-isolated", "local-vars", "local-consts", "local-vars-and-consts"] = "local-vars",
+    axi_width: int = 64,
+    dram_latency: int = 32,
+) -> Path:
+    """Compiles an ONNX model into the folder `target`, and returns the path of its .tmodel.
+
+    `arch` is a .tarch file or a preset's name. `name` stands in for the model's file name, from which the artifacts
+    take theirs; a ModelProto's is "model.onnx". `calibration` holds each input's samples along its first axis. The
+    other options are those of `systola compile`.
+    """
+    if _native.runtime_only:
+        raise _native.Error("this installation has the runtime alone. Compile on a workstation, and copy the artifacts")
+    with _as_file(model) as path:
+        job = _native.CompileJob(
+            model=path,
+            arch=Path(arch),
+            outputs=[outputs] if isinstance(outputs, str) else list(outputs),
+            input_shapes={key: list(shape) for key, shape in (input_shapes or {}).items()},
+        )
+    if calibration is not None:
+        job.calibrate(in_order(calibration, job.input_names()))
+    tmodel, cautions = job.compile(
+        target=Path(target),
+        model_name=name or path.name,
+        host_ops=host_ops,
+        tune=tune,
+        strategy=strategy,
+        axi_width=axi_width,
+        dram_latency=dram_latency,
+    )
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=2)
+    return tmodel
+
+
+@contextmanager
+def _as_file(model: str | os.PathLike[str] | ModelProto) -> Iterator[Path]:
+    if isinstance(model, (str, os.PathLike)):
+        yield Path(model)
+        return
+    if not hasattr(model, "SerializeToString"):
+        raise TypeError(f"expected a path or an onnx.ModelProto, not a {type(model).__name__}; export it to ONNX")
+    with tempfile.TemporaryDirectory(prefix="systola-") as folder:
+        path = Path(folder, "model.onnx")
+        path.write_bytes(model.SerializeToString())
+        yield path

@@ -1,0 +1,35 @@
+// The simulated board behind a C interface, on which fake_pynq.py builds PYNQ's classes.
+
+#include "arch/architecture_file.h"
+#include "arch/error.h"
+#include "tests/boards/rtl/rtl_core.h"
+
+using systola::Buffer;
+using systola::SimulatedBoard;
+
+extern "C" {
+
+SimulatedBoard* board_open(const char* preset, int dma_length_bits, size_t pool_bytes) {
+  return new SimulatedBoard(systola::rtl_core(systola::read_architecture(preset)),
+                            {.dma_length_bits = dma_length_bits, .pool_bytes = pool_bytes});
+}
+
+uint32_t board_read(SimulatedBoard* board, uint32_t offset) { return board->read(offset); }
+void board_write(SimulatedBoard* board, uint32_t offset, uint32_t value) { board->write(offset, value); }
+void board_fail_transfer(SimulatedBoard* board, uint32_t status) { board->settings.dma_error = status; }
+int64_t board_allocated_bytes(SimulatedBoard* board) { return board->counts().allocated_bytes; }
+
+Buffer* board_allocate(SimulatedBoard* board, size_t size) {
+  try {
+    return board->allocate(size).release();
+  } catch (const systola::UserError&) {
+    return nullptr;
+  }
+}
+
+void buffer_free(Buffer* buffer) { delete buffer; }
+uint8_t* buffer_bytes(Buffer* buffer) { return buffer->bytes().data(); }
+uint64_t buffer_address(Buffer* buffer) { return buffer->physical_address(); }
+void buffer_flush(Buffer* buffer, size_t offset, size_t size) { buffer->flush(offset, size); }
+void buffer_invalidate(Buffer* buffer, size_t offset, size_t size) { buffer->invalidate(offset, size); }
+}

@@ -1,0 +1,88 @@
+import shutil
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import systola
+from conftest import DEMO_MODEL, assert_same, random_feeds
+
+
+def test_agrees_with_onnxruntime(demo):
+    assert demo.name == "fashion_onnx_pynqz1.tmodel"
+    session = systola.Session(demo)
+    assert session.get_inputs() == [systola.TensorInfo("image", np.dtype("float32"), (1, 1, 28, 28))]
+    feeds = random_feeds(session, 1, runs=3)
+    (wanted,) = onnxruntime.InferenceSession(DEMO_MODEL).run(None, feeds)
+    found = session.run(feeds)[session.get_outputs()[0].name]
+    assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
+    np.testing.assert_allclose(found, wanted, atol=0.1)
+    assert list(session.step_times) == ["host before", "pack", "device", "unpack", "host after"]
+
+
+def test_the_rtl_gives_the_emulators_bits(demo):
+    rtl = systola.Session(demo, device="rtl")
+    assert rtl.cycles is None
+    feeds = random_feeds(rtl, 1)
+    assert_same(rtl.run(feeds), systola.Session(demo).run(feeds))
+    assert rtl.cycles > 1000
+
+
+def test_compiles_a_model_proto(demo, tmp_path):
+    tmodel = systola.compile(onnx.load(DEMO_MODEL), "pynqz1", tmp_path, name="fashion.onnx")
+    for suffix in (".tmodel", ".tprog", ".tdata"):
+        assert tmodel.with_suffix(suffix).read_bytes() == demo.with_suffix(suffix).read_bytes()
+
+
+def test_passes_the_compilers_options_on(tmp_path):
+    logits = onnx.load(DEMO_MODEL).graph.node[-1].input[0]
+    samples = np.random.default_rng(1).random((4, 1, 28, 28))
+    options = {"outputs": [logits], "input_shapes": {"image": [2, None]}, "host_ops": False}
+    session = systola.Session(
+        systola.compile(DEMO_MODEL, "pynqz1_ext", tmp_path, calibration={"image": samples}, **options)
+    )
+    assert [(y.name, y.shape) for y in session.get_outputs()] == [(logits, (2, 10))]
+    assert session.run({"image": samples})[logits].shape == (4, 10)
+
+    with pytest.raises(systola.Error, match="Softmax"):
+        systola.compile(DEMO_MODEL, "pynqz1", tmp_path, host_ops=False)
+    with pytest.raises(systola.Error, match="systola, tensil"):
+        systola.compile(DEMO_MODEL, "pynqz1", tmp_path, tune="fast")
+    with pytest.raises(systola.Error, match="AXI width is 48"):
+        systola.compile(DEMO_MODEL, "pynqz1", tmp_path, axi_width=48)
+    with pytest.raises(TypeError, match="export it to ONNX"):
+        systola.compile(object(), "pynqz1", tmp_path)
+
+
+def test_takes_any_kind_of_array(demo):
+    session = systola.Session(demo)
+    image = random_feeds(session, 1)["image"]
+    wanted = session.run({"image": image})
+    for same in (image.astype(">f8"), np.asfortranarray(image), image.tolist(), np.repeat(image, 2, 3)[..., ::2]):
+        assert_same(session.run({"image": same}), wanted)
+
+
+def test_refuses_bad_input(demo, tmp_path):
+    session = systola.Session(demo)
+    image = random_feeds(session, 1)["image"]
+    with pytest.raises(systola.Error, match=r"inputs are \['image'\], not \['x'\]"):
+        session.run({"x": image})
+    with pytest.raises(TypeError, match="dict"):
+        session.run(image)
+    with pytest.raises(systola.Error, match="NaN"):
+        session.run({"image": image * np.nan})
+    with pytest.raises(systola.Error, match=r"\[1,1,28,28\]"):
+        session.run({"image": image[..., :20]})
+    with pytest.warns(UserWarning) as warnings:
+        session.run({"image": image * 1000})
+    assert len(warnings) == 2, "of the input, and of the first layer that saturates"
+
+    session.close()
+    with pytest.raises(systola.Error, match="closed"):
+        session.run({"image": image})
+    with pytest.raises(systola.Error, match='no device "gpu"'):
+        systola.Session(demo, "gpu")
+    for suffix in (".tmodel", ".tprog", ".tdata"):
+        shutil.copy(demo.with_suffix(suffix), tmp_path)
+    with pytest.raises(systola.Error, match=r"no \.tmeta"):
+        systola.Session(tmp_path / demo.name)
