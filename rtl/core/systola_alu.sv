@@ -13,53 +13,39 @@ module systola_alu
     input  scalar_t      local_i,
     output scalar_t      result_o
 );
-  typedef logic signed [DataBits:0] carry_t;
   typedef logic signed [2*DataBits-1:0] product_t;
 
   logic [SimdRegisters-1:0][DataBits-1:0] registers_q;
-  scalar_t left, right, left_q, right_q, result;
+  scalar_t left, right, addend, sum, left_q, right_q, result;
   product_t biased_q;
-  carry_t sum;
-  logic less;
+  logic less, overflows, is_true, unused_carry;
 
-  function automatic scalar_t register(register_t index);
-    return SimdRegisters == 1 ? registers_q[0] : registers_q[int'(index)];
+  function automatic scalar_t only_if(logic condition, scalar_t value);
+    return {DataBits{condition}} & value;
   endfunction
 
-  function automatic scalar_t truth(logic condition);
-    return condition ? One : '0;
+  function automatic scalar_t read(source_t source, register_t index);
+    return only_if(source.operand, operand_i) | only_if(source.one, One)
+        | only_if(source.stored, SimdRegisters == 1 ? registers_q[0] : registers_q[int'(index)])
+        | only_if(source.local_data, local_i) | only_if(source.result, result_o);
   endfunction
 
   always_comb begin
-    case (control_i.left)
-      FromOperand: left = operand_i;
-      FromRegister: left = register(control_i.left_register);
-      FromLocal: left = Extended ? '0 : local_i;
-      FromResult: left = Extended ? '0 : result_o;
-      default: left = '0;
-    endcase
-    case (control_i.right)
-      FromOperand: right = operand_i;
-      FromRegister: right = register(control_i.right_register);
-      FromOne: right = One;
-      default: right = '0;
-    endcase
+    left = read(control_i.left, control_i.left_register);
+    right = read(control_i.right, control_i.right_register);
+    addend = right ^ {DataBits{control_i.subtracts}};
+    // The extra low bit brings the carry in with one adder.
+    {less, sum, unused_carry} = {left[DataBits-1], left, 1'b1} + {addend[DataBits-1], addend, control_i.carries};
+    overflows = less != sum[DataBits-1];
 
-    // Without its carry, a subtraction is negative also for equal numbers.
-    sum = carry_t'(left) + (carry_t'(right) ^ {$bits(sum) {control_i.subtracts}})
-        + carry_t'({1'b0, control_i.subtracts && control_i.op != SimdGreater});
-    less = sum[DataBits];
-
-    case (control_i.op)
-      SimdNot: result = truth(left == '0);
-      SimdAnd: result = truth(left != '0 && right != '0);
-      SimdOr: result = truth(left != '0 || right != '0);
-      SimdAbs: result = right[DataBits-1] ? scalar_t'(sum) : right;
-      SimdGreater, SimdGreaterEqual: result = truth(!less);
-      SimdMin, SimdMax: result = less == (control_i.op == SimdMin) ? left : right;
-      default: result = saturate(wide_t'(sum));
-    endcase
-    if (product_due_i) result = round_biased(wide_t'(biased_q));
+    is_true = (control_i.gives_order && !less) || (control_i.gives_not && left == '0)
+        || (control_i.gives_and && left != '0 && right != '0) || (control_i.gives_or && (left != '0 || right != '0));
+    result = only_if((control_i.gives_sum && !overflows) || (control_i.gives_magnitude && right[DataBits-1]), sum)
+        | only_if(control_i.gives_sum && overflows, scalar_t'(extreme(less, DataBits)))
+        | only_if(less ? control_i.gives_lesser : control_i.gives_greater, left)
+        | only_if((less ? control_i.gives_greater : control_i.gives_lesser)
+                  || (control_i.gives_magnitude && !right[DataBits-1]), right)
+        | only_if(is_true, One) | only_if(product_due_i, round_biased(wide_t'(biased_q)));
   end
 
   always_ff @(posedge clk_i) begin

@@ -52,7 +52,10 @@ package systola_core_pkg;
   // Rounds and saturates a number with twice the fraction bits, to which Half has been added. That rounded ties up, so
   // clearing the low bit of a tie takes it to even with no second adder.
   function automatic scalar_t round_biased(wide_t biased);
-    return saturate((biased >>> FractionBits) & ~wide_t'(biased[FractionBits-1:0] == '0));
+    // Spelt out, since every cell of a stock array has one and nested calls double the simulator's code.
+    return biased >>> (FractionBits + DataBits - 1) == biased >>> (WideBits - 1)
+        ? biased[FractionBits+:DataBits] & ~DataBits'(biased[FractionBits-1:0] == '0)
+        : {1'b0, {(DataBits - 1) {1'b1}}} ^ {DataBits{biased[WideBits-1]}};
   endfunction
 
   function automatic sum_t widen(scalar_t value);

@@ -30,7 +30,8 @@ module systola_dram_reader
 
   systola_queue #(
       .Width($bits(move_command_t)),
-      .Depth(queue_depth(UnitDram0Read))
+      .Depth(queue_depth(UnitDram0Read)),
+      .Direct(1'b1)
   ) u_queue (
       .retired_i(retired_q),
       .valid_o  (offered),
@@ -114,7 +115,8 @@ module systola_dram_reader
 
   systola_fifo #(
       .Width($bits(local_run_t)),
-      .Depth(BurstsInFlight)
+      .Depth(BurstsInFlight),
+      .Direct(1'b1)
   ) u_runs (
       .room_o (runs_room),
       .push_i (status_o.started),

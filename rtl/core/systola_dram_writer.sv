@@ -32,7 +32,8 @@ module systola_dram_writer
 
   systola_queue #(
       .Width($bits(move_command_t)),
-      .Depth(queue_depth(UnitDram0Write))
+      .Depth(queue_depth(UnitDram0Write)),
+      .Direct(1'b1)
   ) u_queue (
       .retired_i(retired_q),
       .valid_o  (offered),

@@ -1,11 +1,13 @@
-// A queue in LUT RAM with a registered output: an item pushed in cycle t is offered from t + 2.
+// A queue in LUT RAM. An item pushed in cycle t is offered from t + 2, and every output is a register.
 //
-// A push may come up to Slack cycles after room_o was high, so a pipeline that cannot stall can feed it. Every output
-// is a register. Full throughput needs Depth >= 2 * Slack + 4.
+// A push may come up to Slack cycles after room_o was high, so a pipeline that cannot stall can feed it. Full throughput
+// needs Depth >= 2 * Slack + 4. With Direct, item_o comes straight from the RAM, from t + 1: that suits a consumer who
+// registers it anyway, and whose ready_i is too late to enable a wide register.
 module systola_fifo #(
     parameter int Width = 8,
     parameter int Depth = 4,  // a power of two
-    parameter int Slack = 0
+    parameter int Slack = 0,
+    parameter bit Direct = 1'b0
 ) (
     input  logic             clk_i,
     input  logic             rst_i,
@@ -21,21 +23,27 @@ module systola_fifo #(
 
   (* ram_style = "distributed" *) logic [Width-1:0] items[Depth];
   count_t write_q, read_q, stored;
-  logic load;
+  logic reads, valid_d;
 
   assign stored = write_q - read_q;
-  assign load   = write_q != read_q && (!valid_o || ready_i);
+
+  if (Direct) begin : g_direct
+    assign reads = valid_o && ready_i;
+    assign valid_d = push_i || stored > count_t'(1) || (valid_o && !ready_i);
+    assign item_o = items[read_q[Bits-1:0]];
+  end else begin : g_registered
+    assign reads = write_q != read_q && (!valid_o || ready_i);
+    assign valid_d = reads || (valid_o && !ready_i);
+    always_ff @(posedge clk_i) if (reads) item_o <= items[read_q[Bits-1:0]];
+  end
 
   always_ff @(posedge clk_i) begin
-    if (load) begin
-      item_o <= items[read_q[Bits-1:0]];
-      read_q <= read_q + 1'b1;
-    end
+    if (reads) read_q <= read_q + 1'b1;
     if (push_i) begin
       items[write_q[Bits-1:0]] <= item_i;
       write_q <= write_q + 1'b1;
     end
-    valid_o <= load || (valid_o && !ready_i);
+    valid_o <= valid_d;
     room_o  <= push_i ? stored < count_t'(Depth - Slack - 1) : stored < count_t'(Depth - Slack);
     if (rst_i) {write_q, read_q, valid_o, room_o} <= '0;
   end

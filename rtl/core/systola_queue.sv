@@ -3,7 +3,8 @@ module systola_queue
   import systola_core_pkg::*;
 #(
     parameter int Width = 8,
-    parameter int Depth = 32
+    parameter int Depth = 32,
+    parameter bit Direct = 1'b0  // as in systola_fifo
 ) (
     input  logic                      clk_i,
     input  logic                      rst_i,
@@ -24,7 +25,8 @@ module systola_queue
   systola_fifo #(
       .Width(Width),
       .Depth(Depth),
-      .Slack(1)
+      .Slack(1),
+      .Direct(Direct)
   ) u_commands (
       .room_o (room),
       .push_i (control_i.push),

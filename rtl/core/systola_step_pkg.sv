@@ -71,56 +71,76 @@ package systola_step_pkg;
     return slot;
   endfunction
 
-  typedef enum logic [2:0] {
-    FromZero,
-    FromOperand,
-    FromRegister,
-    FromOne,
-    FromLocal,
-    FromResult
-  } source_e;
+  // At most one is set; none gives zero.
+  typedef struct packed {
+    logic operand;
+    logic stored;  // in a register
+    logic one;
+    logic local_data;
+    logic result;
+  } source_t;
 
   typedef struct packed {
     logic valid;
-    simd_op_e op;
-    logic subtracts;
-    source_e left;
-    source_e right;
+    source_t left;
+    source_t right;
     register_t left_register;  // from 0
     register_t right_register;
+    logic subtracts;
+    logic carries;  // without its carry, a subtraction is negative also for equal numbers
+    // At most one of the rest is set.
+    logic gives_sum;
+    logic gives_magnitude;
+    logic gives_lesser;
+    logic gives_greater;
+    logic gives_order;
+    logic gives_not;
+    logic gives_and;
+    logic gives_or;
   } alu_control_t;
 
-  function automatic source_e source_of(register_t field);
-    return field == '0 ? FromOperand : FromRegister;
+  function automatic source_t source_of(register_t field);
+    return '{operand: field == '0, stored: field != '0, default: 1'b0};
   endfunction
 
   // Most operations are the ALU's one addition or subtraction, on suitable sources. A stock core sends its moves
-  // through the ALU too; the operand is zero when no accumulator is read.
+  // through the ALU too, as additions to an operand that is zero when no accumulator is read.
   function automatic alu_control_t alu_control(logic valid, action_e action, simd_t simd);
     alu_control_t control;
+    simd_op_e op;
+    op = Extended || action == ActionSimd ? simd.op : SimdAdd;
+    control = '0;
     control.valid = valid;
-    control.op = simd.op;
-    control.left = source_of(simd.left);
-    control.right = source_of(simd.right);
     control.left_register = simd.left - 1'b1;
-    control.right_register = simd.right - 1'b1;
-    if (action != ActionSimd) begin
-      control.op = SimdAdd;
-      control.left = action == ActionAddResult ? FromResult : FromLocal;
-      control.right = FromOperand;
-    end else if (simd.op == SimdNone || simd.op == SimdZero) begin
-      control.left  = simd.op == SimdNone ? FromOperand : FromZero;
-      control.right = FromZero;
-    end else if (simd.op == SimdMove) begin
-      control.right = FromZero;
-    end else if (simd.op == SimdIncrement || simd.op == SimdDecrement) begin
-      control.right = FromOne;
-    end else if (simd.op == SimdAbs) begin
-      control.right = control.left;
-      control.right_register = control.left_register;
-      control.left = FromZero;
+    control.right_register = (op == SimdAbs ? simd.left : simd.right) - 1'b1;
+    if (!Extended && action != ActionSimd) begin
+      control.left.result = action == ActionAddResult;
+      control.left.local_data = action != ActionAddResult;
+      control.right.operand = 1'b1;
+    end else begin
+      case (op)
+        SimdNone: control.left.operand = 1'b1;
+        SimdZero: ;
+        SimdMove: control.left = source_of(simd.left);
+        SimdIncrement, SimdDecrement: {control.left, control.right.one} = {source_of(simd.left), 1'b1};
+        SimdAbs: control.right = source_of(simd.left);
+        default: {control.left, control.right} = {source_of(simd.left), source_of(simd.right)};
+      endcase
     end
-    control.subtracts = control.op == SimdDecrement || control.op == SimdSubtract || control.op >= SimdAbs;
+    control.subtracts = op == SimdDecrement || op == SimdSubtract || op >= SimdAbs;
+    control.carries = control.subtracts && op != SimdGreater;
+    if (valid) begin
+      case (op)
+        SimdNot: control.gives_not = 1'b1;
+        SimdAnd: control.gives_and = 1'b1;
+        SimdOr: control.gives_or = 1'b1;
+        SimdAbs: control.gives_magnitude = 1'b1;
+        SimdGreater, SimdGreaterEqual: control.gives_order = 1'b1;
+        SimdMin: control.gives_lesser = 1'b1;
+        SimdMax: control.gives_greater = 1'b1;
+        default: control.gives_sum = 1'b1;
+      endcase
+    end
     return control;
   endfunction
 

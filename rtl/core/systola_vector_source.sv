@@ -27,7 +27,8 @@ module systola_vector_source
 
   systola_fifo #(
       .Width($bits(local_run_t) + GrainIndexBits + $bits(stride_t)),
-      .Depth(16)
+      .Depth(16),
+      .Direct(1'b1)
   ) u_runs (
       .item_i ({run_i, dram_address_i, dram_stride_i}),
       .valid_o(run_valid),

@@ -35,7 +35,8 @@ module systola_vector_unit
 
   systola_queue #(
       .Width($bits(vector_command_t)),
-      .Depth(queue_depth(UnitVector))
+      .Depth(queue_depth(UnitVector)),
+      .Direct(1'b1)
   ) u_queue (
       .retired_i(stages[RetireStage].last),
       .valid_o  (offered),

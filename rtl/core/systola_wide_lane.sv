@@ -26,7 +26,7 @@ module systola_wide_lane
   localparam int NarrowBits = DataBits + FractionBits;
 
   long_t multiplier_q;
-  logic signed [DataBits+LongBits-1:0] product_q;
+  logic signed [smaller(DataBits + LongBits, AccumulatorBits)-1:0] product_q;
 
   // The top bits are checked beside the rounding, not after it.
   function automatic scalar_t narrow(sum_t value);

@@ -1,6 +1,8 @@
 // The FIFO never overflows, loses, invents or reorders an item, and offers each within two cycles of its turn.
 // The proof follows one item, which the solver chooses.
-module fifo_proof (
+module fifo_proof #(
+    parameter bit Direct = 1'b0
+) (
     input logic       clk_i,
     input logic       rst_i,
     input logic       push_i,
@@ -16,15 +18,17 @@ module fifo_proof (
   systola_fifo #(
       .Width(4),
       .Depth(Depth),
-      .Slack(Slack)
+      .Slack(Slack),
+      .Direct(Direct)
   ) dut (.*);
 
   logic was_reset_q = 1'b0;
   logic following_q, pushed_q;
   logic [Slack-1:0] rooms_q;
-  logic [3:0] count_q, ahead_q, followed_q;
+  logic [3:0] count_q, ahead_q, followed_q, held;
 
   assign pop = valid_o && ready_i;
+  assign held = 4'(valid_o && !Direct);
 
   always_ff @(posedge clk_i) begin
     rooms_q  <= {rooms_q[Slack-2:0], room_o};
@@ -45,9 +49,9 @@ module fifo_proof (
       if (following_q && ahead_q == '0 && valid_o) assert (item_o == followed_q);
 
       // What makes these inductive.
-      assert (dut.stored <= Depth && count_q == dut.stored + 4'(valid_o));
+      assert (dut.stored <= Depth && count_q == dut.stored + held);
       if (following_q) assert (ahead_q < count_q);
-      if (following_q && ahead_q >= 4'(valid_o)) assert (dut.items[3'(dut.read_q+ahead_q-4'(valid_o))] == followed_q);
+      if (following_q && ahead_q >= held) assert (dut.items[3'(dut.read_q+ahead_q-held)] == followed_q);
     end
   end
 endmodule

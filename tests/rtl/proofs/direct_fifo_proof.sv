@@ -1,0 +1,11 @@
+// The same promises, with the output straight from the RAM.
+module direct_fifo_proof (
+    input logic       clk_i,
+    input logic       rst_i,
+    input logic       push_i,
+    input logic [3:0] item_i,
+    input logic       ready_i,
+    input logic       follows_i
+);
+  fifo_proof #(.Direct(1'b1)) u_proof (.*);
+endmodule
