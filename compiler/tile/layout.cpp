@@ -1,6 +1,5 @@
 #include "compiler/tile/layout.h"
 
-#include "arch/integers.h"
 #include "runtime/graph/shapes.h"
 
 namespace systola {
@@ -14,8 +13,6 @@ bool ends_with_count(const Shape& shape, int64_t count) {
 }
 
 }  // namespace
-
-int64_t Layout::vectors(int lanes) const { return pixels * ceil_div<int64_t>(channels, lanes); }
 
 Layout layout_along(const Shape& shape, int axis) {
   if (axis == kNoAxis || shape.empty() || shape[axis] == 1) return {element_count(shape), 1, 1};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "arch/integers.h"
 #include "arch/tensor_type.h"
 
 namespace systola {
@@ -24,7 +25,8 @@ struct Layout {
     return element / (channel_stride * channels) * channel_stride + element % channel_stride;
   }
   int64_t channel_of(int64_t element) const { return element / channel_stride % channels; }
-  int64_t vectors(int lanes) const;
+  int64_t blocks(int lanes) const { return ceil_div<int64_t>(channels, lanes); }
+  int64_t vectors(int lanes) const { return pixels * blocks(lanes); }
 };
 
 /// In place of a channel axis: every element is a pixel of its own.

@@ -33,9 +33,10 @@ Layout choose_layout(NetworkBuilder& builder, const Node& node) {
 /// Writes a layer of steps for a node's result.
 class StepWriter {
  public:
+  StepWriter(NetworkBuilder& builder, const Shape& shape, const Layout& layout)
+      : builder_(builder), layer_(builder.start_layer(shape, layout)) {}
   StepWriter(NetworkBuilder& builder, const Node& node)
-      : builder_(builder),
-        layer_(builder.start_layer(builder.graph().shape(node.result), choose_layout(builder, node))) {}
+      : StepWriter(builder, builder.graph().shape(node.result), choose_layout(builder, node)) {}
 
   void add(Step step) { layer_.steps.push_back(std::move(step)); }
 
@@ -130,9 +131,41 @@ View lower_prelu(NetworkBuilder& builder, const Node& node) {
   return writer.finish();
 }
 
+/// How many pixels should share a vector for a curve. A stock array spends tens of cycles a vector on one, however few
+/// lanes are in use, and one on a copy.
+int64_t pixels_to_a_vector(const Layout& layout, const op::Unary& unary, const Architecture& arch) {
+  const bool is_slow = unary.function >= op::UnaryFunction::Sigmoid && unary.function <= op::UnaryFunction::Elu;
+  if (!is_slow || arch.is_extended()) return 1;
+  int64_t count = 1;
+  while (2 * count * layout.channels <= arch.array_size && layout.pixels % (2 * count) == 0 &&
+         layout.pixels / (2 * count) > arch.array_size) {
+    count *= 2;
+  }
+  return count;
+}
+
+/// Applies a curve to vectors that hold `count` neighbouring pixels each.
+View lower_packed_curve(NetworkBuilder& builder, const View& input, const Layout& layout, int64_t count,
+                        const op::Unary& curve) {
+  const op::Transpose swap{{0, 2, 1}};
+  const Shape channels_first{layout.pixels / layout.channel_stride, layout.channels, layout.channel_stride};
+  const Shape channels_last{channels_first[0], channels_first[2], channels_first[1]};
+  const View by_pixel = transpose_view(reshape_view(input, channels_first), swap, channels_last);
+  StepWriter writer(builder, channels_last, {layout.pixels / count, layout.channels * count, 1});
+  writer.combine(Combiner::Assign, by_pixel);
+  writer.add(step::Curve{curve});
+  // Later layers want the tensor as it came, and would each have to gather it.
+  const View result = reshape_view(transpose_view(writer.finish(), swap, channels_first), input.shape);
+  return builder.copy(make_operand(result, input.shape, layout), input.shape, layout);
+}
+
 }  // namespace
 
 View lower_operation(NetworkBuilder& builder, const Node& node, const op::Unary& unary) {
+  const Layout layout = choose_layout(builder, node);
+  if (const int64_t count = pixels_to_a_vector(layout, unary, builder.arch()); count > 1) {
+    return lower_packed_curve(builder, builder.view(node.inputs[0]), layout, count, unary);
+  }
   StepWriter writer(builder, node);
   writer.combine(Combiner::Assign, writer.view(node.inputs[0]));
   switch (unary.function) {

@@ -2,6 +2,7 @@
 
 #include "compiler/tile/conv_geometry.h"
 #include "compiler/tile/lower_operation.h"
+#include "compiler/tile/packing.h"
 
 namespace systola {
 namespace {
@@ -26,6 +27,37 @@ std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes, int64_t bat
   return positions;
 }
 
+/// `weights` are in ONNX's layout.
+void convolve(NetworkBuilder& builder, DraftLayer& layer, View& input, const std::vector<ConvAxis>& axes,
+              std::span<const float> weights, int64_t groups) {
+  Kernel kernel{conv_positions(axes, input.shape[0]), groups, input.shape[1] / groups, layer.shape[1] / groups,
+                weights};
+  const int64_t positions = std::ssize(kernel.positions);
+  const bool transposed = std::ranges::any_of(axes, &ConvAxis::transposed);
+  kernel.group_stride = kernel.group_inputs * kernel.group_outputs * positions;
+  kernel.input_stride = transposed ? kernel.group_outputs * positions : positions;
+  kernel.output_stride = transposed ? positions : kernel.group_inputs * positions;
+  builder.contract(layer, kernel, input, layout_along(input.shape, 1));
+}
+
+std::vector<ConvAxis> axes_of(const std::vector<AxisPacking>& packing, ConvAxis AxisPacking::*part) {
+  std::vector<ConvAxis> axes(packing.size());
+  std::ranges::transform(packing, axes.begin(), part);
+  return axes;
+}
+
+/// Packing is a depthwise convolution in which each output channel picks one tap.
+View pack_on_array(NetworkBuilder& builder, View& input, const std::vector<AxisPacking>& packing) {
+  const Shape shape = packed_shape(input.shape, packing);
+  const int64_t taps = shape[1] / input.shape[1];
+  std::vector<float> weights(shape[1] * taps);
+  for (int64_t channel = 0; channel < shape[1]; ++channel) weights[channel * taps + channel % taps] = 1;
+  DraftLayer layer = builder.start_layer(shape, layout_along(shape, 1));
+  layer.outline.operators = "Pack";
+  convolve(builder, layer, input, axes_of(packing, &AxisPacking::gather), weights, input.shape[1]);
+  return builder.finish_layer(std::move(layer));
+}
+
 Shape batch_axes(const Shape& matrices) { return {matrices.begin(), matrices.end() - 2}; }
 
 /// One position for each matrix of weights, with the `vectors` pixels of every input matrix that meets it.
@@ -43,19 +75,20 @@ std::vector<Pairs> matmul_positions(const Shape& result, const Shape& input, con
 
 View lower_operation(NetworkBuilder& builder, const Node& node, const op::Conv& conv) {
   const Graph& graph = builder.graph();
-  const Shape& in = graph.shape(node.inputs[0]);
   const Shape& out = graph.shape(node.result);
   DraftLayer layer = builder.start_layer(out, layout_along(out, 1));
   layer.outline.macs = count_conv_macs(graph, node);
 
-  Kernel kernel{conv_positions(conv_axes(graph, node), in[0]), conv.groups, in[1] / conv.groups, out[1] / conv.groups,
-                graph.constant(node.inputs[1])->floats};
-  const int64_t positions = std::ssize(kernel.positions);
-  kernel.group_stride = kernel.group_inputs * kernel.group_outputs * positions;
-  kernel.input_stride = conv.transposed ? kernel.group_outputs * positions : positions;
-  kernel.output_stride = conv.transposed ? positions : kernel.group_inputs * positions;
-  builder.contract(layer, kernel, builder.view(node.inputs[0], 1), layout_along(in, 1));
-
+  View& input = builder.view(node.inputs[0], 1);
+  const Tensor& weights = *graph.constant(node.inputs[1]);
+  const int64_t vectors = layout_along(input.shape, 1).vectors(builder.lanes());
+  if (const auto packing = choose_packing(graph, node, builder.arch(), Packer::Array, vectors)) {
+    View packed = pack_on_array(builder, input, *packing);
+    convolve(builder, layer, packed, axes_of(*packing, &AxisPacking::packed), pack_weights(weights, *packing).floats,
+             1);
+  } else {
+    convolve(builder, layer, input, conv_axes(graph, node), weights.floats, conv.groups);
+  }
   if (node.inputs.size() > 2) std::ranges::copy(graph.constant(node.inputs[2])->floats, layer.contraction.bias.begin());
   return builder.finish_layer(std::move(layer));
 }

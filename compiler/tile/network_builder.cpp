@@ -91,7 +91,7 @@ DraftLayer NetworkBuilder::start_layer(const Shape& shape, const Layout& layout)
   DraftLayer layer{{}, shape, layout};
   layer.outline = {.name = layer_name_,
                    .operators = operators_,
-                   .blocks = ceil_div(static_cast<int>(layout.channels), lanes()),
+                   .blocks = static_cast<int>(layout.blocks(lanes())),
                    .pixels = static_cast<int>(layout.pixels),
                    .row_pixels = static_cast<int>(row_pixels(shape, layout))};
   return layer;

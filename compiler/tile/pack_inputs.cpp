@@ -11,6 +11,15 @@
 namespace systola {
 namespace {
 
+/// For each output and each tap, the position that it reads, or -1 for padding.
+std::vector<int64_t> tap_indices(const ConvAxis& axis) {
+  std::vector<int64_t> indices(axis.out_size * axis.kernel, -1);
+  for (int64_t tap = 0; tap < axis.kernel; ++tap) {
+    for (const Pair& pair : axis.pairs(tap)) indices[pair.out * axis.kernel + tap] = pair.in;
+  }
+  return indices;
+}
+
 class InputPacker {
  public:
   InputPacker(Graph& graph, Sides& sides, const Architecture& arch, bool host_ops)
@@ -23,9 +32,7 @@ class InputPacker {
 
   std::vector<std::string> run() {
     for (Node node : graph_.nodes) {
-      const auto* conv = std::get_if<op::Conv>(&node.operation);
-      const bool is_narrow = conv != nullptr && graph_.shape(node.inputs[0])[1] < arch_.array_size;
-      if (is_narrow && !conv->transposed && conv->groups == 1 && conv->strides.size() <= 3) try_packing(node);
+      if (std::holds_alternative<op::Conv>(node.operation)) try_packing(node);
       nodes_.push_back(std::move(node));
     }
     graph_.nodes = std::move(nodes_);
@@ -52,35 +59,29 @@ class InputPacker {
     const Shape in = graph_.shape(node.inputs[0]);
     const Shape source = graph_.shape(chain.back());
     const int64_t vectors = layout_along(source.size() == 2 ? source : in, 1).vectors(arch_.array_size);
-    if (vectors > arch_.dram0_depth) return;
-    // Growing must not push a model out of a DRAM that is only just large enough.
-    const int64_t most_vectors = std::clamp(arch_.dram0_depth / 4, vectors, 2 * vectors);
-    const ConvSizes sizes{in[0], in[1], graph_.shape(node.result)[1], conv_axes(graph_, node)};
-    const auto packing = choose_packing(sizes, arch_.array_size, most_vectors);
+    const auto packing = choose_packing(graph_, node, arch_, Packer::Host, vectors);
     if (!packing) return;
 
     for (const ValueId id : chain) sides_[id] = Side::Before;
     base_name_ = graph_.name(chain.back());
-    rewrite_conv(node, pack(node.inputs[0], sizes.axes, *packing), *packing);
+    rewrite_conv(node, pack(node.inputs[0], *packing), *packing);
     notes_.push_back(fmt::format("The runtime packs '{}' {} into '{}' {}, so that the first layer fills the array.",
                                  printable(base_name_), to_string(source), printable(graph_.name(node.inputs[0])),
                                  to_string(graph_.shape(node.inputs[0]))));
   }
 
-  ValueId pack(ValueId value, const std::vector<ConvAxis>& axes, const std::vector<AxisPacking>& packing) {
+  ValueId pack(ValueId value, const std::vector<AxisPacking>& packing) {
     Shape gathered = graph_.shape(value);
+    const Shape packed = packed_shape(gathered, packing);
     Shape split{gathered[0], gathered[1]};
-    Shape packed = split;
     std::vector<int> folds_first{0, 1};
-    for (int i = 0; i < std::ssize(axes); ++i) {
-      const int64_t size = packing[i].packed.in_size;
-      gathered[i + 2] = size * packing[i].fold;
-      if (packing[i].fold > 1) value = add_node(op::Take{i + 2, packing[i].indices(axes[i])}, value, gathered, "taps");
-      split.insert(split.end(), {size, packing[i].fold});
+    for (int i = 0; i < std::ssize(packing); ++i) {
+      const ConvAxis& gather = packing[i].gather;
+      gathered[i + 2] = gather.out_size * gather.kernel;
+      if (gather.kernel > 1) value = add_node(op::Take{i + 2, tap_indices(gather)}, value, gathered, "taps");
+      split.insert(split.end(), {gather.out_size, gather.kernel});
       folds_first.insert(folds_first.begin() + 2 + i, 2 * i + 3);
       folds_first.push_back(2 * i + 2);
-      packed[1] *= packing[i].fold;
-      packed.push_back(size);
     }
     Shape transposed;
     for (const int axis : folds_first) transposed.push_back(split[axis]);

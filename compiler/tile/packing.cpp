@@ -3,88 +3,97 @@
 #include <algorithm>
 
 #include "arch/integers.h"
+#include "compiler/tile/layout.h"
 
 namespace systola {
 namespace {
 
 /// The first leaves the axis as it is.
 std::vector<AxisPacking> axis_packings(const ConvAxis& axis) {
-  constexpr int64_t kLargestFold = 64;
-  std::vector<AxisPacking> packings{{1, axis}};
+  constexpr int64_t kLargestFold = 32;
+  std::vector<AxisPacking> packings{{{.in_size = axis.in_size, .out_size = axis.in_size}, axis}};
   for (int64_t fold = 2; fold <= std::min(axis.kernel, kLargestFold); ++fold) {
     const int64_t kernel = ceil_div(axis.kernel, fold);
     const int64_t reach = fold * axis.dilation;
     if (kernel > 1 && reach % axis.stride != 0) continue;
     const int64_t dilation = kernel > 1 ? reach / axis.stride : 1;
-    packings.push_back({fold,
-                        {.in_size = axis.out_size + (kernel - 1) * dilation,
-                         .out_size = axis.out_size,
-                         .kernel = kernel,
-                         .dilation = dilation}});
+    ConvAxis gather = axis;
+    gather.kernel = fold;
+    gather.out_size = axis.out_size + (kernel - 1) * dilation;
+    packings.push_back(
+        {gather, {.in_size = gather.out_size, .out_size = axis.out_size, .kernel = kernel, .dilation = dilation}});
   }
   return packings;
 }
 
-struct PackingCost {
-  double vectors = 0;
-  double cycles = 0;
-};
-
-PackingCost estimate(const ConvSizes& conv, const std::vector<AxisPacking>& packing, int64_t lanes) {
-  int64_t channels = conv.inputs;
-  auto pixels = static_cast<double>(conv.batch);
-  auto passes = static_cast<double>(conv.batch * ceil_div(conv.outputs, lanes));
-  for (const AxisPacking& axis : packing) {
-    channels *= axis.fold;
-    pixels *= static_cast<double>(axis.packed.in_size);
-    passes *= static_cast<double>(axis.packed.out_size * axis.packed.kernel);
-  }
-  const auto blocks = static_cast<double>(ceil_div(channels, lanes));
-  // Loading the input overlaps the products only in part.
-  return {pixels * blocks, (passes + pixels) * blocks};
+double estimate_cycles(const Shape& input, const Shape& output, const std::vector<AxisPacking>& packing, int lanes,
+                       Packer packer) {
+  const auto passes = [&](int64_t tiles, const Layout& layout) {
+    return static_cast<double>(tiles * layout.blocks(lanes)) *
+           static_cast<double>(std::max<int64_t>(layout.pixels, lanes + 1));
+  };
+  const Layout packed = layout_along(packed_shape(input, packing), 1);
+  int64_t taps = 1;
+  for (const AxisPacking& axis : packing) taps *= axis.packed.kernel;
+  // Moving the input overlaps the products only in part, so it counts as one more pass.
+  const double cycles = passes(taps * packed.blocks(lanes), layout_along(output, 1)) + passes(1, packed);
+  const int64_t folded_taps = packed.channels / input[1];
+  if (packer == Packer::Host || folded_taps == 1) return cycles;
+  // Each block of the copy reads up to N of the folded taps, and is then stored and loaded again.
+  constexpr double kLayerLatencyCycles = 200;
+  return cycles + passes(std::min<int64_t>(folded_taps, lanes) + 2, packed) + kLayerLatencyCycles;
 }
 
 }  // namespace
 
-std::vector<int64_t> AxisPacking::indices(const ConvAxis& original) const {
-  std::vector<int64_t> indices;
-  for (int64_t position = 0; position < packed.in_size; ++position) {
-    for (int64_t tap = 0; tap < fold; ++tap) {
-      const int64_t index = position * original.stride - original.pad + tap * original.dilation;
-      indices.push_back(index >= 0 && index < original.in_size ? index : -1);
-    }
-  }
-  return indices;
-}
+std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Architecture& arch,
+                                                       Packer packer, int64_t vectors) {
+  const auto* conv = std::get_if<op::Conv>(&node.operation);
+  if (conv == nullptr || conv->transposed || conv->groups != 1 || conv->strides.size() > 3) return std::nullopt;
+  const Shape& input = graph.shape(node.inputs[0]);
+  const Shape& output = graph.shape(node.result);
+  if (input[1] >= arch.array_size || vectors > arch.dram0_depth) return std::nullopt;
+  // Growing must not push a model out of a DRAM that is only just large enough.
+  const int64_t most_vectors =
+      std::min(2 * vectors, std::max(arch.dram0_depth / 4, packer == Packer::Host ? vectors : 0));
 
-std::optional<std::vector<AxisPacking>> choose_packing(const ConvSizes& conv, int lanes, int64_t most_vectors) {
   std::vector<std::vector<AxisPacking>> choices;
   std::vector<AxisPacking> packing;
   int64_t combinations = 1;
-  for (const ConvAxis& axis : conv.axes) {
+  for (const ConvAxis& axis : conv_axes(graph, node)) {
     choices.push_back(axis_packings(axis));
     packing.push_back(choices.back().front());
     combinations *= std::ssize(choices.back());
   }
   std::optional<std::vector<AxisPacking>> best;
-  double best_cycles = 0.85 * estimate(conv, packing, lanes).cycles;
+  double best_cycles = 0.85 * estimate_cycles(input, output, packing, arch.array_size, packer);
   for (int64_t combination = 1; combination < combinations; ++combination) {
     int64_t rest = combination;
     for (size_t i = 0; i < choices.size(); rest /= std::ssize(choices[i++])) {
       packing[i] = choices[i][rest % std::ssize(choices[i])];
     }
-    const PackingCost cost = estimate(conv, packing, lanes);
-    if (cost.vectors > static_cast<double>(most_vectors) || cost.cycles >= best_cycles) continue;
+    if (layout_along(packed_shape(input, packing), 1).vectors(arch.array_size) > most_vectors) continue;
+    const double cycles = estimate_cycles(input, output, packing, arch.array_size, packer);
+    if (cycles >= best_cycles) continue;
     best = packing;
-    best_cycles = cost.cycles;
+    best_cycles = cycles;
   }
   return best;
+}
+
+Shape packed_shape(const Shape& input, const std::vector<AxisPacking>& packing) {
+  Shape shape{input[0], input[1]};
+  for (const AxisPacking& axis : packing) {
+    shape[1] *= axis.fold();
+    shape.push_back(axis.packed.in_size);
+  }
+  return shape;
 }
 
 Tensor pack_weights(const Tensor& weights, const std::vector<AxisPacking>& packing) {
   Tensor packed{.shape = {weights.shape[0], weights.shape[1]}};
   for (const AxisPacking& axis : packing) {
-    packed.shape[1] *= axis.fold;
+    packed.shape[1] *= axis.fold();
     packed.shape.push_back(axis.packed.kernel);
   }
   packed.floats.resize(packed.size());
@@ -96,10 +105,10 @@ Tensor pack_weights(const Tensor& weights, const std::vector<AxisPacking>& packi
     int64_t folds = 1;
     for (size_t i = packing.size(); i-- > 0; rest /= weights.shape[i + 2]) {
       const int64_t original_tap = rest % weights.shape[i + 2];
-      tap += original_tap / packing[i].fold * taps;
-      channel += original_tap % packing[i].fold * folds;
+      tap += original_tap / packing[i].fold() * taps;
+      channel += original_tap % packing[i].fold() * folds;
       taps *= packing[i].packed.kernel;
-      folds *= packing[i].fold;
+      folds *= packing[i].fold();
     }
     packed.floats[(rest * folds + channel) * taps + tap] = weights.floats[element];
   }

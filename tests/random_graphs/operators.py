@@ -138,7 +138,8 @@ def resize(m, x):
         "nearest_mode": m.choose("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
     }
     nothing = m.constant([]) if m.opset < 13 else ""
-    if m.chance(0.5):
+    # Runtimes disagree on aligning corners where a scale gives a fractional size.
+    if m.chance(0.5) and attributes["coordinate_transformation_mode"] != "align_corners":
         scales = [1, 1] + [m.choose(0.5, 1.5, 2, 2, 3) for _ in range(axes)]
         return m.node("Resize", x, nothing, m.constant(scales), **attributes)
     return m.node("Resize", x, nothing, nothing, m.integers(shape[:2] + m.several(axes, 1, 16)), **attributes)

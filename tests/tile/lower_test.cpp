@@ -149,6 +149,15 @@ TEST(Lower, AGateIsReadWithAStepOfZero) {
   EXPECT_EQ(network.layers.back().outline.taps.back().runs, (Runs{{0, 0, 9, 1, 0}}));
 }
 
+TEST(Lower, AStockArrayFillsItsLanesForACurve) {
+  TestModel m;
+  const ValueId mask = m.unary(op::UnaryFunction::Sigmoid, m.same_conv(m.input("x", {2, 8, 8, 9}), 2, 1));
+  const TiledNetwork network = m.check(mask, 8);
+  EXPECT_EQ(operators_of(network), (Names{"Conv", "Copy+Sigmoid", "Copy"}));
+  EXPECT_EQ(network.layers.at(1).outline.pixels, 2 * 8 * 9 / 4);
+  EXPECT_EQ(m.check(extended_with(8)).layers.size(), 1);
+}
+
 TEST(Lower, MaxPoolIsOneLayerOfSteps) {
   TestModel m;
   const TiledNetwork network = m.check(m.pool(m.input("x", {1, 5, 9, 12}), op::Reduction::Max, 3, 2, 1), 4);

@@ -99,11 +99,21 @@ TEST(Partition, MayLeaveTheArrayNothing) {
 TEST(Packing, AResNetStemTakesTwelvePassesAndKeepsItsCount) {
   TestModel m;
   m.output(m.same_conv(m.input("x", {1, 3, 32, 32}), 16, 7, 2));
-  const TiledNetwork plain = m.check(stock_with(16));
+  const TiledNetwork plain = m.check(stock_with(3));
   const TiledNetwork packed = m.check(extended_with(16), Tune::Systola, false);
   EXPECT_EQ(array_vectors(packed.layers.at(0)), 12 * 16 * 16);
   EXPECT_LE(packed.buffers[packed.inputs.at(0).buffer].vectors(), 2 * 32 * 32);
   EXPECT_EQ(packed.layers.at(0).outline.macs, plain.layers.at(0).outline.macs);
+}
+
+TEST(Packing, AStockArrayPacksInALayerOfItsOwn) {
+  TestModel m;
+  m.output(m.same_conv(m.input("x", {1, 1, 28, 28}), 32, 5));
+  const TiledNetwork network = m.check(stock_with(16));
+  EXPECT_TRUE(partition(m.graph(), stock_with(16), true).before.outputs.empty());
+  ASSERT_EQ(operators_of(network), (std::vector<std::string>{"Pack", "Conv"}));
+  EXPECT_LE(array_vectors(network.layers[0]) + array_vectors(network.layers[1]), 16 * 28 * 28);
+  EXPECT_EQ(network.layers[1].outline.macs, 32 * (5 * 28 - 6) * (5 * 28 - 6));
 }
 
 TEST(Packing, LeavesAnInputThatHasOtherReaders) {
