@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <ostream>
 
@@ -10,10 +9,12 @@
 #include "arch/encoding.h"
 #include "arch/layer_map.h"
 #include "arch/program_check.h"
+#include "arch/text.h"
 
 namespace systola {
 namespace {
 
+constexpr size_t kLongestName = 1000;
 constexpr std::array<const char*, 16> kSimdNames = {"none", "zero", "move", "not", "and", "or", "inc", "dec",
                                                     "add",  "sub",  "mul",  "abs", "gt",  "ge", "min", "max"};
 constexpr std::array<const char*, 16> kConfigureNames = {
@@ -47,13 +48,6 @@ std::string simd_text(const Instruction& instruction) {
   return fmt::format("simd{} {} <- {}({}, {})", instruction.has(kSimdAccumulate) ? ".add" : "",
                      targets.empty() ? "_" : targets, kSimdNames.at(static_cast<size_t>(operation.op)),
                      source(operation.left), source(operation.right));
-}
-
-/// Keeps a name from a model on its own line.
-std::string one_line(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return text;
 }
 
 }  // namespace
@@ -91,7 +85,8 @@ void disassemble(const Artifacts& artifacts, std::ostream& out) {
   int current = LayerMap::kNoLayer;
   for (size_t index = 0; index < program.size(); ++index) {
     const int layer = layers.layer_of(static_cast<int64_t>(index));
-    if (layer != current && layer != LayerMap::kNoLayer) out << "; " << one_line(layers.name(layer)) << '\n';
+    if (layer != current && layer != LayerMap::kNoLayer)
+      out << "; " << printable(layers.name(layer), kLongestName) << '\n';
     current = layer;
     out << fmt::format("{:8}  {}\n", index, to_string(program[index]));
   }

@@ -1,5 +1,7 @@
 #include "arch/program_check.h"
 
+#include <algorithm>
+
 #include "arch/access.h"
 #include "arch/accumulator_hazard.h"
 #include "arch/definedness.h"
@@ -8,6 +10,7 @@
 #include "arch/error.h"
 #include "arch/extended.h"
 #include "arch/memory_name.h"
+#include "arch/text.h"
 
 namespace systola {
 namespace {
@@ -45,10 +48,11 @@ Fault illegal(const Instruction& instruction, const Architecture& arch) {
     const int rows = parameter_rows(static_cast<ParameterSet>(instruction.flags));
     if (int64_t{instruction.count} != rows) return fmt::format("must load exactly {} rows", rows);
   }
+  if (instruction.first.stride_log2 >= arch.stride0_depth || instruction.second.stride_log2 >= arch.stride1_depth) {
+    return "has a longer stride than the architecture";
+  }
   for (const Access& access : Accesses(instruction)) {
-    // No memory is as deep as the largest steps, and those would overflow.
-    const bool leaps = access.count > 1 && std::max(instruction.first.stride_log2, instruction.second.stride_log2) > 30;
-    if (leaps || access.last() >= arch.depth(access.memory)) {
+    if (access.last() >= arch.depth(access.memory)) {
       return fmt::format("reaches past the {} vectors of {}", arch.depth(access.memory), memory_name(access.memory));
     }
   }
@@ -143,9 +147,10 @@ Program checked_program(const Artifacts& artifacts) {
     check_entry("the constants", constants.base, size, Memory::Dram1, arch);
     if (artifacts.load_consts_to_local) check_entry("the constants", constants.base, size, Memory::Local, arch);
   }
-  for (const Region& in : artifacts.inputs) check_entry("input " + in.name, in.base, in.size, Memory::Dram0, arch);
+  for (const Region& in : artifacts.inputs)
+    check_entry("input " + printable(in.name), in.base, in.size, Memory::Dram0, arch);
   for (const Region& out : artifacts.outputs)
-    check_entry("output " + out.name, out.base, out.size, Memory::Dram0, arch);
+    check_entry("output " + printable(out.name), out.base, out.size, Memory::Dram0, arch);
   Program program = decode_program(artifacts.program, arch);
   check_program(program, arch);
   return program;
@@ -172,7 +177,7 @@ std::optional<std::string> find_broken_rule(std::span<const Instruction> program
     const std::optional<int64_t> address = definedness.first_undefined(output);
     if (!address) continue;
     return fmt::format("vector {} of output {} depends on what an earlier run left behind", *address - output.base,
-                       output.name);
+                       printable(output.name));
   }
   return {};
 }

@@ -78,7 +78,7 @@ std::vector<int64_t> Machine::read(Memory memory, int64_t address, int64_t count
 
 void Machine::multiply(const Instruction& instruction) {
   const bool zeros = instruction.has(kMatMulZeros);
-  const auto step = [&](Operand operand) { return instruction.count > 1 ? pitch_ << operand.stride_log2 : 0; };
+  const auto step = [&](Operand operand) { return pitch_ << operand.stride_log2; };
   saturated_ = multiply_vectors({.inputs = zeros ? &local_[local_.size() - pitch_] : local(instruction.first, 0),
                                  .input_step = zeros ? 0 : step(instruction.first),
                                  .accumulators = accumulator(instruction.second, 0),

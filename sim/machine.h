@@ -33,7 +33,7 @@ class Machine {
   Scalar* local(Operand operand, int64_t index) { return &local_[offset(operand, index)]; }
   int64_t* accumulator(Operand operand, int64_t index) { return &accumulators_[offset(operand, index)]; }
   size_t offset(Operand operand, int64_t index) const {
-    return (operand.address + (index == 0 ? 0 : index << operand.stride_log2)) * pitch_;
+    return (operand.address + (index << operand.stride_log2)) * pitch_;
   }
 
   void multiply(const Instruction& instruction);

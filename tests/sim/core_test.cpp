@@ -11,6 +11,8 @@
 #include "tests/sim/flat_memory.h"
 #include "tests/sim/programs.h"
 #include "tests/sim/random_program.h"
+#include "tests/support/refusal.h"
+#include "tests/support/scratch.h"
 
 namespace systola {
 namespace {
@@ -139,6 +141,18 @@ TEST(CoreDevice, RecoversFromAResetInMidRun) {
     EXPECT_TRUE(run_once(rtl, random.artifacts, random.inputs) == run_once(emulator, random.artifacts, random.inputs))
         << "SYSTOLA_SEED=" << seed;
   }
+}
+
+TEST(CoreDevice, NamesTheInstructionAndTheLayerThatItStoppedAt) {
+  // A core with fewer accumulators than the model expects, but the same encoding.
+  const ScratchFolder folder;
+  write_rtl(core_architecture(), "small", {}, folder.path());
+  Architecture larger = core_architecture();
+  larger.accumulator_depth = 700;
+  Artifacts artifacts = artifacts_of(larger, {{}, {}, mat_mul({}, {650}, 2), {}});
+  artifacts.metadata = Metadata{.layers = {{"first"}, {"second"}}, .ranges = {{0, 2}, {1, 2}}};
+  RtlDevice rtl({.testbench = {.verilog = folder.path()}});
+  EXPECT_REFUSAL(run_once(rtl, artifacts, {Bytes(kVectorBytes)}), "halted", "instruction 2 (matmul", "layer second");
 }
 
 TEST(CoreDevice, RepeatsRunsOnPreloadedConstantsInEqualTime) {

@@ -24,6 +24,7 @@ TEST(ProgramCheck, RefusesWhatTheArchitectureLacks) {
   EXPECT_REFUSAL(check({Opcode::Drain, 3}, 48), "flags 3");
   EXPECT_REFUSAL(check({Opcode::Drain}), "extended");
   EXPECT_REFUSAL(check({Opcode::LoadParameters, 1}, 48), "exactly 7 rows");
+  EXPECT_REFUSAL(check(mat_mul({}, {0, 8}, 2)), "stride");
   EXPECT_REFUSAL(check({Opcode::Identify}), "drivers");
   EXPECT_REFUSAL(check(configure(ConfigureRegister::Dram1Offset, 3)), "driver");
   EXPECT_REFUSAL(check(simd({SimdOp::Move, 2, 2}, 0, 0, 0)), "register 2");
