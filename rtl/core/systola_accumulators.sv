@@ -53,21 +53,27 @@ module systola_accumulators
     );
   end
 
+  // All but one of the places that the data may come from hold zero. A register's reset is free where a multiplexer is
+  // not, and the OR fits into the logic of the adder that follows.
   for (genvar u = 0; u < 2; u++) begin : g_user
-    sums_t read_q, written_q;
-    logic takes_previous_q, takes_present_q, takes_next_q;
+    sums_t written_q, from_bank_q, from_previous_q, from_present_q;
+    logic meets_previous, meets_present, meets_previous_q, meets_present_q, meets_next_q, meets_none_q;
+
+    // Which writes the read meets: the one whose data is offered with the request, the next, and the one after.
+    assign meets_previous = same(reads_i[u], writes_q[u]);
+    assign meets_present = same(reads_i[u], writes_i[u]);
 
     always_ff @(posedge clk_i) begin
-      if (!reads_q[u].valid) read_q <= '0;
-      else if (takes_present_q) read_q <= write_data_i[u];
-      else if (takes_previous_q) read_q <= written_q;
-      else read_q <= bank_data[accumulator_bank(reads_q[u].address)];
+      from_bank_q <= meets_none_q ? bank_data[accumulator_bank(reads_q[u].address)] : '0;
+      from_previous_q <= meets_previous_q ? written_q : '0;
+      from_present_q <= meets_present_q ? write_data_i[u] : '0;
       if (writes_q[u].valid) written_q <= write_data_i[u];
-      takes_previous_q <= same(reads_i[u], writes_q[u]);
-      takes_present_q <= same(reads_i[u], writes_i[u]);
-      takes_next_q <= same(reads_q[u], writes_i[u]);
+      meets_none_q <= reads_i[u].valid && !meets_previous && !meets_present;
+      meets_previous_q <= meets_previous && !meets_present;
+      meets_present_q <= meets_present;
+      meets_next_q <= same(reads_q[u], writes_i[u]);
     end
 
-    assign read_data_o[u] = takes_next_q ? write_data_i[u] : read_q;
+    assign read_data_o[u] = meets_next_q ? write_data_i[u] : from_bank_q | from_previous_q | from_present_q;
   end
 endmodule

@@ -114,7 +114,7 @@ module systola_array_unit
 
   for (genvar j = 0; j < ArraySize; j++) begin : g_lane
     logic signed [AccumulatorBits:0] sum;
-    assign sum = $bits(sum)'($signed(operand_i[j])) + $bits(sum)'(products[j]);
+    assign sum = $bits(sum)'(products[j]) + $bits(sum)'($signed(operand_i[j]));
     always_ff @(posedge clk_i) sums_o[j] <= Extended ? sum_t'(sum) : sum_t'(saturate(wide_t'(sum)));
   end
 endmodule

@@ -41,7 +41,7 @@ module systola_core
     output logic [                  31:0] trace_o
 );
   // The ports of local memory, in order of priority, and of the accumulators.
-  localparam int ArrayReader = 0, WeightsReader = 1, VectorReader = 2, FirstDramReader = 3, Readers = 5;
+  localparam int ArrayReader = 0, WeightsReader = 1, VectorReader = 2, DramReader = 3, Readers = 4;
   localparam int VectorWriter = 0, FirstDramWriter = 1, Writers = 3;
   localparam int ArrayUser = 0, VectorUser = 1;
   localparam logic [1:0] SlaveError = 2'b10;
@@ -108,14 +108,20 @@ module systola_core
       .write_data_i(sums)
   );
 
+  // DRAM1 is rarely written, so its writer makes do with the cycles that DRAM0's leaves on one port.
+  local_request_t [1:0] dram_reads;
+  logic [1:0] dram_read_free;
+  assign local_reads[DramReader] = dram_reads[0].valid ? dram_reads[0] : dram_reads[1];
+  assign dram_read_free = {read_free[DramReader] && !dram_reads[0].valid, read_free[DramReader]};
+
   for (genvar d = 0; d < 2; d++) begin : g_dram
     localparam int Read = int'(UnitDram0Read) + 2 * d, Write = int'(UnitDram0Write) + 2 * d;
-    localparam int Reader = FirstDramReader + d, Writer = FirstDramWriter + d;
+    localparam int Writer = FirstDramWriter + d;
 
     assign arcache_o[d] = dram[d].cache;
     assign awcache_o[d] = dram[d].cache;
-    assign dram_asks[d] = local_reads[Reader].valid || local_writes[Writer].valid;
-    assign dram_refused[d] = (local_reads[Reader].valid && !read_free[Reader])
+    assign dram_asks[d] = dram_reads[d].valid || local_writes[Writer].valid;
+    assign dram_refused[d] = (dram_reads[d].valid && !dram_read_free[d])
         || (local_writes[Writer].valid && !write_free[Writer]);
 
     systola_dram_reader u_reader (
@@ -148,9 +154,9 @@ module systola_core
         .status_o(units[Write]),
         .page_i(dram[d].page),
         .error_o(write_errors[d]),
-        .read_o(local_reads[Reader]),
-        .read_free_i(read_free[Reader]),
-        .data_i(read_data[Reader]),
+        .read_o(dram_reads[d]),
+        .read_free_i(dram_read_free[d]),
+        .data_i(read_data[DramReader]),
         .awvalid_o(awvalid_o[d]),
         .awready_i(awready_i[d]),
         .awaddr_o(awaddr_o[d]),

@@ -95,10 +95,10 @@ module systola_drain_lane
       shifted2_q <= fits1_q && fits(wide_t'(fine), LongBits) ? long_t'(fine) : long_t'(extreme(negative1_q, LongBits));
     end
     if (control_i.active[0]) begin : shift_coarse
-      wide_t coarse;
-      coarse = wide_t'(operand_i) >>> {shift_q[4:3], 3'b0};
-      coarse1_q <= CoarseBits'(coarse);
-      fits1_q <= fits(coarse, CoarseBits);
+      logic [3:0] fits_after;
+      for (int k = 0; k < 4; k++) fits_after[k] = fits(wide_t'(operand_i), CoarseBits + 8 * k);
+      coarse1_q <= CoarseBits'(wide_t'(operand_i) >>> {shift_q[4:3], 3'b0});
+      fits1_q <= fits_after[shift_q[4:3]];
       negative1_q <= operand_i[AccumulatorBits-1];
     end
 

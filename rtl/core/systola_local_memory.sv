@@ -6,7 +6,7 @@ module systola_local_memory
   import systola_config_pkg::*;
   import systola_core_pkg::*;
 #(
-    parameter int Readers = 5,
+    parameter int Readers = 4,
     parameter int Writers = 3
 ) (
     input  logic                         clk_i,

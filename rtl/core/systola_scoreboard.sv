@@ -84,7 +84,7 @@ module systola_scoreboard
 
     systola_interval_history #(
         .Bits (LocalChunkBits),
-        .Depth(Writes || h == int'(UnitArray) ? 8 : 4)
+        .Depth(Writes || h == int'(UnitArray) ? 8 : h == int'(UnitDram1Write) ? 1 : 4)
     ) u_history (
         .first_i(footprint_i.local_first),
         .last_i(footprint_i.local_last),
