@@ -35,8 +35,9 @@ void validate(const Architecture& arch, const RtlOptions& options) {
     refuse("there is no hardware for FLOAT32, which only compiles and emulates; choose a fixed-point data_type");
   }
   if (arch.number_of_threads > 1) {
-    refuse("number_of_threads is {}, but the hardware runs one thread, whose instructions it overlaps itself; set it to 1",
-           arch.number_of_threads);
+    refuse(
+        "number_of_threads is {}, but the hardware runs one thread, whose instructions it overlaps itself; set it to 1",
+        arch.number_of_threads);
   }
   if (options.sample_block_size < 0) {
     refuse("the sample block size is {}; give a positive one, or 0 for no sample port", options.sample_block_size);
@@ -98,7 +99,8 @@ std::vector<std::filesystem::path> write_rtl(const Architecture& arch, std::stri
                                              const RtlOptions& options, const std::filesystem::path& folder) {
   FileSet set;
   std::vector<std::filesystem::path> paths;
-  for (const RtlFile& file : rtl_files(arch, arch_name, options)) set.add(paths.emplace_back(folder / file.name), file.text);
+  for (const RtlFile& file : rtl_files(arch, arch_name, options))
+    set.add(paths.emplace_back(folder / file.name), file.text);
   set.commit();
   return paths;
 }

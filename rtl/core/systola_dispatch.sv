@@ -64,7 +64,11 @@ module systola_dispatch
     end
   end
 
-  assign run = '{address: local_address_t'(instruction_q.address0), stride: instruction_q.stride0, size: instruction_q.size};
+  assign run = '{
+          address: local_address_t'(instruction_q.address0),
+          stride: instruction_q.stride0,
+          size: instruction_q.size
+      };
   assign target_o = instruction_q.target;
   assign value_o = instruction_q.value;
 

@@ -24,11 +24,13 @@ module systola_fields
   assign flags = bits_i[OperandBits+:4];
   assign simd = bits_i[Operand2Start+:$bits(simd_t)];
   assign counts_in_operand1 = opcode == OpLoadWeights || opcode == OpLoadParameters;
-  assign size = counts_in_operand1 ? field(bits_i, Operand1Start, Address1Bits) : field(bits_i, Operand2Start, Operand2Bits);
+  assign size = counts_in_operand1 ? field(bits_i, Operand1Start, Address1Bits)
+                                   : field(bits_i, Operand2Start, Operand2Bits);
 
   assign is_move = flags <= FlowLocalToDram1;
   assign to_local = flags == FlowDram0ToLocal || flags == FlowDram1ToLocal || flags == FlowAccumulatorToLocal;
-  assign parameter_rows = flags == SetLoad ? LoadParameterRows : flags == SetDrain ? DrainParameterRows : TableParameterRows;
+  assign parameter_rows = flags == SetLoad ? LoadParameterRows
+                        : flags == SetDrain ? DrainParameterRows : TableParameterRows;
   assign simd_fits = int'(simd.left) <= SimdRegisters && int'(simd.right) <= SimdRegisters
       && int'(simd.destination) <= SimdRegisters;
 

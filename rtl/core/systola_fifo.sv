@@ -1,8 +1,10 @@
 // A queue in LUT RAM. An item pushed in cycle t is offered from t + 2, and every output is a register.
 //
-// A push may come up to Slack cycles after room_o was high, so a pipeline that cannot stall can feed it. Full throughput
-// needs Depth >= 2 * Slack + 4. With Direct, item_o comes straight from the RAM, from t + 1: that suits a consumer who
-// registers it anyway, and whose ready_i is too late to enable a wide register.
+// A push may come up to Slack cycles after room_o was high, so a pipeline that cannot stall can feed it. Full
+// throughput needs Depth >= 2 * Slack + 4.
+//
+// With Direct, item_o comes straight from the RAM, from t + 1: that suits a consumer who registers it anyway,
+// and whose ready_i is too late to enable a wide register.
 module systola_fifo #(
     parameter int Width = 8,
     parameter int Depth = 4,  // a power of two

@@ -1,8 +1,8 @@
 // Holds what each of a unit's instructions waits for, and releases them in order, at most one a cycle.
 //
-// Tickets wrap, so one that waits here while the other unit runs far ahead would seem unfinished again. Each instruction
-// therefore notes its epoch, a quarter of the tickets' range counted in dispatched instructions, and hold_o stops the
-// decoder two epochs ahead of the oldest.
+// Tickets wrap, so one that waits here while the other unit runs far ahead would seem unfinished again. Each
+// instruction therefore notes its epoch, a quarter of the tickets' range counted in dispatched instructions, and hold_o
+// stops the decoder two epochs ahead of the oldest.
 module systola_gate
   import systola_core_pkg::*;
 #(

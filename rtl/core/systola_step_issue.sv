@@ -60,7 +60,8 @@ module systola_step_issue
         for (int delay = 0; delay < late; delay++) if (step_i.delay == delay_t'(delay)) waits[late-delay-1] = 1'b1;
         if (step_i.reads_accumulator && ahead[late].request == {1'b1, accumulator_address_t'(step_i.index)})
           waits[late-1] = 1'b1;
-        if (late > AluDelay && reads_register(step_i, ahead[late].destination)) waits[larger(late-AluDelay-1, 0)] = 1'b1;
+        if (late > AluDelay && reads_register(step_i, ahead[late].destination))
+          waits[larger(late-AluDelay-1, 0)] = 1'b1;
       end
     end
     if (step_i.reads_local) begin

@@ -63,33 +63,59 @@ module systola_vector_unit
       .*
   );
 
+  // Controls are registered, so they come from the step in the stage before.
+  step_t reading, storing, before_local, before_operand, before_alu;
+  assign reading = stages[ReadStage];
+  assign storing = stages[VectorStoreStage];
+  assign before_local = stages[LocalReadCycles-1];
+  assign before_operand = stages[VectorOperandStage-1];
+  assign before_alu = stages[AluStage-1];
+
   assign issued_o = stages[1].last;
-  assign read_o = '{valid: stages[ReadStage].reads_accumulator, address: accumulator_address_t'(stages[ReadStage].index)};
+  assign read_o = '{valid: reading.reads_accumulator, address: accumulator_address_t'(reading.index)};
   assign write_o = slot.request;
-  logic unused_slot;
-  assign unused_slot = ^slot;
-  assign local_write_o = '{valid: stages[VectorStoreStage].writes_local, address: stages[VectorStoreStage].local_address};
+  assign local_write_o = '{valid: storing.writes_local, address: storing.local_address};
 
   // Identify reads nothing, so its byte can join the zeros that local memory then gives.
   logic [7:0] identity_q;
   vector_t local_data;
 
   always_ff @(posedge clk_i) begin
-    identity_q <= stages[LocalReadCycles-1].action == ActionIdentify ? Identity[stages[LocalReadCycles-1].index[3:0]] : '0;
+    identity_q <= before_local.action == ActionIdentify ? Identity[before_local.index[3:0]] : '0;
   end
   assign local_data = local_data_i | vector_t'(identity_q);
 
-  // The ALUs' controls, registered from the stage before theirs.
   alu_control_t alu_q;
   logic [2:0] multiplies_q;
   logic computes, multiplies;
 
-  assign computes = stages[AluStage-1].valid && (!Extended || stages[AluStage-1].action == ActionSimd);
-  assign multiplies = computes && stages[AluStage-1].delay == delay_t'(MultiplyDelay);
+  assign computes = before_alu.valid && (!Extended || before_alu.action == ActionSimd);
+  assign multiplies = computes && before_alu.delay == delay_t'(MultiplyDelay);
 
   always_ff @(posedge clk_i) begin
-    alu_q <= alu_control(computes && !multiplies, stages[AluStage-1].action, stages[AluStage-1].simd);
+    alu_q <= alu_control(computes && !multiplies, before_alu.action, before_alu.simd);
     multiplies_q <= {multiplies_q[1:0], multiplies};
+  end
+
+  if (Extended) begin : g_controls
+    drain_control_t drain;
+    logic [1:0] sets_multiplier_q;
+    logic narrows_q;
+
+    systola_drain_control u_drain (
+        .clk_i,
+        .stages_i (stages),
+        .control_o(drain)
+    );
+
+    always_ff @(posedge clk_i) begin
+      sets_multiplier_q <= '0;
+      if (before_local.loads_parameter && before_local.flags == SetLoad) begin
+        sets_multiplier_q <= 2'b01 << before_local.index[0];
+      end
+      narrows_q <= before_operand.valid
+          && (before_operand.action == ActionSimd || before_operand.action == ActionCopyOut);
+    end
   end
 
   for (genvar j = 0; j < ArraySize; j++) begin : g_lane
@@ -139,24 +165,6 @@ module systola_vector_unit
     end
   end
 
-  if (Extended) begin : g_controls
-    drain_control_t drain;
-    logic [1:0] sets_multiplier_q;
-    logic narrows_q;
-
-    systola_drain_control u_drain (
-        .clk_i,
-        .stages_i (stages),
-        .control_o(drain)
-    );
-
-    always_ff @(posedge clk_i) begin
-      sets_multiplier_q <= '0;
-      if (stages[LocalReadCycles-1].loads_parameter && stages[LocalReadCycles-1].flags == SetLoad) begin
-        sets_multiplier_q <= 2'b01 << stages[LocalReadCycles-1].index[0];
-      end
-      narrows_q <= stages[VectorOperandStage-1].valid
-          && (stages[VectorOperandStage-1].action == ActionSimd || stages[VectorOperandStage-1].action == ActionCopyOut);
-    end
-  end
+  logic unused_fields;
+  assign unused_fields = ^{slot, reading, storing, before_local, before_operand, before_alu};
 endmodule

@@ -32,7 +32,8 @@ class Timings : public testing::TestWithParam<int> {
   void run() {
     const Architecture arch{.dram0_depth = 1 << 22, .accumulator_bits = GetParam()};
     TimelineRecorder recorder(program_);
-    RtlDevice device({.testbench = {.bus = {128, kLatency}}, .trace = [&](int64_t, Trace trace) { recorder.record(trace); }});
+    RtlDevice device(
+        {.testbench = {.bus = {128, kLatency}}, .trace = [&](int64_t, Trace trace) { recorder.record(trace); }});
     device.load({.name = "timing", .arch = arch, .program = encode_program(program_, arch)});
     device.start({});
     device.finish();

@@ -1,5 +1,5 @@
-// While an instruction is unfinished, whoever asks about an interval that overlaps its own is told to wait for it or for
-// a later one, through any merging, overflow and wrapping of tickets. The solver chooses the instruction.
+// While an instruction is unfinished, whoever asks about an interval that overlaps its own is told to wait for it or
+// for a later one, through any merging, overflow and wrapping of tickets. The solver chooses the instruction.
 module interval_history_proof
   import systola_core_pkg::*;
 (
@@ -39,7 +39,8 @@ module interval_history_proof
     next_q <= next_q + ticket_t'(dispatches_i);
     done_q <= done_q + ticket_t'(retires_i);
     must_wait_q <= following_q && asks_i && first_i <= last_q && last_i >= first_q;
-    if (!following_q && records_i && follows_i) {following_q, followed_q, first_q, last_q} <= {1'b1, next_q, first_i, last_i};
+    if (!following_q && records_i && follows_i)
+      {following_q, followed_q, first_q, last_q} <= {1'b1, next_q, first_i, last_i};
     if (following_q && retires_i && done_q + 1'b1 == followed_q) {following_q, must_wait_q} <= '0;
     if (rst_i) {was_reset_q, following_q, must_wait_q, next_q, done_q} <= {3'b100, ticket_t'(1), ticket_t'(0)};
   end

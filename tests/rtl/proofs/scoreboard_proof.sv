@@ -26,7 +26,8 @@ module scoreboard_proof
   function automatic logic meet_in_dram(footprint_t a, footprint_t b);
     footprint_t both;
     both = a | b;
-    return ((both.unit[UnitDram0Read] && both.unit[UnitDram0Write]) || (both.unit[UnitDram1Read] && both.unit[UnitDram1Write]))
+    return ((both.unit[UnitDram0Read] && both.unit[UnitDram0Write])
+            || (both.unit[UnitDram1Read] && both.unit[UnitDram1Write]))
         && a.dram_first <= b.dram_last && b.dram_first <= a.dram_last;
   endfunction
 
