@@ -17,6 +17,9 @@ constexpr int64_t kWeightsCycles = 4;
 
 bool is_mover(Unit unit) { return unit <= Unit::Dram1Write; }
 
+/// The unit with the first claim on a port of local memory.
+Unit owner_of(int port) { return port % 2 == 0 ? Unit::Array : Unit::Vector; }
+
 bool is_multiply(const Instruction& instruction) {
   return instruction.opcode == Opcode::Simd && instruction.simd.op == SimdOp::Multiply;
 }
@@ -38,7 +41,7 @@ Readiness CycleModel::earliest_start(const Instruction& instruction) const {
     if (other.cycle > start.cycle) start = other;
   };
   wait_for(scoreboard_.readiness(instruction));
-  if (const int bank = read_bank(instruction); bank != kNoBank) wait_for({array_reads_until_[bank], Unit::Array});
+  if (const int port = local_port(instruction); port != kNoPort) wait_for({claimed_until_[port], owner_of(port)});
   if (unit == Unit::Weights) wait_for({tile_starts_[1], Unit::Array});
   if (unit == Unit::Array && weights_are_new_) {
     wait_for({free_cycle(Unit::Weights) + kWeightsCycles, Unit::Weights});
@@ -56,19 +59,20 @@ int64_t CycleModel::vector_unit_gap(const Instruction& instruction) const {
   return widening + (is_multiply(last) && (uses_result || !is_multiply(instruction)) ? 2 : 0);
 }
 
-int CycleModel::read_bank(const Instruction& instruction) const {
-  const Accesses accesses(instruction);
-  const Access* first = accesses.begin();
-  if (first == accesses.end() || first->memory != Memory::Local || !first->reads) return kNoBank;
-  return static_cast<int>(first->first / arch_.local_bank_depth());
+int CycleModel::local_port(const Instruction& instruction) const {
+  for (const Access& access : Accesses(instruction)) {
+    if (access.memory != Memory::Local) continue;
+    return 2 * static_cast<int>(access.first / arch_.local_bank_depth()) + (access.writes ? 1 : 0);
+  }
+  return kNoPort;
 }
 
-/// The array has the first claim on a bank's read port, so a unit that is reading there loses the cycles they share.
-void CycleModel::starve_other_readers(int bank, int64_t start, int64_t end) {
-  array_reads_until_[bank] = end;
-  for (const Unit unit : {Unit::Vector, Unit::Dram0Write}) {
-    UnitState& state = units_[static_cast<size_t>(unit)];
-    if (state.read_bank == bank && state.free > start) state.free += end - start;
+/// Others that are using the port lose the cycles that its owner takes.
+void CycleModel::claim_port(Unit owner, int64_t start) {
+  const UnitState& claim = units_[static_cast<size_t>(owner)];
+  claimed_until_[claim.port] = claim.free;
+  for (UnitState& other : units_) {
+    if (&other != &claim && other.port == claim.port && other.free > start) other.free += claim.free - start;
   }
 }
 
@@ -106,8 +110,8 @@ Timing CycleModel::issue(const Instruction& instruction) {
   scoreboard_.record(instruction, end);
   last_end_ = std::max(last_end_, end);
 
-  state.read_bank = read_bank(instruction);
-  if (unit == Unit::Array && state.read_bank != kNoBank) starve_other_readers(state.read_bank, start.cycle, state.free);
+  state.port = local_port(instruction);
+  if (state.port != kNoPort && owner_of(state.port) == unit) claim_port(unit, start.cycle);
   if (unit == Unit::Vector) last_vector_instruction_ = instruction;
   if (unit == Unit::Weights) weights_are_new_ = true;
   if (unit == Unit::Array && weights_are_new_) {

@@ -28,30 +28,32 @@ class CycleModel {
   int64_t total_cycles() const;
 
  private:
-  static constexpr int kNoBank = -1;
+  /// Local memory's ports are numbered twice the bank, plus one for writing.
+  static constexpr int kPortCount = 16;
+  static constexpr int kNoPort = -1;
 
   struct UnitState {
     int64_t free = 0;
     std::vector<int64_t> leaves;  ///< when the latest instructions leave its queue, as a ring
     size_t issued = 0;
-    int read_bank = kNoBank;  ///< of local memory, by its latest instruction
+    int port = kNoPort;  ///< that its latest instruction uses
   };
 
   int64_t decode(UnitState& unit);
   int64_t busy_cycles(Unit unit, const Instruction& instruction) const;
   int64_t latency(Unit unit, const Instruction& instruction) const;
   int64_t vector_unit_gap(const Instruction& instruction) const;
-  int read_bank(const Instruction& instruction) const;
-  void starve_other_readers(int bank, int64_t start, int64_t end);
+  int local_port(const Instruction& instruction) const;
+  void claim_port(Unit owner, int64_t start);
 
   const Architecture& arch_;
   Bus bus_;
   int instruction_bytes_;
   ScoreboardModel scoreboard_;
   std::array<UnitState, kUnitCount> units_;
-  int64_t decoder_bytes_ = 0;                   ///< the decoder's clock, in bytes of the instruction stream
-  std::array<int64_t, 2> tile_starts_{};        ///< when the array took over the latest weights, and those before them
-  std::array<int64_t, 8> array_reads_until_{};  ///< by bank of local memory
+  int64_t decoder_bytes_ = 0;             ///< the decoder's clock, in bytes of the instruction stream
+  std::array<int64_t, 2> tile_starts_{};  ///< when the array took over the latest weights, and those before them
+  std::array<int64_t, kPortCount> claimed_until_{};
   bool weights_are_new_ = false;
   Instruction last_vector_instruction_;
   int64_t last_end_ = 0;

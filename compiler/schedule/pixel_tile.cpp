@@ -97,7 +97,7 @@ void PixelTiler::gather_windows(PixelTile& tile) const {
   for (const Read& read : reads) {
     const bool alike = !windows.empty() && windows.back().source == read.source && windows.back().reader == read.reader;
     if (!alike || !add_to_window(windows.back(), *read.run, largest_window_)) {
-      windows.push_back({read.source, read.reader});
+      windows.push_back({read.source, read.reader, homes_[read.source].blocks});
       add_to_window(windows.back(), *read.run, largest_window_);
     }
     read.run->window = static_cast<int>(windows.size()) - 1;

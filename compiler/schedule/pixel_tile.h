@@ -14,6 +14,7 @@ enum class Reader : uint8_t { Array, VectorUnit };
 struct Window {
   BufferId source = 0;
   Reader reader = Reader::Array;
+  int blocks = 0;  ///< of the source
   std::vector<Extent> spans;
   int size = 0;
 };

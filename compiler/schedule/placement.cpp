@@ -62,6 +62,7 @@ class Placer {
     area_.end = top - bottom;
     place_in_dram0();
     move_up(bottom);
+    for (size_t id = 0; id < network_.buffers.size(); ++id) placement_.homes[id].blocks = network_.buffers[id].blocks;
     return std::move(placement_);
   }
 

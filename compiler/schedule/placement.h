@@ -14,6 +14,7 @@ struct Home {
   int64_t base = 0;
   int64_t block_step = 0;
   int64_t pixel_step = 1;
+  int blocks = 0;
 
   bool is_local() const { return memory == Memory::Local; }
   int64_t address(int block, int pixel) const { return base + block * block_step + pixel * pixel_step; }

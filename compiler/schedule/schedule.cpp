@@ -55,7 +55,7 @@ class LayerScheduler {
     if (stages_results(layer, homes)) sizes.result = tiling.pixels;
     const StagingSlots slots = carve_slots(room.free, sizes, arch_.local_bank_depth());
 
-    InputStager inputs(network_, layer.outline, homes, {slots.array, sizes.array, history_},
+    InputStager inputs(layer.outline, homes, {slots.array, sizes.array, history_},
                        {slots.vector, sizes.vector, history_}, assembler_);
     const Workspace workspace{arch_, layer, constants, constant_stream_, inputs, assembler_};
     ContractionWriter contraction(workspace);

@@ -10,9 +10,10 @@ namespace systola {
 
 /// The size of a slot in each of a layer's three pools; 0 where it stages nothing.
 struct SlotSizes {
-  int array = 0;   ///< windows that the array reads
-  int vector = 0;  ///< windows that the vector unit reads
-  int result = 0;  ///< results on their way to DRAM
+  int array = 0;          ///< windows that the array reads
+  int vector = 0;         ///< windows that the vector unit reads
+  int result = 0;         ///< results on their way to DRAM
+  int array_windows = 0;  ///< the most that one tile reads, counting each block
 
   void cover(const PixelTile& tile);
 };

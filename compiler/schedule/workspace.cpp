@@ -5,10 +5,9 @@
 
 namespace systola {
 
-InputStager::InputStager(const MachineNetwork& network, const LayerOutline& outline, const std::vector<Home>& homes,
-                         SlotPool array_pool, SlotPool vector_pool, Assembler& assembler)
-    : network_(network),
-      outline_(outline),
+InputStager::InputStager(const LayerOutline& outline, const std::vector<Home>& homes, SlotPool array_pool,
+                         SlotPool vector_pool, Assembler& assembler)
+    : outline_(outline),
       homes_(homes),
       array_pool_(std::move(array_pool)),
       vector_pool_(std::move(vector_pool)),
@@ -17,8 +16,7 @@ InputStager::InputStager(const MachineNetwork& network, const LayerOutline& outl
 void InputStager::begin_tile(const PixelTile& tile) {
   tile_ = &tile;
   turns_.clear();
-  for (const Window& window : tile.windows)
-    turns_.emplace_back(network_.buffers[window.source].blocks, SlotPool::kNever);
+  for (const Window& window : tile.windows) turns_.emplace_back(window.blocks, SlotPool::kNever);
 }
 
 Walk InputStager::locate(Source source, const TileRun& run) {

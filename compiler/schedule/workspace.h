@@ -14,8 +14,8 @@ namespace systola {
 /// Finds a layer's inputs in local memory, and loads those that are not there.
 class InputStager {
  public:
-  InputStager(const MachineNetwork& network, const LayerOutline& outline, const std::vector<Home>& homes,
-              SlotPool array_pool, SlotPool vector_pool, Assembler& assembler);
+  InputStager(const LayerOutline& outline, const std::vector<Home>& homes, SlotPool array_pool, SlotPool vector_pool,
+              Assembler& assembler);
 
   void begin_tile(const PixelTile& tile);
 
@@ -25,7 +25,6 @@ class InputStager {
  private:
   void load(const Window& window, int block, int64_t address);
 
-  const MachineNetwork& network_;
   const LayerOutline& outline_;
   const std::vector<Home>& homes_;
   SlotPool array_pool_;

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <random>
 
-#include "arch/error.h"
 #include "compiler/compile.h"
 #include "runtime/graph/builder.h"
 #include "runtime/graph/interpreter.h"
 #include "runtime/session.h"
 #include "sim/emulator.h"
+#include "tests/support/refusal.h"
 
 namespace systola {
 namespace {
@@ -107,17 +107,9 @@ TEST(Schedule, StrategiesChangeNoBit) {
 }
 
 TEST(Schedule, NamesTheMemoryThatIsTooSmall) {
-  const auto refusal = [](const Architecture& arch, Strategy strategy) -> std::string {
-    try {
-      emulate(arch, {.strategy = strategy});
-    } catch (const UserError& error) {
-      return error.what();
-    }
-    return "";
-  };
-  EXPECT_NE(refusal({.dram0_depth = 500}, Strategy::LocalIsolated).find("dram0_depth"), std::string::npos);
-  EXPECT_NE(refusal({.dram1_depth = 100}, Strategy::LocalVars).find("dram1_depth"), std::string::npos);
-  EXPECT_NE(refusal({.local_depth = 100}, Strategy::LocalConsts).find("--strategy local-vars"), std::string::npos);
+  EXPECT_REFUSAL(emulate({.dram0_depth = 500}, {.strategy = Strategy::LocalIsolated}), "dram0_depth");
+  EXPECT_REFUSAL(emulate({.dram1_depth = 100}, {}), "dram1_depth");
+  EXPECT_REFUSAL(emulate({.local_depth = 100}, {.strategy = Strategy::LocalConsts}), "--strategy local-vars");
 }
 
 TEST(Schedule, IsTheSameEveryTime) {
