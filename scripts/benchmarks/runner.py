@@ -1,0 +1,72 @@
+"""Runs the systola command and measures what it used."""
+
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PRESETS = Path(__file__).resolve().parents[2] / "arch"
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Compiled:
+    tmodel: Path
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Runner:
+    tool: Path
+    work: Path
+    folders: list[Path]
+
+    def case(self, name: str) -> Path | None:
+        """The folder of this name that holds model.onnx and input_0.npy, if the user has one."""
+        return next((folder / name for folder in self.folders if (folder / name).is_dir()), None)
+
+    def run(self, *arguments: object) -> Usage:
+        log = self.work / "log.txt"
+        start = time.perf_counter()
+        with log.open("w") as output:
+            process = subprocess.Popen([self.tool, *map(str, arguments)], stdout=output, stderr=output)
+            _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise SystemExit(f"systola {arguments[0]} failed:\n{log.read_text()}")
+        return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+    def compile(self, model: Path, preset: str, *options: object) -> Compiled:
+        """For the preset's usual bus. The artifacts last until the next compile."""
+        target = self.work / "artifacts"
+        for old in target.glob("*"):
+            old.unlink()
+        width = 64 if preset.startswith("pynq") else 128
+        architecture = PRESETS / f"{preset}.tarch"
+        usage = self.run("compile", "-m", model, "-a", architecture, "-t", target, "-d", width, *options)
+        return Compiled(next(target.glob("*.tmodel")), usage)
+
+    def profile(self, tmodel: Path, *options: object) -> tuple[int, float, dict[str, int]]:
+        """The cycles, the utilization, and the array's cycles by what it did in them."""
+        path = self.work / "report.json"
+        self.run("profile", "-m", tmodel, "-t", self.work, "--report", path, *options)
+        report = json.loads(path.read_text())
+        return report["cycles"], report["utilization"], report["total"]["array_cycles"]
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
