@@ -129,7 +129,6 @@ std::vector<Tensor> parse_arrays(const std::vector<std::string>& arrays, const s
   return tensors;
 }
 
-// NOLINTNEXTLINE: the macro's expansion is pybind11's
 PYBIND11_MODULE(_native, module) {
   module.attr("__version__") = SYSTOLA_VERSION;
   for (const py::object& error : {py::object(py::register_exception<UserError>(module, "Error")),

@@ -17,7 +17,7 @@ from ._arrays import in_order
 class ModelProto(Protocol):
     """An `onnx.ModelProto`, described so that this package does not need `onnx`."""
 
-    def SerializeToString(self) -> bytes: ...  # noqa: N802
+    def SerializeToString(self) -> bytes: ...
 
 
 def compile(

@@ -17,7 +17,7 @@ constexpr int kFromDevice = 1;
 struct Xrt {
   explicit Xrt(const std::filesystem::path& path) : library(dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL)) {
     // The library stays loaded: XRT registers exit handlers.
-    if (library == nullptr) refuse("cannot load XRT: {}", dlerror());  // NOLINT(concurrency-mt-unsafe)
+    if (library == nullptr) refuse("cannot load XRT: {}", dlerror());
     bind(open_device, "xrtDeviceOpen");
     bind(close_device, "xrtDeviceClose");
     bind(allocate, "xrtBOAlloc");

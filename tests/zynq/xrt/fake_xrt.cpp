@@ -20,7 +20,6 @@ BufferObject& object(void* handle) { return *static_cast<BufferObject*>(handle);
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, cppcoreguidelines-owning-memory)
 extern "C" {
 
 void* xrtDeviceOpen(unsigned int index) { return index == 0 ? new char : nullptr; }
@@ -51,4 +50,3 @@ int xrtBOSync(void* handle, int direction, size_t size, size_t offset) {
   return 0;
 }
 }
-// NOLINTEND(readability-identifier-naming, cppcoreguidelines-owning-memory)
