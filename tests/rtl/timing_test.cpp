@@ -122,7 +122,7 @@ TEST_P(Timings, DependentInstructionsFollowClosely) {
   EXPECT_EQ(latency(load_weights({0}, 1), multiply), 5);
   EXPECT_EQ(latency(data_move(Flow::Dram0ToLocal, {0}, {0}, 1), multiply), kLatency + 11);
   EXPECT_EQ(latency(data_move(Flow::LocalToDram0, {0}, {0}, 1), data_move(Flow::Dram0ToLocal, {64}, {0}, 1)),
-            kLatency + 16);
+            kLatency + 15);
 }
 
 TEST_P(Timings, NeighbouringChunksDoNotDependOnEachOther) {
