@@ -165,9 +165,10 @@ void plan_without_samples(const TiledNetwork& network, const Observations& seen,
 
 /// Why a stock port cannot keep a scale of 1.
 std::optional<std::string> reason_to_scale(const BufferObservation& seen, int channels, const Grid& grid) {
-  const float peak = *std::max_element(seen.peak.begin(), seen.peak.begin() + channels);
-  if (peak * kHeadroom > grid.largest()) {
-    return fmt::format("reaches {:.4g}, and twice that would overflow {}", peak, grid.format().name);
+  const float loud_peak = largest_of(seen.loud_peak, channels);
+  if (loud_peak > grid.largest()) {
+    return fmt::format("reaches {:.4g}, or {:.4g} with headroom, which would overflow {}",
+                       largest_of(seen.peak, channels), loud_peak, grid.format().name);
   }
   if (seen.rounding_loss <= kPortLoss) return std::nullopt;
   return fmt::format("would lose {:.1f}% to rounding alone in {}", 100 * seen.rounding_loss, grid.format().name);

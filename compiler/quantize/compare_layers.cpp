@@ -26,7 +26,7 @@ class Tally {
       out_of_range += std::abs(value) > (grid.largest() + 2 * grid.step()) * scale[lane] ? 1 : 0;
       ++row_.values;
     });
-    row_.limit = grid.largest() * *std::max_element(scale.begin(), scale.begin() + buffer.channels);
+    row_.limit = grid.largest() * largest_of(scale, buffer.channels);
     row_.saturated += std::max(out_of_range, found.saturated_sums);
   }
 

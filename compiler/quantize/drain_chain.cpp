@@ -101,8 +101,7 @@ LaneValues DrainChain::least_inner_scale(const LaneValues& sum_scale, const Grid
 }
 
 float DrainChain::table_input_scale(const LaneValues& sum_scale, const Grid& grid) const {
-  const LaneValues least = least_inner_scale(sum_scale, grid);
-  const float largest = *std::max_element(least.begin(), least.begin() + static_cast<int64_t>(channels_));
+  const float largest = largest_of(least_inner_scale(sum_scale, grid), channels_);
   // At a power of two the table's segments end at small whole numbers, such as the corners of HardSwish.
   return static_cast<float>(std::exp2(std::ceil(std::log2(largest) - Grid::kSlack)));
 }
@@ -110,7 +109,7 @@ float DrainChain::table_input_scale(const LaneValues& sum_scale, const Grid& gri
 LaneValues DrainChain::usable_scale(const LaneValues& wanted, const LaneValues& sum_scale, const Grid& grid) const {
   if (!curve_) return larger(wanted, least_inner_scale(sum_scale, grid));
   const DrainTable table(*curve_, curve_gain_, curve_offset_, table_input_scale(sum_scale, grid), grid);
-  const float largest = *std::max_element(wanted.begin(), wanted.begin() + static_cast<int64_t>(channels_));
+  const float largest = largest_of(wanted, channels_);
   return LaneValues(wanted.size(), std::max(largest, table.least_scale()));
 }
 

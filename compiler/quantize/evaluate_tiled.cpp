@@ -10,25 +10,37 @@
 namespace systola {
 namespace {
 
-/// Adds x times `Width` columns of a tile to `sums`. The fixed width lets the compiler use vector registers.
-template <int Width>
+/// Adds x times `Width` columns of a tile to `sums`. The fixed width lets the compiler use vector registers. An array
+/// starts a tile's sum from zero or from what is there, so `peaks` follows both, row by row.
+template <int Width, bool Follows>
 void add_columns(const float* x, const float* tile, int lanes, float* sums, float* peaks) {
   std::array<float, Width> total{};
+  std::array<float, Width> lowest{};
+  std::array<float, Width> highest{};
   for (int i = 0; i < lanes; ++i, tile += lanes) {
 #pragma GCC unroll 16
-    for (int j = 0; j < Width; ++j) total[j] += x[i] * tile[j];
+    for (int j = 0; j < Width; ++j) {
+      total[j] += x[i] * tile[j];
+      if constexpr (Follows) {
+        lowest[j] = std::min(lowest[j], total[j]);
+        highest[j] = std::max(highest[j], total[j]);
+      }
+    }
+  }
+  for (int j = 0; Follows && j < Width; ++j) {
+    peaks[j] = std::max({peaks[j], highest[j] + std::max(sums[j], 0.0F), -lowest[j] - std::min(sums[j], 0.0F)});
   }
   for (int j = 0; j < Width; ++j) total[j] += sums[j];
   std::ranges::copy(total, sums);
-  for (int j = 0; j < Width; ++j) total[j] = std::max(peaks[j], std::abs(total[j]));
-  std::ranges::copy(total, peaks);
 }
 
+template <bool Follows>
 void add_product(const float* x, const float* tile, int lanes, float* sums, float* peaks) {
+  constexpr int kWide = Follows ? 8 : 16;
   int j = 0;
-  for (; j + 16 <= lanes; j += 16) add_columns<16>(x, tile + j, lanes, sums + j, peaks + j);
-  for (; j + 4 <= lanes; j += 4) add_columns<4>(x, tile + j, lanes, sums + j, peaks + j);
-  for (; j < lanes; ++j) add_columns<1>(x, tile + j, lanes, sums + j, peaks + j);
+  for (; j + kWide <= lanes; j += kWide) add_columns<kWide, Follows>(x, tile + j, lanes, sums + j, peaks + j);
+  for (; j + 4 <= lanes; j += 4) add_columns<4, Follows>(x, tile + j, lanes, sums + j, peaks + j);
+  for (; j < lanes; ++j) add_columns<1, Follows>(x, tile + j, lanes, sums + j, peaks + j);
 }
 
 float combine(step::Combiner combiner, float value, float x) {
@@ -89,6 +101,7 @@ class LayerEvaluator {
   void contract() {
     const Contraction<float>& contraction = layer_.contraction;
     change_each([&](float, int lane) { return contraction.bias[lane]; });
+    const auto add = observer_.partial_sums ? add_product<true> : add_product<false>;
     LaneValues peaks = contraction.bias;
     for (float& peak : peaks) peak = std::abs(peak);
     for (int block = 0; block < layer_.outline.blocks; ++block) {
@@ -96,7 +109,7 @@ class LayerEvaluator {
       for (const Product& product : contraction.products[block]) {
         const float* tile = &contraction.tiles[int64_t{product.tile} * lanes_ * lanes_];
         for_each_pair(product.source, block,
-                      [&](const float* x, float* sums) { add_product(x, tile, lanes_, sums, block_peaks); });
+                      [&](const float* x, float* sums) { add(x, tile, lanes_, sums, block_peaks); });
       }
     }
     if (observer_.partial_sums) observer_.partial_sums(index_, peaks);

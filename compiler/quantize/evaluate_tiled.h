@@ -18,7 +18,7 @@ struct TiledObserver {
   std::function<void(BufferId buffer, const Table& values)> buffer;
   /// A layer's running value. Stage 0 is the contraction's sums, if it has one, and stage k + 1 follows step k.
   std::function<void(int layer, int stage, const Table& values)> stage;
-  /// For each lane of a contraction, the largest magnitude that its sums reached on the way.
+  /// For each lane of a contraction, the largest magnitude that its sums reached on the way. It costs time.
   std::function<void(int layer, const LaneValues& peaks)> partial_sums;
 };
 

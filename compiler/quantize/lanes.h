@@ -30,6 +30,11 @@ inline bool all_equal(const LaneValues& values, float value) {
   return std::ranges::all_of(values, [&](float other) { return other == value; });
 }
 
+/// Among the lanes that mean something.
+inline float largest_of(const LaneValues& values, size_t channels) {
+  return *std::max_element(values.begin(), values.begin() + static_cast<int64_t>(channels));
+}
+
 inline LaneValues larger(const LaneValues& a, const LaneValues& b) {
   return per_lane(a.size(), [&](size_t j) { return std::max(a[j], b[j]); });
 }

@@ -40,8 +40,11 @@ class BufferSums {
 
   BufferObservation result() const {
     const auto count = static_cast<double>(std::max<int64_t>(count_, 1));
-    return {peak_, per_lane(peak_.size(), [&](size_t j) { return sums_[j] / count; }),
-            per_lane(peak_.size(), [&](size_t j) { return squares_[j] / count; }), count_,
+    return {peak_,
+            {},
+            per_lane(peak_.size(), [&](size_t j) { return sums_[j] / count; }),
+            per_lane(peak_.size(), [&](size_t j) { return squares_[j] / count; }),
+            count_,
             channel_squares_ > 0 ? std::sqrt(rounding_errors_ / channel_squares_) : 0};
   }
 
@@ -56,39 +59,107 @@ class BufferSums {
   double channel_squares_ = 0;
 };
 
+/// Values that just fit in floats may not after rounding, or when they are summed in another order.
+constexpr float kLoudMargin = 1.1F;
+
+void raise_peaks(LaneValues& peaks, const Table& values, size_t lanes, float factor) {
+  const size_t blocks = peaks.size() / lanes;
+  const Buffer shape{.blocks = static_cast<int>(blocks), .pixels = static_cast<int>(values.size() / peaks.size())};
+  for_each_value(shape, lanes, [&](size_t lane, size_t index) {
+    peaks[lane] = std::max(peaks[lane], factor * std::abs(values[index]));
+  });
+}
+
+class Observer {
+ public:
+  Observer(const TiledNetwork& network, const Architecture& arch)
+      : network_(network), lanes_(network.lanes), grid_(arch.format()), sums_saturate_(!arch.is_extended()) {
+    for (const TiledBuffer& buffer : network.buffers) {
+      sums_.emplace_back(buffer, lanes_);
+      loud_peaks_.emplace_back(buffer.blocks * lanes_);
+    }
+  }
+
+  void add_constants() {
+    for (size_t id = 0; id < sums_.size(); ++id) {
+      if (network_.buffers[id].kind == BufferKind::Constant) sums_[id].add(network_.buffers[id].values, grid_);
+    }
+  }
+
+  /// Biases and curves keep a network from answering twice the input with twice the values, so it runs on both.
+  void add_sample(std::vector<Tensor> sample) {
+    constexpr float kFar = std::numeric_limits<float>::max();
+    while (layers_.size() < network_.layers.size()) {
+      const TiledLayer& layer = network_.layers[layers_.size()];
+      const size_t width = layer.outline.blocks * lanes_;
+      layers_.push_back(
+          {LaneValues(width, kFar), LaneValues(width, -kFar), std::vector(layer.steps.size() + 1, LaneValues(width))});
+    }
+    evaluate_tiled(network_, sample, observer(false));
+    for (Tensor& input : sample) {
+      input = {.shape = input.shape, .floats = per_lane(input.size(), [&](size_t i) {
+                                       return kHeadroom * input.at(static_cast<int64_t>(i));
+                                     })};
+    }
+    evaluate_tiled(network_, sample, observer(true));
+  }
+
+  Observations result(int64_t samples) {
+    Observations seen{samples, {}, std::move(layers_)};
+    for (size_t id = 0; id < sums_.size(); ++id) {
+      BufferObservation& buffer = seen.buffers.emplace_back(sums_[id].result());
+      buffer.loud_peak = larger(loud_peaks_[id], times(buffer.peak, kHeadroom));
+    }
+    return seen;
+  }
+
+ private:
+  TiledObserver observer(bool is_loud) {
+    const float factor = is_loud ? kLoudMargin : kHeadroom;
+    TiledObserver result;
+    result.buffer = [this, is_loud](BufferId buffer, const Table& values) {
+      if (is_loud) {
+        raise_peaks(loud_peaks_[buffer], values, lanes_, 1);
+      } else {
+        sums_[buffer].add(values, grid_);
+      }
+    };
+    result.stage = [this, is_loud, factor](int layer, int stage, const Table& values) {
+      raise_peaks(layers_[layer].loud_peaks[stage], values, lanes_, factor);
+      if (stage == 0 && !is_loud) add_sums(layer, values);
+    };
+    if (!sums_saturate_) return result;
+    result.partial_sums = [this, factor](int layer, const LaneValues& peaks) {
+      raise_peaks(layers_[layer].loud_peaks[0], peaks, lanes_, factor);
+    };
+    return result;
+  }
+
+  void add_sums(int index, const Table& values) {
+    LayerObservation& layer = layers_[index];
+    const LayerOutline& outline = network_.layers[index].outline;
+    for_each_value({.blocks = outline.blocks, .pixels = outline.pixels}, lanes_, [&](size_t lane, size_t at) {
+      layer.lowest_sum[lane] = std::min(layer.lowest_sum[lane], values[at]);
+      layer.highest_sum[lane] = std::max(layer.highest_sum[lane], values[at]);
+    });
+  }
+
+  const TiledNetwork& network_;
+  size_t lanes_;
+  Grid grid_;
+  bool sums_saturate_;
+  std::vector<BufferSums> sums_;
+  BufferLanes loud_peaks_;
+  std::vector<LayerObservation> layers_;
+};
+
 }  // namespace
 
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const Grid& grid) {
-  const auto lanes = static_cast<size_t>(network.lanes);
-  Observations seen{.samples = std::ssize(samples)};
-  std::vector<BufferSums> sums;
-  for (const TiledBuffer& buffer : network.buffers) {
-    sums.emplace_back(buffer, lanes);
-    if (buffer.kind == BufferKind::Constant && samples.empty()) sums.back().add(buffer.values, grid);
-  }
-  for (const TiledLayer& layer : network.layers) {
-    const size_t width = layer.outline.blocks * lanes;
-    const auto stages = [&](float value) { return std::vector(layer.steps.size() + 1, LaneValues(width, value)); };
-    constexpr float kFar = std::numeric_limits<float>::max();
-    if (!samples.empty()) seen.layers.push_back({stages(kFar), stages(-kFar), LaneValues(width)});
-  }
-  const auto see_stage = [&](int layer, int stage, const Table& values) {
-    LaneValues& low = seen.layers[layer].lows[stage];
-    LaneValues& high = seen.layers[layer].highs[stage];
-    const LayerOutline& outline = network.layers[layer].outline;
-    for_each_value({.blocks = outline.blocks, .pixels = outline.pixels}, lanes, [&](size_t lane, size_t index) {
-      low[lane] = std::min(low[lane], values[index]);
-      high[lane] = std::max(high[lane], values[index]);
-    });
-  };
-  const auto see_partial_sums = [&](int layer, const LaneValues& peaks) {
-    seen.layers[layer].partial_peak = larger(seen.layers[layer].partial_peak, peaks);
-  };
-  const TiledObserver observer{[&](BufferId buffer, const Table& values) { sums[buffer].add(values, grid); }, see_stage,
-                               see_partial_sums};
-  for (const std::vector<Tensor>& sample : samples) evaluate_tiled(network, sample, observer);
-  for (const BufferSums& buffer : sums) seen.buffers.push_back(buffer.result());
-  return seen;
+Observations observe(const TiledNetwork& network, const PortSamples& samples, const Architecture& arch) {
+  Observer observer(network, arch);
+  if (samples.empty()) observer.add_constants();
+  for (const std::vector<Tensor>& sample : samples) observer.add_sample(sample);
+  return observer.result(std::ssize(samples));
 }
 
 }  // namespace systola

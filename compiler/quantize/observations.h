@@ -11,8 +11,13 @@ namespace systola {
 /// Each sample has one tensor for each input port.
 using PortSamples = std::vector<std::vector<Tensor>>;
 
+/// Scales leave room for inputs this many times as large as any sample.
+constexpr float kHeadroom = 2;
+
 struct BufferObservation {
   LaneValues peak;  ///< the largest magnitude
+  /// The same with the headroom: that many times the peak, or the peak on inputs that many times as large.
+  LaneValues loud_peak;
   LaneValues mean;
   LaneValues mean_square;
   int64_t count = 0;  ///< of the values seen in each lane
@@ -21,12 +26,10 @@ struct BufferObservation {
 };
 
 struct LayerObservation {
-  /// For each stage, as in TiledObserver, the extremes of each lane.
-  std::vector<LaneValues> lows;
-  std::vector<LaneValues> highs;
-  LaneValues partial_peak;  ///< the largest magnitude of its sums on the way
-
-  float peak(size_t stage, size_t lane) const { return std::max(-lows[stage][lane], highs[stage][lane]); }
+  LaneValues lowest_sum;
+  LaneValues highest_sum;
+  /// For each stage, as in TiledObserver, and as in BufferObservation. On stock, stage 0 covers partial sums too.
+  std::vector<LaneValues> loud_peaks;
 };
 
 /// What a network's values were on some samples.
@@ -37,6 +40,6 @@ struct Observations {
 };
 
 /// Without samples only the constants are seen. Refuses samples that lead to an infinity or a NaN.
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const Grid& grid);
+Observations observe(const TiledNetwork& network, const PortSamples& samples, const Architecture& arch);
 
 }  // namespace systola

@@ -91,7 +91,7 @@ Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune, co
 
   replace_abs(network);
   if (arch.is_extended()) split_for_drains(network);
-  const Observations seen = observe(network, samples, grid);
+  const Observations seen = observe(network, samples, arch);
   Ranges ranges = estimate_ranges(network, seen, grid);
   const std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, arch, result.warnings);
 

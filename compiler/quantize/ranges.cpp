@@ -66,14 +66,16 @@ SumModel model_sums(const TiledLayer& layer, int lanes, int64_t samples, const R
 double likely_deviations(const SumModel& model, const LayerObservation& seen, int64_t count) {
   std::vector<double> ratios;
   for (size_t j = 0; j < model.centre.size(); ++j) {
-    const double distance = std::max(seen.highs[0][j] - model.centre[j], model.centre[j] - seen.lows[0][j]);
+    const double distance = std::max(seen.highest_sum[j] - model.centre[j], model.centre[j] - seen.lowest_sum[j]);
     if (model.deviation[j] > 0) ratios.push_back(distance / model.deviation[j]);
   }
   if (ratios.empty()) return 0;
   std::ranges::sort(ratios, std::greater());
   const double trust = std::min(1.0, static_cast<double>(count) / kAmpleCount);
-  return std::max<double>(kLeastDeviations,
-                          ratios[static_cast<size_t>(trust * static_cast<double>(ratios.size()) / 2)]);
+  const auto lanes = static_cast<double>(ratios.size());
+  // The deviations are themselves uncertain when they come from a handful of values.
+  const double least = kLeastDeviations * (1 + 2 / std::sqrt(lanes * static_cast<double>(count)));
+  return std::max(least, ratios[static_cast<size_t>(trust * lanes / 2)]);
 }
 
 LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObservation& seen, int64_t samples,
@@ -81,12 +83,8 @@ LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObser
   const SumModel model = model_sums(layer, lanes, samples, ranges);
   const double deviations = likely_deviations(model, seen, samples * layer.outline.pixels);
   return per_lane(model.centre.size(), [&](size_t j) {
-    // A larger input does not enlarge the bias, which may have cancelled part of the sum.
-    const double bias = layer.contraction.bias[j];
-    const auto enlarged = [&](double sum) { return std::abs(bias + kHeadroom * (sum - bias)); };
     const double likely = std::abs(model.centre[j]) + deviations * model.deviation[j];
-    return std::max({kHeadroom * std::max<double>(seen.partial_peak[j], likely), enlarged(seen.lows[0][j]),
-                     enlarged(seen.highs[0][j])});
+    return std::max<double>({seen.loud_peaks[0][j], kHeadroom * likely, std::abs(layer.contraction.bias[j])});
   });
 }
 
@@ -139,10 +137,23 @@ class RangeEstimator {
     const int channels = network_.buffers[id].channels;
     double typical = 0;
     for (int j = 0; j < channels; ++j) typical += seen.mean_square[j] / std::pow(range[j], 2) / channels;
-    const double least = std::max(std::pow(kLargestCrest, -2), typical * std::max(kLeastEnergyPart, 1 / count));
+    const double least = std::max(
+        {std::pow(kLargestCrest, -2), typical * kLeastEnergyPart, std::max(typical, sum_energy(channels)) / count});
     ranges_.mean_squares[id] = per_lane(
         range.size(), [&](size_t j) { return std::max<double>(seen.mean_square[j], least * range[j] * range[j]); });
     ranges_.means[id] = times(seen.mean, count / (count + 1));
+  }
+
+  /// The mean square, beside their ranges, that the layer's sums would have after a Relu if their signs were random. In
+  /// a narrow layer one sample can leave every lane quiet.
+  double sum_energy(int channels) const {
+    if (layer_ == nullptr || layer_->contraction.empty()) return 0;
+    double energy = 0;
+    for (int j = 0; j < channels; ++j) {
+      const double peak = std::max(-seen_layer().lowest_sum[j], seen_layer().highest_sum[j]);
+      energy += std::pow(peak / ranges_.stages.back()[0][j], 2) / 2 / channels;
+    }
+    return energy;
   }
 
   /// A channel that was quiet in the samples may be as loud as any other, unless its weights show that it is measured
@@ -232,7 +243,7 @@ class RangeEstimator {
   LaneValues after_add(const LaneValues& operand) const {
     return bounded([&](size_t j, float range) {
       if (!ranges_.are_measured) return grown(range + operand[j], range);
-      return std::max({range, operand[j], kHeadroom * seen_layer().peak(ranges_.stages.back().size(), j)});
+      return std::max({range, operand[j], seen_layer().loud_peaks[ranges_.stages.back().size()][j]});
     });
   }
 

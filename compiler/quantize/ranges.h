@@ -6,9 +6,6 @@
 
 namespace systola {
 
-/// Scales leave room for inputs this many times as large as any sample.
-constexpr float kHeadroom = 2;
-
 /// The magnitude that each lane must be able to hold. It is never zero.
 struct Ranges {
   /// Otherwise they are bounds, cut off at what a scale of 1 holds, and tell nothing about typical values.

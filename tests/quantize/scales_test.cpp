@@ -165,6 +165,33 @@ TEST_P(Calibration, RescuesLargeActivationsAndTinyWeightsWithRoomForTwiceTheInpu
       0.5);
 }
 
+TEST_P(Calibration, TwiceTheInputFitsWhereABiasCancelledMostOfIt) {
+  NetworkBuilder builder;
+  const BufferId x = builder.input(16);
+  const BufferId centred = builder.assign(x).then(step::Affine{everywhere(1), everywhere(-20)}).store();
+  builder.dense(builder.dense(centred, 1).then(relu()).store(), 1).output();
+  const Quantized result = quantized(builder.network(), GetParam(), builder.samples(2, 19, 21));
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(2, 39, 40)), 0.01);
+}
+
+TEST_P(Calibration, ACopyThroughManyTapsKeepsItsRange) {
+  NetworkBuilder builder;
+  builder.average(builder.input(100));
+  TiledLayer& layer = builder.layer();
+  layer.outline.pixels = 100;
+  layer.outline.taps.clear();
+  layer.contraction.tiles = times(layer.contraction.tiles, 100);
+  for (std::vector<Product>& products : layer.contraction.products) products.clear();
+  for (int pixel = 0; pixel < 100; ++pixel) {
+    layer.outline.taps.push_back({0, {{.out = pixel, .in = 99 - pixel, .count = 1}}});
+    for (int block = 0; block < kBlocks; ++block) layer.contraction.products[block].push_back({{pixel, block}, 0});
+  }
+  const BufferId reversed = builder.store();
+  builder.assign(reversed).output();
+  const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, -100, 100));
+  EXPECT_NEAR(result.scales[reversed][0] / result.scales[0][0], 1, 0.02);
+}
+
 TEST_P(Calibration, OneValueForEachChannelIsEnough) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     NetworkBuilder builder(seed);

@@ -1,0 +1,90 @@
+"""verify, and compile --calibration, as a user meets them."""
+
+import numpy as np
+import pytest
+from onnx import helper
+
+MISMATCH = 3
+
+
+@pytest.fixture
+def lopsided(save_model):
+    """Its hidden values reach thousands, and its last weights are far below the grid. Saves inputs and their classes."""
+    random = np.random.default_rng(5)
+    weights = {
+        "w1": random.normal(0, 30, (12, 20)).astype(np.float32),
+        "w2": random.normal(0, 5e-4, (20, 6)).astype(np.float32),
+    }
+    inputs = random.normal(0, 10, (40, 12)).astype(np.float32)
+    np.save("x.npy", inputs[:24])
+    np.save("others.npy", inputs[24:])
+    np.save("classes.npy", (np.maximum(inputs[:24] @ weights["w1"], 0) @ weights["w2"]).argmax(1))
+    nodes = [
+        helper.make_node("MatMul", ["x", "w1"], ["sums"], name="loud"),
+        helper.make_node("Relu", ["sums"], ["hidden"]),
+        helper.make_node("MatMul", ["hidden", "w2"], ["logits"], name="faint"),
+        helper.make_node("Softmax", ["logits"], ["y"]),
+    ]
+    return save_model(nodes, {"x": [1, 12]}, ["y"], weights)
+
+
+def test_names_the_first_layer_to_saturate_and_the_remedy(systola, lopsided):
+    result = systola("verify", "-a", "pynqz1", "-m", lopsided, "-i", "x.npy", status=MISMATCH)
+    assert 'First at fault: "loud"' in result.stdout
+    assert "saturate" in result.stdout.split("First at fault")[1]
+    assert "Remedy: compile with --calibration" in result.stdout
+    assert "the worst 8 of 24 runs" in result.stdout
+
+
+@pytest.mark.parametrize("arch", ["pynqz1", "pynqz1_ext"])
+def test_calibration_on_other_inputs_keeps_every_class(systola, lopsided, arch):
+    options = ["-i", "x.npy", "--calibration", "others.npy", "--labels", "classes.npy"]
+    result = systola("verify", "-a", arch, "-m", lopsided, *options)
+    assert "float model: 100.00% (24 of 24)" in result.stdout
+    assert "compiled model: 100.00% (24 of 24)" in result.stdout
+    assert result.stderr == ""
+
+
+def test_blames_the_samples_for_inputs_far_beyond_them(systola, lopsided):
+    np.save("quiet.npy", np.load("others.npy") / 10)
+    options = ["-i", "x.npy", "--calibration", "quiet.npy"]
+    result = systola("verify", "-a", "pynqz1_ext", "-m", lopsided, *options, status=MISMATCH)
+    assert 'First at fault: "x' in result.stdout
+    assert "beyond the calibration samples" in result.stdout
+
+
+def test_the_tolerance_decides_the_status(systola, lopsided):
+    command = ["verify", "-a", "pynqz1", "-m", lopsided, "-i", "x.npy", "--calibration", "others.npy"]
+    assert "use an extended architecture" in systola(*command, "--tolerance", "0.00001", status=MISMATCH).stdout
+
+
+def test_refuses_labels_that_do_not_fit(systola, lopsided):
+    command = ["verify", "-a", "pynqz1", "-m", lopsided, "-i", "x.npy", "--labels", "wrong.npy"]
+    np.save("wrong.npy", np.zeros(23, np.int64))
+    assert "23 labels" in systola.refuses(*command)
+    np.save("wrong.npy", np.full(24, 6))
+    assert "from 0 to 5" in systola.refuses(*command)
+
+
+def test_takes_pictures_and_class_names(systola, fashion, root):
+    options = ["-i", root / "demo/images", "--labels", root / "demo/labels.txt"]
+    result = systola("verify", "-a", "pynqz1_ext", "-m", fashion, *options)
+    in_floats, compiled = result.stdout.split("Layers, on")[0].split("Compiled model:")
+    names = (root / "demo/labels.txt").read_text().split()
+    classes = [[word for word in text.split() if word in names] for text in (in_floats, compiled)]
+    assert classes[0] == classes[1] != []
+
+
+def test_a_model_with_nothing_on_the_array_has_no_layers(systola, save_model):
+    np.save("x.npy", np.ones((1, 4), np.float32))
+    model = save_model([helper.make_node("Softmax", ["x"], ["y"])], {"x": [1, 4]}, ["y"])
+    result = systola("verify", "-a", "pynqz1", "-m", model, "-i", "x.npy")
+    assert "Layers" not in result.stdout
+    assert "within the tolerance" in result.stdout
+
+
+@pytest.mark.parametrize("arch", ["pynqz1", "pynqz1_ext"])
+def test_a_calibrated_model_runs_twice_its_samples_without_a_warning(systola, lopsided, arch):
+    np.save("twice.npy", 2 * np.load("others.npy"))
+    tmodel = systola.compile(lopsided, "--calibration", "others.npy", arch=arch)
+    assert systola("emulate", "-m", tmodel, "-i", "twice.npy", "-o", "y.npy").stderr == ""
