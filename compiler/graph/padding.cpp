@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "compiler/graph/rules.h"
+#include "runtime/graph/macs.h"
 
 namespace systola {
 namespace {
@@ -62,7 +63,9 @@ bool absorb(op::Window& window, const Padding& padding, int64_t size, float leas
 
 /// A bound below every element of the value that the paddings lead to, once the first `dropped` are taken off.
 float lower_bound(const Rewriter& rewriter, const std::vector<Padding>& paddings, size_t dropped) {
-  const auto* clip = rewriter.produced_by<op::Unary>(paddings.back().source);
+  ValueId source = paddings.back().source;
+  if (rewriter.produced_by<op::Transpose>(source) != nullptr) source = rewriter.operand(source);
+  const auto* clip = rewriter.produced_by<op::Unary>(source);
   constexpr float lowest = std::numeric_limits<float>::lowest();
   float least = clip != nullptr && clip->function == op::UnaryFunction::Clip ? clip->alpha : lowest;
   for (size_t i = dropped; i < paddings.size(); ++i) least = std::min(least, paddings[i].fill);
@@ -78,10 +81,15 @@ Rewritten fold_padding(Rewriter& rewriter, const PendingNode& node) {
   const std::vector<Padding> paddings = find_paddings(rewriter, node.inputs[0]);
   if (paddings.empty()) return std::nullopt;
   PendingNode folded = node;
+  auto* conv = std::get_if<op::Conv>(&folded.operation);
+  if (conv != nullptr) {
+    // A model's work, as it is usually counted, includes products with the zeros of a Pad.
+    const Graph& graph = rewriter.graph();
+    conv->original_macs = count_macs(*conv, graph.shape(node.inputs[0]), graph.shape(node.inputs[1]), node.type.shape);
+  }
   for (size_t i = 0; i < paddings.size(); ++i) {
     const Padding& padding = paddings[i];
     const int64_t size = rewriter.graph().shape(padding.source)[padding.axis];
-    auto* conv = std::get_if<op::Conv>(&folded.operation);
     const bool absorbed = conv != nullptr ? absorb(*conv, padding)
                                           : absorb(std::get<op::Window>(folded.operation), padding, size,
                                                    lower_bound(rewriter, paddings, i + 1));

@@ -57,6 +57,7 @@ std::vector<ValueId> NodeReader::inputs() {
 Sequence NodeReader::sequence(size_t index) {
   const auto* values = std::get_if<Sequence>(&operand(index));
   if (values == nullptr) refuse("its input {} must be a sequence, not a tensor", index);
+  builder_.reserve(std::ssize(*values), sizeof(ValueId));
   return *values;
 }
 

@@ -160,6 +160,8 @@ void GraphBuilder::rename(ValueId id, const std::string& name) {
 }
 
 ValueId GraphBuilder::add_value(TensorType type, std::shared_ptr<const Tensor> constant) {
+  constexpr int64_t node_bytes = 512;  // a value and its node, apart from the copies of their names
+  reserve(1, node_bytes + 3 * std::ssize(type.name));
   const auto id = static_cast<ValueId>(graph_.values.size());
   type.name = unique_name(type.name, id);
   graph_.values.push_back({std::move(type), std::move(constant)});

@@ -18,7 +18,7 @@ struct Conv {
   Shape strides;
   Shape dilations;
   Shape pads_before;
-  /// Where a packed input has changed the geometry, the multiply-accumulates of the convolution that the model has.
+  /// Where a folded Pad or a packed input has changed the geometry, the multiply-accumulates that the model has.
   int64_t original_macs = 0;
 
   bool operator==(const Conv&) const = default;

@@ -60,7 +60,7 @@ Operand gemm(NodeReader& node) {
   if (broadcast_shapes(builder.shape(result), node.shape(2)) != builder.shape(result)) {
     refuse("C {} does not broadcast to {}", to_string(node.shape(2)), to_string(builder.shape(result)));
   }
-  return builder.binary(BinaryFunction::Add, result, scaled(builder, node.input(2), beta));
+  return beta == 0 ? result : builder.binary(BinaryFunction::Add, result, scaled(builder, node.input(2), beta));
 }
 
 Operand matmul(NodeReader& node) { return multiply_matrices(node.builder(), node.input(0), node.input(1)); }
@@ -85,15 +85,16 @@ ValueId multiply_matrices(GraphBuilder& builder, ValueId a, ValueId b) {
 
 ValueId gemm_product(NodeReader& node, ValueId a, ValueId b) {
   GraphBuilder& builder = node.builder();
-  if (builder.shape(a).size() != 2 || builder.shape(b).size() != 2) {
+  const size_t rank = builder.shape(a).size();
+  if ((rank != 2 && node.opset() < 29) || builder.shape(b).size() != 2) {
     refuse("A {} and B {} must be matrices; flatten them first", to_string(builder.shape(a)),
            to_string(builder.shape(b)));
   }
-  if (node.integer("transA", 0) != 0) a = swap_last_axes(builder, a);
+  if (node.integer("transA", 0) != 0 && rank > 1) a = swap_last_axes(builder, a);
   if (node.integer("transB", 0) != 0) b = swap_last_axes(builder, b);
   ValueId& weights = builder.graph().constant(a) != nullptr ? a : b;
   weights = scaled(builder, weights, node.real("alpha", 1));
-  return product(builder, a, b);
+  return multiply_matrices(builder, a, b);
 }
 
 std::span<const Operator> linear_operators() {

@@ -13,7 +13,8 @@ enum class Divisor : uint8_t { One, Elements, ElementsAndPads };
 
 int64_t window_count(const SlidingAxis& axis, bool ceil_mode) {
   const int64_t room = axis.size + axis.pad_before + axis.pad_after - axis.span() + (ceil_mode ? axis.stride - 1 : 0);
-  if (room < 0) {
+  // ONNX's shape inference divides towards zero, which leaves one partial window where the kernel almost fits.
+  if (room < (ceil_mode ? 0 : 1 - axis.stride)) {
     refuse("the kernel spans {}, more than an axis of size {} with padding {}", axis.span(), axis.size,
            axis.pad_before + axis.pad_after);
   }

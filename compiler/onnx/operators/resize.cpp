@@ -193,6 +193,9 @@ ValueId resample(NodeReader& node, bool modern) {
                 [](const ResizedAxis& axis) { return axis.scale == 1 && axis.roi_start == 0 && axis.roi_end == 1; });
   std::ranges::sort(axes, {}, &ResizedAxis::axis);
   ValueId x = node.input(0);
+  // Scales too close to 1 to change any size make a copy in onnxruntime.
+  if (!settings.crops() && std::ranges::all_of(axes, [](const ResizedAxis& axis) { return axis.to == axis.from; }))
+    return x;
   const bool nearest = settings.mode == "nearest";
   if (!nearest && !axes.empty()) x = interpolate(node.builder(), x, settings, axes);
   for (const ResizedAxis& axis : axes) {

@@ -1,0 +1,98 @@
+#include "tests/fuzz/targets.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "arch/architecture_file.h"
+#include "arch/disassemble.h"
+#include "arch/encoding.h"
+#include "arch/error.h"
+#include "arch/metadata_file.h"
+#include "arch/model_file.h"
+#include "arch/program_check.h"
+#include "arch/text.h"
+#include "compiler/graph/simplify.h"
+#include "compiler/onnx/import.h"
+#include "runtime/csv.h"
+#include "runtime/graph/graph_json.h"
+#include "runtime/graph/interpreter.h"
+#include "runtime/graph/shapes.h"
+#include "runtime/npy.h"
+#include "runtime/picture.h"
+
+namespace systola {
+namespace {
+
+std::span<const uint8_t> as_span(std::string_view bytes) {
+  return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
+}
+
+/// A graph that passed the verifier must be safe to print, store and run.
+void use_graph(const Graph& graph) {
+  print_graph(graph);
+  constexpr int64_t quick_elements = 4096;
+  const auto large = [](const Value& value) { return element_count(value.type.shape) > quick_elements; };
+  if (std::ranges::any_of(graph.values, large)) return;
+  const std::string json = graph_to_json(graph);
+  SYSTOLA_CHECK(graph_to_json(graph_from_json(json)) == json, "the graph changes on its way through JSON");
+  std::vector<Tensor> inputs;
+  for (const ValueId id : graph.inputs) {
+    Tensor& input = inputs.emplace_back(Tensor{graph.values[id].type.element, graph.shape(id), {}, {}});
+    with_storage(input.element, [&](auto data) { (input.*data).resize(input.size(), 1); });
+  }
+  interpret(graph, inputs);
+}
+
+void try_onnx(std::string_view bytes) {
+  Graph graph = import_onnx_bytes(bytes);
+  simplify(graph);
+  use_graph(graph);
+}
+
+void try_architecture(std::string_view bytes) {
+  const Architecture arch = parse_architecture(bytes, "x.tarch");
+  SYSTOLA_CHECK(parse_architecture(print_architecture(arch), "") == arch, "the architecture changes when printed");
+}
+
+void try_program(std::string_view bytes) {
+  static const std::vector<Architecture> architectures = {*find_preset("pynqz1"), *find_preset("pynqz1_ext")};
+  for (const Architecture& arch : architectures) {
+    for (const Instruction& instruction : decode_program(as_span(bytes), arch)) to_string(instruction);
+  }
+  for (const Architecture& arch : {architectures[1], architectures[0]}) {
+    check_program(decode_program(as_span(bytes), arch), arch);
+  }
+}
+
+using Target = void (*)(std::string_view);
+
+Target find_target(std::string_view name) {
+  static const std::map<std::string_view, Target> targets = {
+      {"csv", [](std::string_view bytes) { parse_csv(normalize_text(bytes), 4, "x.csv"); }},
+      {"graph", [](std::string_view bytes) { use_graph(graph_from_json(std::string(bytes))); }},
+      {"npy", [](std::string_view bytes) { encode_npy(parse_npy(as_span(bytes), "x.npy")); }},
+      {"onnx", try_onnx},
+      {"picture", [](std::string_view bytes) { decode_picture(as_span(bytes), 3, "x.jpg"); }},
+      {"shapes", [](std::string_view bytes) { parse_input_shapes(bytes); }},
+      {"tarch", try_architecture},
+      {"tmeta", [](std::string_view bytes) { print_metadata(parse_metadata(bytes, "x.tmeta")); }},
+      {"tmodel", [](std::string_view bytes) { print_model_file(parse_model_file(bytes, "x.tmodel")); }},
+      {"tprog", try_program},
+  };
+  SYSTOLA_CHECK(targets.contains(name), "there is no fuzz target '{}'", name);
+  return targets.at(name);
+}
+
+}  // namespace
+
+bool is_accepted(std::string_view target, std::string_view bytes) {
+  try {
+    find_target(target)(bytes);
+    return true;
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+}  // namespace systola

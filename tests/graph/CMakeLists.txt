@@ -1,0 +1,1 @@
+systola_test(graph systola_compiler)
