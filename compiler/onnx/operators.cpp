@@ -7,9 +7,10 @@ namespace {
 
 std::vector<Operator> collect_operators() {
   std::vector<Operator> operators;
-  for (const auto table : {activation_operators(), arithmetic_operators(), constant_operators(), indexing_operators(),
-                           layout_operators(), linear_operators(), normalization_operators(), pooling_operators(),
-                           quantized_operators(), reduction_operators(), resize_operators(), splitting_operators()}) {
+  for (const auto table :
+       {activation_operators(), arithmetic_operators(), constant_operators(), indexing_operators(), layout_operators(),
+        linear_operators(), normalization_operators(), pooling_operators(), quantized_operators(),
+        recurrent_operators(), reduction_operators(), resize_operators(), splitting_operators()}) {
     operators.insert(operators.end(), table.begin(), table.end());
   }
   std::ranges::sort(operators, {}, &Operator::type);

@@ -48,6 +48,7 @@ def artifact_seeds(systola):
         seeds = {
             kind: [p.read_bytes() for p in sorted(folder.glob(f"*.{kind}"))] for kind in ("tmodel", "tmeta", "tprog")
         }
+    seeds["tprog"] = [bytes([arch]) + program for arch, program in enumerate(seeds["tprog"])]
     seeds["graph"] = [step["graph"].encode() for step in json.loads(seeds["tmeta"][0])["steps"] if "graph" in step]
     return seeds
 

@@ -55,14 +55,14 @@ void try_architecture(std::string_view bytes) {
   SYSTOLA_CHECK(parse_architecture(print_architecture(arch), "") == arch, "the architecture changes when printed");
 }
 
+/// The first byte chooses between a stock and an extended architecture.
 void try_program(std::string_view bytes) {
   static const std::vector<Architecture> architectures = {*find_preset("pynqz1"), *find_preset("pynqz1_ext")};
-  for (const Architecture& arch : architectures) {
-    for (const Instruction& instruction : decode_program(as_span(bytes), arch)) to_string(instruction);
-  }
-  for (const Architecture& arch : {architectures[1], architectures[0]}) {
-    check_program(decode_program(as_span(bytes), arch), arch);
-  }
+  if (bytes.empty()) return;
+  const Architecture& arch = architectures[bytes[0] & 1];
+  const Program program = decode_program(as_span(bytes.substr(1)), arch);
+  for (const Instruction& instruction : program) to_string(instruction);
+  check_program(program, arch);
 }
 
 using Target = void (*)(std::string_view);

@@ -144,6 +144,24 @@ def normalization(m):
     ]
 
 
+@case(7, 14, 22)
+def recurrent(m):
+    kind, gates = m.pick(("RNN", 1), ("GRU", 3), ("LSTM", 4))
+    attributes = {"hidden_size": 3, "direction": m.pick("forward", "reverse", "bidirectional")}
+    ways = 2 if attributes["direction"] == "bidirectional" else 1
+    optional = [m.floats(ways, gates * 6), np.int32([4, 4]), m.input(ways, 2, 3)]
+    if kind == "GRU":
+        attributes["linear_before_reset"] = m.integers(0, 1)
+    if kind == "LSTM":
+        optional += [m.floats(ways, 2, 3), m.floats(ways, 9)]
+    if kind != "RNN" and m.pick(False, True):
+        attributes["activations"] = ["HardSigmoid", "Relu", "Tanh"][: gates - 1] * ways
+        attributes |= {"activation_alpha": [0.2] * ways, "activation_beta": [0.5] * ways, "clip": 1.5}
+    inputs = m.input(4, 2, 5), m.floats(ways, gates * 3, 5), m.floats(ways, gates * 3, 3)
+    inputs += tuple(m.pick(None, operand) for operand in optional)
+    return m.node(kind, *inputs, outputs=3 if kind == "LSTM" else 2, **attributes)
+
+
 @case(13, 18)
 def assignment_to_a_slice(m):
     depth = m.integers(1, 2)

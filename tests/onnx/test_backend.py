@@ -96,7 +96,9 @@ def passes(model, folder, work):
         assert (got.shape, got.dtype) == (want.shape, want.dtype)
         # The array's curves are piecewise linear, and float64 is computed as float32.
         largest = np.abs(want[np.isfinite(want)]).max(initial=0) if want.dtype.kind == "f" else 0
-        np.testing.assert_allclose(got.astype(float), want.astype(float), rtol=0, atol=max(0.01 * float(largest), 2**-126))
+        np.testing.assert_allclose(
+            got.astype(float), want.astype(float), rtol=0, atol=max(0.01 * float(largest), 2**-126)
+        )
     return True
 
 
