@@ -75,7 +75,8 @@ need_python() {
   export PATH=$venv/bin:$PATH
 }
 
-# The arguments are CMake options.
+# The arguments, if any, are CMake options.
+# shellcheck disable=SC2120
 configure() {
   local tools=
   [ ! -d "$prefix/bin" ] || tools=$prefix/bin
