@@ -11,7 +11,7 @@ namespace {
 
 using Obstacle = std::optional<std::string>;
 
-constexpr const char* kNoInstruction = "the array has no instruction for it";
+constexpr const char* kNoInstruction = "there is no instruction for it";
 
 Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Conv& /*conv*/) {
   for (size_t i = 1; i < node.inputs.size(); ++i) {

@@ -5,6 +5,7 @@
 
 #include "arch/error.h"
 #include "arch/text.h"
+#include "compiler/onnx/shell_word.h"
 #include "compiler/tile/array_support.h"
 #include "compiler/tile/channel_axes.h"
 
@@ -140,7 +141,8 @@ class SideAssigner {
     if (unlisted > 0) lines.push_back(fmt::format("and {} of the same kinds", counted(unlisted, "more node")));
     const std::vector<std::string> cut = cut_before(refused);
     if (cut.empty()) refuse("{}\nNothing is computed before that, so export the model without it", join(lines, "\n"));
-    refuse("{}\nTo compile the model up to there, give -o {}", join(lines, "\n"), printable(join(cut, ","), 1000));
+    refuse("{}\nTo compile the model up to there, give -o {}", join(lines, "\n"),
+           onnx_import::shell_word(join(cut, ",")));
   }
 
   /// Whether a large channels-first tensor is reshaped across its channels. The array would turn lanes into pixels, at

@@ -113,7 +113,7 @@ double lane_affinity(const View& view, int axis) {
   if (split.size == 1) return 0;
   const Layout neighbours{split.outer * split.inner, split.size, split.inner};
   // The standard fixes this sequence, so a model compiles to the same bytes everywhere.
-  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::minstd_rand random;
   const auto below = [&](int64_t count) { return static_cast<int64_t>(random()) % count; };
   int telling = 0;
   int sharing = 0;

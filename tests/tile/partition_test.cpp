@@ -56,12 +56,12 @@ TEST(Partition, ALargeDepthToSpaceRunsOnTheHostOnlyIfItMay) {
 TEST(Partition, RefusesHostOperatorsBetweenProductsAndNamesTheCut) {
   TestModel m;
   const ValueId features = m.same_conv(m.input("x", {1, 3, 4}), 5, 1);
-  m.rename(features, "features");
+  m.rename(features, "conv;bias");
   m.label("attention", "Softmax");
   const ValueId weighted = m.softmax(m.relu(features));
   m.label("power", "Pow");
   m.output(m.same_conv(m.binary(Pow, weighted, m.constant({}, {2})), 5, 1));
-  for (const char* words : {"'attention' (Softmax)", "'power' (Pow)", "-o features"}) {
+  for (const char* words : {"'attention' (Softmax)", "'power' (Pow)", "-o 'conv;bias'"}) {
     EXPECT_REFUSAL(partition(m.graph(), stock_with(4), true), words);
   }
 }

@@ -163,7 +163,7 @@ class RandomModel : public TestModel {
 };
 
 unsigned setting(const char* name, unsigned usual) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  const char* text = std::getenv(name);
   return text == nullptr ? usual : static_cast<unsigned>(std::stoul(text));
 }
 
