@@ -1,5 +1,7 @@
 #include "compiler/tile/conv_geometry.h"
 
+#include "runtime/graph/macs.h"
+
 namespace systola {
 
 Pairs ConvAxis::pairs(int64_t tap) const {
@@ -27,17 +29,8 @@ std::vector<ConvAxis> conv_axes(const Graph& graph, const Node& node) {
 }
 
 int64_t count_conv_macs(const Graph& graph, const Node& node) {
-  const auto& conv = std::get<op::Conv>(node.operation);
-  if (conv.original_macs != 0) return conv.original_macs;
-  if (conv.transposed) return 0;
-  const Shape& weights = graph.shape(node.inputs[1]);
-  int64_t macs = graph.shape(node.result)[0] * weights[0] * weights[1];
-  for (const ConvAxis& axis : conv_axes(graph, node)) {
-    int64_t pairs = 0;
-    for (int64_t tap = 0; tap < axis.kernel; ++tap) pairs += std::ssize(axis.pairs(tap));
-    macs *= pairs;
-  }
-  return macs;
+  return count_macs(std::get<op::Conv>(node.operation), graph.shape(node.inputs[0]), graph.shape(node.inputs[1]),
+                    graph.shape(node.result));
 }
 
 }  // namespace systola

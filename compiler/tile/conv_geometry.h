@@ -21,8 +21,7 @@ struct ConvAxis {
 
 std::vector<ConvAxis> conv_axes(const Graph& graph, const Node& node);
 
-/// The multiply-accumulates of a Conv node, without products with padding. Like the usual counts of a model's work,
-/// it leaves out transposed convolutions.
+/// count_macs for a Conv node.
 int64_t count_conv_macs(const Graph& graph, const Node& node);
 
 }  // namespace systola
