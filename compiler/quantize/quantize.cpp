@@ -92,7 +92,7 @@ Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune, co
   replace_abs(network);
   if (arch.is_extended()) split_for_drains(network);
   const Observations seen = observe(network, samples, arch);
-  Ranges ranges = estimate_ranges(network, seen, grid);
+  Ranges ranges = estimate_ranges(network, seen, arch);
   const std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, arch, result.warnings);
 
   for (size_t id = 0; id < plans.size(); ++id) {

@@ -8,8 +8,9 @@ namespace {
 
 /// However many values were seen, a quiet lane may yet have this part of the energy of its neighbours.
 constexpr double kLeastEnergyPart = 1.0 / 8;
-/// If all of them were quiet, a lane still has an RMS of its range over this.
-constexpr double kLargestCrest = 256;
+/// Even if a whole layer was quiet, a lane has an RMS of its range over this: after one value, and after many.
+constexpr double kCrestAfterOne = 48;
+constexpr double kCrestAfterMany = 256;
 /// A sum may lie this many standard deviations from its bias, even if no sample did.
 constexpr float kLeastDeviations = 3;
 /// With this many values seen in each lane, a lane's own peak says as much as those of its neighbours.
@@ -90,8 +91,11 @@ LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObser
 
 class RangeEstimator {
  public:
-  RangeEstimator(const TiledNetwork& network, const Observations& seen, const Grid& grid)
-      : network_(network), seen_(seen), largest_(static_cast<float>(grid.largest())) {
+  RangeEstimator(const TiledNetwork& network, const Observations& seen, const Architecture& arch)
+      : network_(network),
+        seen_(seen),
+        largest_(static_cast<float>(Grid(arch.format()).largest())),
+        caution_(arch.is_extended() ? 1 + 2 / static_cast<float>(seen.samples + 1) : 1) {
     ranges_.are_measured = seen.samples > 0;
     ranges_.buffers.resize(network.buffers.size());
     if (!ranges_.are_measured) return;
@@ -137,8 +141,8 @@ class RangeEstimator {
     const int channels = network_.buffers[id].channels;
     double typical = 0;
     for (int j = 0; j < channels; ++j) typical += seen.mean_square[j] / std::pow(range[j], 2) / channels;
-    const double least = std::max(
-        {std::pow(kLargestCrest, -2), typical * kLeastEnergyPart, std::max(typical, sum_energy(channels)) / count});
+    const double one_more = std::max({typical, sum_energy(channels), std::pow(kCrestAfterOne, -2)});
+    const double least = std::max({one_more / count, typical * kLeastEnergyPart, std::pow(kCrestAfterMany, -2)});
     ranges_.mean_squares[id] = per_lane(
         range.size(), [&](size_t j) { return std::max<double>(seen.mean_square[j], least * range[j] * range[j]); });
     ranges_.means[id] = times(seen.mean, count / (count + 1));
@@ -183,8 +187,9 @@ class RangeEstimator {
     if (!ranges_.are_measured) return bound;
     const LaneValues likely = likely_sum_range(*layer_, network_.lanes, seen_layer(), seen_.samples, ranges_);
     // The terms of an average rise and fall together.
-    return per_lane(bias.size(),
-                    [&](size_t j) { return columns.is_uniform(j) ? bound[j] : std::min(bound[j], likely[j]); });
+    return per_lane(bias.size(), [&](size_t j) {
+      return columns.is_uniform(j) ? bound[j] : std::min(bound[j], caution_ * likely[j]);
+    });
   }
 
   template <typename Bound>
@@ -243,7 +248,7 @@ class RangeEstimator {
   LaneValues after_add(const LaneValues& operand) const {
     return bounded([&](size_t j, float range) {
       if (!ranges_.are_measured) return grown(range + operand[j], range);
-      return std::max({range, operand[j], seen_layer().loud_peaks[ranges_.stages.back().size()][j]});
+      return std::max({range, operand[j], caution_ * seen_layer().loud_peaks[ranges_.stages.back().size()][j]});
     });
   }
 
@@ -255,14 +260,16 @@ class RangeEstimator {
   const TiledNetwork& network_;
   const Observations& seen_;
   float largest_;
+  /// Extended hardware has bits to spare, so it doubts a few samples more.
+  float caution_;
   const TiledLayer* layer_ = nullptr;
   Ranges ranges_;
 };
 
 }  // namespace
 
-Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Grid& grid) {
-  return RangeEstimator(network, seen, grid).run();
+Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Architecture& arch) {
+  return RangeEstimator(network, seen, arch).run();
 }
 
 }  // namespace systola

@@ -20,6 +20,6 @@ struct Ranges {
 };
 
 /// A range is symmetric about zero, so a channel that was negative in every sample still has room after a Relu.
-Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Grid& grid);
+Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Architecture& arch);
 
 }  // namespace systola

@@ -9,7 +9,7 @@ MISMATCH = 3
 
 @pytest.fixture
 def lopsided(save_model):
-    """Its hidden values reach thousands, and its last weights are far below the grid. Saves inputs and their classes."""
+    """Hidden values in the thousands, then weights far below the grid. Saves inputs and their classes."""
     random = np.random.default_rng(5)
     weights = {
         "w1": random.normal(0, 30, (12, 20)).astype(np.float32),
