@@ -38,9 +38,10 @@ int64_t smallest_ring(const Architecture& arch) {
 
 class Placer {
  public:
-  Placer(const MachineNetwork& network, const Architecture& arch)
+  Placer(const MachineNetwork& network, const Architecture& arch, double staging_share)
       : network_(network),
         arch_(arch),
+        staging_share_(staging_share),
         steps_(std::max(1, static_cast<int>(network.layers.size()))),
         lifetimes_(network.buffers.size(), Lifetime{steps_, -1}),
         local_(steps_) {
@@ -123,7 +124,8 @@ class Placer {
   }
 
   bool leaves_staging(Lifetime lifetime) const {
-    const int64_t enough = std::max(kStagingPools, area_.size() / 2);
+    const int64_t enough =
+        std::max(kStagingPools, static_cast<int64_t>(staging_share_ * static_cast<double>(area_.size())));
     for (int step = lifetime.first; step <= lifetime.last; ++step) {
       if (largest_size(local_.gaps({step, step}, area_)) < std::min(enough, ample_staging(step))) return false;
     }
@@ -212,6 +214,7 @@ class Placer {
 
   const MachineNetwork& network_;
   const Architecture& arch_;
+  double staging_share_;
   int steps_;
   std::vector<Lifetime> lifetimes_;
   MemoryPlan local_;
@@ -226,8 +229,8 @@ bool preloads_constants(Strategy strategy) {
 }
 
 Placement place_buffers(const MachineNetwork& network, const Architecture& arch, Strategy strategy,
-                        int64_t all_constants) {
-  return Placer(network, arch).place(strategy, all_constants);
+                        int64_t all_constants, double staging_share) {
+  return Placer(network, arch, staging_share).place(strategy, all_constants);
 }
 
 }  // namespace systola

@@ -16,6 +16,7 @@ struct Home {
   int64_t pixel_step = 1;
   int blocks = 0;
 
+  bool operator==(const Home&) const = default;
   bool is_local() const { return memory == Memory::Local; }
   int64_t address(int block, int pixel) const { return base + block * block_step + pixel * pixel_step; }
 };
@@ -39,8 +40,9 @@ struct Placement {
 bool preloads_constants(Strategy strategy);
 
 /// Gives every buffer a home. Constant buffers come first in DRAM1, in order; `all_constants` counts them and the
-/// layers' weights and parameters. Refuses a network that does not fit.
+/// layers' weights and parameters. A buffer stays in local memory only if that leaves `staging_share` of the
+/// room for activations to each layer that still uses DRAM. Refuses a network that does not fit.
 Placement place_buffers(const MachineNetwork& network, const Architecture& arch, Strategy strategy,
-                        int64_t all_constants);
+                        int64_t all_constants, double staging_share);
 
 }  // namespace systola

@@ -1,7 +1,6 @@
 #include "compiler/schedule/schedule.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "arch/error.h"
 #include "compiler/schedule/action_writer.h"
@@ -110,25 +109,9 @@ const char* name_of(Memory memory) {
 }  // namespace
 
 Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options) {
-  std::vector<int64_t> layer_constants;
-  layer_constants.reserve(network.layers.size());
-  for (const MachineLayer& layer : network.layers) layer_constants.push_back(count_constants(layer, arch.array_size));
-  int64_t all_constants = std::reduce(layer_constants.begin(), layer_constants.end());
-  for (const Buffer& buffer : network.buffers)
-    all_constants += buffer.kind == BufferKind::Constant ? buffer.vectors() : 0;
-  if (all_constants > arch.dram1_depth) {
-    refuse("the model's weights need {} vectors of DRAM1, but dram1_depth is {}. Raise it, or use a smaller model",
-           all_constants, arch.dram1_depth);
-  }
-
-  Schedule result;
-  result.placement = place_buffers(network, arch, options.strategy, std::max<int64_t>(all_constants, 1));
+  Schedule result{plan(network, arch, options)};
   LayerScheduler scheduler(network, arch, options, result.placement);
-  for (int index = 0; index < std::ssize(network.layers); ++index) {
-    result.tilings.push_back(choose_tiling({arch, options, network.layers[index], result.placement,
-                                            result.placement.rooms[index], layer_constants[index]}));
-    scheduler.write_layer(index, result.tilings.back());
-  }
+  for (int index = 0; index < std::ssize(network.layers); ++index) scheduler.write_layer(index, result.tilings[index]);
   result.constants = scheduler.finish_constants();
   result.listing = scheduler.finish_listing();
   if (options.tune == Tune::Systola) result.listing = interleave(result.listing, arch, options.bus);

@@ -6,14 +6,11 @@
 #include "compiler/options.h"
 #include "compiler/quantize/machine_network.h"
 #include "compiler/schedule/listing.h"
-#include "compiler/schedule/placement.h"
-#include "compiler/schedule/tiling.h"
+#include "compiler/schedule/plan.h"
 
 namespace systola {
 
-struct Schedule {
-  Placement placement;
-  std::vector<Tiling> tilings;  ///< of each layer
+struct Schedule : Plan {
   Listing listing;
   Bytes constants;  ///< from address 0 of DRAM1
 };

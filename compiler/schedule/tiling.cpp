@@ -41,18 +41,15 @@ Tiling choose_tiling(const TilingProblem& problem) {
 
   const PixelTiler tiler(layer, problem.placement.homes, slot);
   const TilingCost cost(problem, kLargestGroup);
-  Tiling best;
-  double fewest = std::numeric_limits<double>::max();
+  Tiling best{.cycles = std::numeric_limits<double>::max()};
   for (const int pixels : tile_sizes(layer.outline, most)) {
     // A tile from the middle has its neighbours' rows on both sides, like most.
     const PixelTile sample = tiler.one(pixels, (ceil_div(layer.outline.pixels, pixels) - 1) / 2);
     for (int blocks = 1; blocks <= kLargestGroup && blocks / 2 < layer.outline.blocks; blocks *= 2) {
-      const Tiling tiling{pixels, std::min(blocks, layer.outline.blocks)};
+      Tiling tiling{pixels, std::min(blocks, layer.outline.blocks)};
       if (int64_t{pixels} * tiling.blocks > plane_room) break;
-      if (const double cycles = cost.cycles(tiling, sample); cycles < fewest) {
-        fewest = cycles;
-        best = tiling;
-      }
+      tiling.cycles = cost.cycles(tiling, sample);
+      if (tiling.cycles < best.cycles) best = tiling;
     }
   }
   return best;

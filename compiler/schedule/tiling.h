@@ -10,6 +10,7 @@ namespace systola {
 struct Tiling {
   int pixels = 1;
   int blocks = 1;
+  double cycles = 0;  ///< a rough estimate, for comparing plans
 };
 
 /// What choosing a layer's tiling needs to know.

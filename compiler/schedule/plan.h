@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/schedule/placement.h"
+#include "compiler/schedule/tiling.h"
+
+namespace systola {
+
+struct Plan {
+  Placement placement;
+  std::vector<Tiling> tilings;  ///< of each layer
+};
+
+/// Tensors kept in local memory save transfers but crowd the layers that stream. This tiles the layers under a few
+/// placements, and gives the one with the fewest estimated cycles. Refuses a network that does not fit the memories.
+Plan plan(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options);
+
+}  // namespace systola
