@@ -63,7 +63,8 @@ Design read_design(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder, error), {});
   if (error) refuse("cannot read the folder of Verilog {}: {}", folder.string(), error.message());
   std::ranges::sort(paths);
-  std::ranges::stable_partition(paths, [](const auto& path) { return path.string().ends_with("_pkg.sv"); });
+  std::stable_partition(paths.begin(), paths.end(),
+                        [](const auto& path) { return path.string().ends_with("_pkg.sv"); });
   Design design;
   for (const std::filesystem::path& path : paths) {
     const std::string extension = extension_of(path);
