@@ -64,10 +64,13 @@ double dsps_for(const Architecture& arch) {
   return multipliers * (arch.format().bits > 18 ? 4 : 1);
 }
 
+/// A fixed part for control and the bus, a part for each lane, and one for each cell, which rounds only if stock.
 double luts_for(const Architecture& arch, const RtlOptions& options) {
-  const double n = arch.array_size;
-  return 4000 + 0 * options.axi_width_bits + n * (arch.is_extended() ? 1100 : 500) +
-         n * n * (arch.is_extended() ? 2 : 30);
+  const double size = arch.array_size;
+  const double per_lane = arch.is_extended() ? 1450 : 660;
+  const double per_cell = arch.is_extended() ? 0 : 28;
+  const double datapath = (per_lane * size + per_cell * size * size) * arch.format().bits / 16;
+  return 5500 + 12 * options.axi_width_bits + datapath;
 }
 
 }  // namespace
