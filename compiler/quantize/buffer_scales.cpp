@@ -45,8 +45,15 @@ double operand_share(const step::Combine& combine, const LayerOutline& outline, 
   return sums_first ? 1.0 / std::max(1, most_reach(combine.sources, reach_of(outline))) : 1;
 }
 
+/// The scale of a buffer that there are no samples of: 1, unless it is a constant that would be lost.
+float plain_scale(const BufferObservation& seen, double largest) {
+  if (seen.rounding_loss <= kPortLoss) return 1;
+  return static_cast<float>(std::exp2(std::ceil(std::log2(std::ranges::max(seen.peak) / std::sqrt(largest)))));
+}
+
 /// The smallest scale at which each buffer, and what its readers make of it, fits.
-std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Ranges& ranges, const Architecture& arch) {
+std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Observations& seen, const Ranges& ranges,
+                                      const Architecture& arch) {
   const double largest = Grid(arch.format()).largest();
   std::vector<double> shares(network.buffers.size(), 1);
   for_each_combine(network, [&](size_t layer, size_t, const step::Combine& combine) {
@@ -61,11 +68,12 @@ std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Ranges&
   std::vector<ScalePlan> plans;
   for (size_t id = 0; id < network.buffers.size(); ++id) {
     const LaneValues& range = ranges.buffers[id];
+    const double plain = plain_scale(seen.buffers[id], largest);
     plans.push_back({per_lane(range.size(), [&](size_t j) {
       const double filling = range[j] / largest;
       const double spare = std::min(filling * kSpare, std::max(filling, 1.0));
       if (ranges.are_measured) return filling * kSpare / shares[id];
-      return shares[id] < 1 ? std::max(spare, 1.0) : spare;
+      return shares[id] < 1 ? std::max(spare, plain) : spare;
     })});
   }
   return plans;
@@ -153,13 +161,8 @@ void plan_without_samples(const TiledNetwork& network, const Observations& seen,
     const LaneValues tightest = plans[id].scale;
     plans[id] = fixed_at_one(plans[id]);
     if (kind == BufferKind::Input || kind == BufferKind::Output) continue;
-    if (seen.buffers[id].rounding_loss > kPortLoss) {
-      const float peak = std::ranges::max(seen.buffers[id].peak);
-      plans[id].scale.assign(tightest.size(),
-                             std::exp2(std::ceil(std::log2(peak / std::sqrt(static_cast<float>(grid.largest()))))));
-    }
-    const auto overflows = [&](size_t j) { return tightest[j] > 1 ? tightest[j] : plans[id].scale[j]; };
-    plans[id].scale = per_lane(tightest.size(), overflows);
+    const float plain = plain_scale(seen.buffers[id], grid.largest());
+    plans[id].scale = per_lane(tightest.size(), [&](size_t j) { return tightest[j] > 1 ? tightest[j] : plain; });
   }
 }
 
@@ -218,7 +221,7 @@ double ScalePlan::noise(const LaneValues& scales) const {
 std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observations& seen, Ranges& ranges,
                                           const Architecture& arch, std::vector<std::string>& warnings) {
   const Grid grid(arch.format());
-  std::vector<ScalePlan> plans = tightest_plans(network, ranges, arch);
+  std::vector<ScalePlan> plans = tightest_plans(network, seen, ranges, arch);
   if (arch.is_extended()) return plans;
   if (!ranges.are_measured) {
     plan_without_samples(network, seen, grid, plans);

@@ -4,6 +4,7 @@
 
 #include "compiler/quantize/evaluate_machine.h"
 #include "compiler/quantize/evaluate_tiled.h"
+#include "compiler/quantize/relative_error.h"
 #include "compiler/quantize/tables.h"
 
 namespace systola {
@@ -20,8 +21,7 @@ class Tally {
     for_each_value(buffer, arch.array_size, [&](size_t lane, size_t index) {
       if (std::cmp_greater_equal(lane, buffer.channels)) return;
       const double value = expected[index];
-      squares_ += value * value;
-      errors_ += std::pow(grid.real(found.values[index]) * scale[lane] - value, 2);
+      error_.add(value, grid.real(found.values[index]) * scale[lane]);
       row_.peak = std::max(row_.peak, std::abs(value));
       out_of_range += std::abs(value) > (grid.largest() + 2 * grid.step()) * scale[lane] ? 1 : 0;
       ++row_.values;
@@ -32,14 +32,13 @@ class Tally {
 
   TensorComparison result() const {
     TensorComparison row = row_;
-    row.error = std::sqrt(errors_ / (squares_ > 0 ? squares_ : static_cast<double>(row.values)));
+    row.error = error_.value();
     return row;
   }
 
  private:
   TensorComparison row_;
-  double squares_ = 0;
-  double errors_ = 0;
+  RelativeError error_;
 };
 
 }  // namespace

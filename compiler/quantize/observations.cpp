@@ -5,6 +5,7 @@
 
 #include "arch/error.h"
 #include "compiler/quantize/evaluate_tiled.h"
+#include "compiler/quantize/relative_error.h"
 #include "compiler/quantize/tables.h"
 
 namespace systola {
@@ -33,8 +34,7 @@ class BufferSums {
     for_each_value(*buffer_, lanes_, [&](size_t lane, size_t index) {
       const double value = table[index];
       if (std::cmp_greater_equal(lane, buffer_->channels)) return;
-      rounding_errors_ += std::pow(value - grid.nearest(value), 2);
-      channel_squares_ += value * value;
+      rounding_.add(value, grid.nearest(value));
     });
   }
 
@@ -45,7 +45,7 @@ class BufferSums {
             per_lane(peak_.size(), [&](size_t j) { return sums_[j] / count; }),
             per_lane(peak_.size(), [&](size_t j) { return squares_[j] / count; }),
             count_,
-            channel_squares_ > 0 ? std::sqrt(rounding_errors_ / channel_squares_) : 0};
+            rounding_.value()};
   }
 
  private:
@@ -55,8 +55,7 @@ class BufferSums {
   std::vector<double> sums_;
   std::vector<double> squares_;
   int64_t count_ = 0;
-  double rounding_errors_ = 0;
-  double channel_squares_ = 0;
+  RelativeError rounding_;
 };
 
 /// Values that just fit in floats may not after rounding, or when they are summed in another order.
@@ -70,10 +69,21 @@ void raise_peaks(LaneValues& peaks, const Table& values, size_t lanes, float fac
   });
 }
 
+template <typename Change>
+std::vector<Tensor> changed(const std::vector<Tensor>& sample, Change change) {
+  std::vector<Tensor> result;
+  result.reserve(sample.size());
+  for (const Tensor& input : sample) {
+    const auto value = [&](size_t i) { return change(input.at(static_cast<int64_t>(i))); };
+    result.push_back({.shape = input.shape, .floats = per_lane(input.size(), value)});
+  }
+  return result;
+}
+
 class Observer {
  public:
   Observer(const TiledNetwork& network, const Architecture& arch)
-      : network_(network), lanes_(network.lanes), grid_(arch.format()), sums_saturate_(!arch.is_extended()) {
+      : network_(network), lanes_(network.lanes), grid_(arch.format()), is_stock_(!arch.is_extended()) {
     for (const TiledBuffer& buffer : network.buffers) {
       sums_.emplace_back(buffer, lanes_);
       loud_peaks_.emplace_back(buffer.blocks * lanes_);
@@ -87,7 +97,7 @@ class Observer {
   }
 
   /// Biases and curves keep a network from answering twice the input with twice the values, so it runs on both.
-  void add_sample(std::vector<Tensor> sample) {
+  void add_sample(const std::vector<Tensor>& sample) {
     constexpr float kFar = std::numeric_limits<float>::max();
     while (layers_.size() < network_.layers.size()) {
       const TiledLayer& layer = network_.layers[layers_.size()];
@@ -95,13 +105,9 @@ class Observer {
       layers_.push_back(
           {LaneValues(width, kFar), LaneValues(width, -kFar), std::vector(layer.steps.size() + 1, LaneValues(width))});
     }
-    evaluate_tiled(network_, sample, observer(false));
-    for (Tensor& input : sample) {
-      input = {.shape = input.shape, .floats = per_lane(input.size(), [&](size_t i) {
-                                       return kHeadroom * input.at(static_cast<int64_t>(i));
-                                     })};
-    }
-    evaluate_tiled(network_, sample, observer(true));
+    const std::vector<Tensor> outputs = evaluate_tiled(network_, sample, observer(false));
+    if (is_stock_) add_rounded_run(sample, outputs);
+    evaluate_tiled(network_, changed(sample, [](double value) { return kHeadroom * value; }), observer(true));
   }
 
   Observations result(int64_t samples) {
@@ -109,6 +115,11 @@ class Observer {
     for (size_t id = 0; id < sums_.size(); ++id) {
       BufferObservation& buffer = seen.buffers.emplace_back(sums_[id].result());
       buffer.loud_peak = larger(loud_peaks_[id], times(buffer.peak, kHeadroom));
+    }
+    for (const BoundPort& input : network_.inputs) {
+      double& loss = seen.buffers[input.buffer].rounding_loss;
+      if (loss == 0) continue;
+      for (const RelativeError& output : output_losses_) loss = std::max(loss, output.value());
     }
     return seen;
   }
@@ -128,11 +139,21 @@ class Observer {
       raise_peaks(layers_[layer].loud_peaks[stage], values, lanes_, factor);
       if (stage == 0 && !is_loud) add_sums(layer, values);
     };
-    if (!sums_saturate_) return result;
+    if (!is_stock_) return result;
     result.partial_sums = [this, factor](int layer, const LaneValues& peaks) {
       raise_peaks(layers_[layer].loud_peaks[0], peaks, lanes_, factor);
     };
     return result;
+  }
+
+  /// A network can magnify the rounding of its inputs many times.
+  void add_rounded_run(const std::vector<Tensor>& sample, const std::vector<Tensor>& exact) {
+    const auto round = [this](double value) { return std::floor(value / grid_.step() + 0.5) * grid_.step(); };
+    const std::vector<Tensor> rounded = evaluate_tiled(network_, changed(sample, round));
+    output_losses_.resize(exact.size());
+    for (size_t k = 0; k < exact.size(); ++k) {
+      for (int64_t i = 0; i < exact[k].size(); ++i) output_losses_[k].add(exact[k].at(i), rounded[k].at(i));
+    }
   }
 
   void add_sums(int index, const Table& values) {
@@ -147,9 +168,10 @@ class Observer {
   const TiledNetwork& network_;
   size_t lanes_;
   Grid grid_;
-  bool sums_saturate_;
+  bool is_stock_;
   std::vector<BufferSums> sums_;
   BufferLanes loud_peaks_;
+  std::vector<RelativeError> output_losses_;
   std::vector<LayerObservation> layers_;
 };
 

@@ -21,7 +21,8 @@ struct BufferObservation {
   LaneValues mean;
   LaneValues mean_square;
   int64_t count = 0;  ///< of the values seen in each lane
-  /// The relative RMS error of storing it at a scale of 1. Only for ports and constants.
+  /// The relative RMS error of storing it at a scale of 1. Only for ports and constants. For a stock input it is at
+  /// least what the rounding of the inputs does to any output.
   double rounding_loss = 0;
 };
 

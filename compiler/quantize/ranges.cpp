@@ -141,8 +141,9 @@ class RangeEstimator {
     const int channels = network_.buffers[id].channels;
     double typical = 0;
     for (int j = 0; j < channels; ++j) typical += seen.mean_square[j] / std::pow(range[j], 2) / channels;
-    const double one_more = std::max({typical, sum_energy(channels), std::pow(kCrestAfterOne, -2)});
-    const double least = std::max({one_more / count, typical * kLeastEnergyPart, std::pow(kCrestAfterMany, -2)});
+    const double one_more = std::max({typical, sum_energy(channels), std::pow(kCrestAfterOne * caution_, -2)});
+    const double least =
+        std::max({one_more / count, typical * kLeastEnergyPart, std::pow(kCrestAfterMany * caution_, -2)});
     ranges_.mean_squares[id] = per_lane(
         range.size(), [&](size_t j) { return std::max<double>(seen.mean_square[j], least * range[j] * range[j]); });
     ranges_.means[id] = times(seen.mean, count / (count + 1));

@@ -97,6 +97,16 @@ TEST(SmallConstants, KeepTheirValueOnTheCoarseGrid) {
   }
 }
 
+TEST(SmallConstants, SoDoThoseThatVaryByPixel) {
+  NetworkBuilder builder;
+  const BufferId factors = builder.constant(16, 0.003F);
+  builder.assign(builder.input(16)).combine(Combiner::Multiply, factors).output();
+  for (const Architecture& arch : {stock(), extended()}) {
+    EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), arch), arch, builder.samples(1, -120, 120)),
+              0.01);
+  }
+}
+
 TEST(SmallConstants, AnAverageIsUnbiasedAndCannotOverflow) {
   for (const int pixels : {9, 49, 100}) {
     NetworkBuilder builder;
@@ -250,6 +260,15 @@ TEST(StockPorts, AreScaledWithAWarningWhenTheyOverflowOrVanish) {
                                            testing::ContainsRegex("output \"t1\" would lose .* to rounding alone")));
   EXPECT_EQ(result.network.inputs[0].port.scales.size(), kChannels);
   EXPECT_LT(worst_error(builder.network(), result, stock(), samples), 0.005);
+}
+
+TEST(StockPorts, AnInputIsScaledWhenTheNetworkMagnifiesItsRounding) {
+  NetworkBuilder builder;
+  builder.assign(builder.input(16)).then(step::Affine{everywhere(50), everywhere(-50)}).output();
+  const PortSamples samples = builder.samples(1, 0.95F, 1.05F);
+  const Quantized result = quantized(builder.network(), stock(), samples);
+  EXPECT_THAT(result.warnings, ElementsAre(testing::ContainsRegex("input \"t0\" would lose .* to rounding alone")));
+  EXPECT_LT(worst_error(builder.network(), result, stock(), samples), 0.01);
 }
 
 TEST(StockCalibration, WarnsWhenTheTypeIsTooCoarse) {
