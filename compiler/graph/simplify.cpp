@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compiler/graph/rules.h"
+#include "compiler/graph/squares.h"
 
 namespace systola {
 
@@ -19,6 +20,7 @@ void simplify(Graph& graph) {
       recognize_gated_activation,
       recognize_simple_activation,
   });
+  multiply_inner_squares(graph);
   graph = Rewriter::rewrite(graph, rules);
   verify_graph(graph);
 }

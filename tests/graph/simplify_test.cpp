@@ -102,6 +102,12 @@ TEST_F(Simplify, FoldsPaddingThatCannotWinAMaximum) {
   EXPECT_EQ(simplified(b.add(pool, {pad_rows(x, 0)})), "Take Window");
 }
 
+TEST_F(Simplify, MultipliesOnlyTheSquaresThatTheHostCannotReach) {
+  const auto square = [&](ValueId v) { return b.binary(Pow, v, number(2)); };
+  const ValueId inner = b.conv({}, {square(conv(square(x))), b.constant({1, 1, 1, 1}, {1e-6F})});
+  EXPECT_EQ(simplified(square(inner)), "Pow Conv Mul Conv Pow");
+}
+
 TEST_F(Simplify, QuantizationBecomesAClip) {
   const auto round_trip = [&](ValueId step) {
     const ValueId zero = b.constant(Tensor{ElementType::Int8, {}, {}, {-100}});

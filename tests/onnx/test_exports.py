@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from models import Model, assert_matches, operations, probe
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
@@ -128,6 +129,28 @@ def test_operators_of_early_converters():
     m = Model(7)
     y = m.Affine(m.ImageScaler(m.input(1, 2, 3, 3), scale=0.5, bias=[1.0, -1.0]), alpha=3.0, beta=0.25)
     assert_matches(m, y, [(m.feeds["x0"] * 0.5 + np.float32([[[1]], [[-1]]])) * 3 + 0.25])
+
+
+@pytest.mark.parametrize(
+    "activate",
+    [
+        lambda m, x: m.Relu(x),
+        lambda m, x: m.Tanh(x),
+        lambda m, x: m.LeakyRelu(x, alpha=0.3),
+        lambda m, x: m.HardSigmoid(x, alpha=0.4, beta=0.1),
+        lambda m, x: m.Clip(x, -0.5, 1.0),
+    ],
+)
+def test_models_that_onnxruntime_has_optimised(activate):
+    m = Model()
+    y = m.Flatten(activate(m, m.Conv(m.input(1, 2, 3, 3), m.floats(2, 2, 2, 2))))
+    y = activate(m, m.Gemm(y, m.floats(8, 5) / 4, m.floats(5)))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = "optimised.onnx"
+    onnxruntime.InferenceSession(m.save(y), options)
+    assert b"FusedConv" in Path("optimised.onnx").read_bytes()
+    assert_matches(m, y, path="optimised.onnx")
 
 
 def test_gemm_of_any_rank_in_the_newest_opset():

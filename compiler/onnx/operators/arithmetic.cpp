@@ -116,7 +116,7 @@ std::span<const Operator> arithmetic_operators() {
       {"Neg", [](NodeReader& node) -> Operand { return scaled(node.builder(), node.input(0), -1); }, Place::Array},
       {"Not", [](NodeReader& node) -> Operand { return negated(node.builder(), node.input(0)); }, Place::Host},
       {"Or", binary<BinaryFunction::Max>, Place::Host},
-      {"Pow", power, Place::Host},
+      {"Pow", power, Place::Host, "a square between two layers runs on the array"},
       {"Sub", binary<BinaryFunction::Sub>, Place::Array},
       {"Sum", variadic<BinaryFunction::Add>, Place::Array},
       {"Where", where, Place::Host},

@@ -1,6 +1,7 @@
 // Convolutions and matrix products.
 
 #include <array>
+#include <cmath>
 
 #include "compiler/onnx/operators/compose.h"
 #include "compiler/onnx/operators/sliding.h"
@@ -63,6 +64,37 @@ Operand gemm(NodeReader& node) {
   return beta == 0 ? result : builder.binary(BinaryFunction::Add, result, scaled(builder, node.input(2), beta));
 }
 
+/// onnxruntime's optimiser appends an activation to a product. Parameters that it leaves out have ONNX's defaults.
+ValueId activate(NodeReader& node, ValueId x, const std::vector<float>& parameters) {
+  using enum op::UnaryFunction;
+  const auto parameter = [&](size_t i, float otherwise) { return i < parameters.size() ? parameters[i] : otherwise; };
+  const std::string_view name =
+      node.choice("activation", {"", "Relu", "Clip", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Tanh"});
+  GraphBuilder& builder = node.builder();
+  if (name.empty()) return x;
+  if (name == "Relu") return builder.relu(x);
+  if (name == "LeakyRelu") return builder.unary(LeakyRelu, x, parameter(0, 0.01F));
+  if (name == "HardSigmoid") return builder.unary(HardSigmoid, x, parameter(0, 0.2F), parameter(1, 0.5F));
+  if (name == "HardSwish") return builder.unary(HardSwish, x);
+  if (name != "Clip") return builder.unary(name == "Tanh" ? Tanh : Sigmoid, x);
+  const ValueId raised = with_scalar(builder, BinaryFunction::Max, x, parameter(0, -INFINITY));
+  return with_scalar(builder, BinaryFunction::Min, raised, parameter(1, INFINITY));
+}
+
+Operand fused_conv(NodeReader& node) {
+  ValueId x = std::get<ValueId>(conv<false>(node));
+  if (node.has_input(3)) x = node.builder().binary(BinaryFunction::Add, x, node.input(3));
+  const auto* parameters = node.attribute<std::vector<float>>("activation_params");
+  return activate(node, x, parameters != nullptr ? *parameters : std::vector<float>{});
+}
+
+Operand fused_gemm(NodeReader& node) {
+  std::vector<float> parameters;
+  if (node.has("activation_alpha")) parameters.push_back(node.real("activation_alpha"));
+  if (node.has("activation_beta")) parameters = {node.real("activation_alpha"), node.real("activation_beta")};
+  return activate(node, std::get<ValueId>(gemm(node)), parameters);
+}
+
 Operand matmul(NodeReader& node) { return multiply_matrices(node.builder(), node.input(0), node.input(1)); }
 
 }  // namespace
@@ -103,6 +135,8 @@ std::span<const Operator> linear_operators() {
       {"ConvTranspose", conv<true>, Place::Array, "constant weights"},
       {"Gemm", gemm, Place::Array, "A or B constant"},
       {"MatMul", matmul, Place::Array, "either operand constant"},
+      {"com.microsoft.FusedConv", fused_conv, Place::Array, "as Conv"},
+      {"com.microsoft.FusedGemm", fused_gemm, Place::Array, "as Gemm"},
   });
   return table;
 }
