@@ -69,6 +69,30 @@ Picture upright(Picture stored, int orientation) {
   return turned;
 }
 
+/// Debian 12's stb overruns its arrays on a JPEG whose Huffman table claims more than 256 codes.
+bool has_oversized_huffman_table(std::span<const uint8_t> jpeg) {
+  constexpr int kTables = 0xc4;
+  constexpr int kEnd = 0xd9;
+  constexpr size_t kCodeLengths = 16;
+  const auto byte = [&](size_t at) { return at < jpeg.size() ? size_t{jpeg[at]} : 0; };
+  if (byte(0) != 0xff) return false;
+  for (size_t at = 0; at < jpeg.size();) {
+    if (byte(at++) != 0xff) continue;
+    const size_t marker = byte(at);
+    if (marker == kEnd) break;
+    if (marker == 0 || marker == 0xff || (marker >= 0xd0 && marker < kEnd)) continue;  // these have no length
+    const size_t end = at + 1 + (byte(at + 1) << 8 | byte(at + 2));
+    for (size_t table = at + 3; marker == kTables && table < end;) {
+      size_t codes = 0;
+      for (size_t length = 1; length <= kCodeLengths; ++length) codes += byte(table + length);
+      if (codes > 256) return true;
+      table += 1 + kCodeLengths + codes;
+    }
+    at = end;
+  }
+  return false;
+}
+
 void check_pixel_count(int width, int height, const std::string& what) {
   if (int64_t{width} * height <= kMostPixels) return;
   refuse("{} is {}x{}, more than the {} pixels that a picture may have", what, width, height, with_commas(kMostPixels));
@@ -80,7 +104,8 @@ Picture decode_picture(std::span<const uint8_t> bytes, int channels, const std::
   const auto size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
   Picture picture{0, 0, channels};
   int stored_channels = 0;
-  if (stbi_info_from_memory(bytes.data(), size, &picture.width, &picture.height, &stored_channels) == 0) {
+  if (has_oversized_huffman_table(bytes) ||
+      stbi_info_from_memory(bytes.data(), size, &picture.width, &picture.height, &stored_channels) == 0) {
     refuse("{} is damaged, or is not a PNG or JPEG picture; save it as one again", origin);
   }
   check_pixel_count(picture.width, picture.height, origin);
