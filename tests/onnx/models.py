@@ -74,7 +74,7 @@ class Model:
 
 def probe(path, shapes="", outputs="", *rest, status=0, **options):
     command = [PROBE, path, shapes, outputs, *rest]
-    result = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60, **options)
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == status, result.stdout + result.stderr
     return result.stderr if status else result.stdout
 

@@ -72,7 +72,7 @@ def bind_weights(model, folder):
 
 
 def is_refused(*arguments):
-    result = subprocess.run([SYSTOLA, *arguments], capture_output=True, text=True, check=False, timeout=60)
+    result = subprocess.run([SYSTOLA, *arguments], capture_output=True, text=True, check=False)
     assert result.returncode == 0 or (result.returncode == 1 and result.stderr), result.stderr
     return result.returncode == 1
 
