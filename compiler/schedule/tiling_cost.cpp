@@ -131,17 +131,24 @@ double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
 }
 
 void TilingCost::add_products(const PixelTile& tile, Load& load) const {
-  const int64_t lanes = problem_.arch.array_size;
-  // From the whole layer, or a sample that happens to lie on a padded edge would look cheap.
-  load.array = vectors_per_pixel_ * tile.count;
+  const auto idle_with = [&](int64_t vectors) {
+    if (for_tensil_) return static_cast<double>(tensil_tile_cycles(problem_.arch));
+    return std::max(kTileChangeCycles, static_cast<double>(problem_.arch.array_size + 1 - vectors));
+  };
+  double sampled = 0;
+  double idle = 0;
   for (size_t tap = 0; tap < tile.taps.size(); ++tap) {
     const int64_t vectors = count_vectors(tile.taps[tap]);
     if (vectors == 0) continue;
-    const double idle = for_tensil_ ? static_cast<double>(tensil_tile_cycles(problem_.arch))
-                                    : std::max(kTileChangeCycles, static_cast<double>(lanes + 1 - vectors));
-    load.array += static_cast<double>(products_by_tap_[tap]) * idle;
-    load.instructions += static_cast<double>(products_by_tap_[tap]) * (2 + count_instructions(tile.taps[tap]));
+    const auto products = static_cast<double>(products_by_tap_[tap]);
+    sampled += products * static_cast<double>(vectors);
+    idle += products * idle_with(vectors);
+    load.instructions += products * (2 + count_instructions(tile.taps[tap]));
   }
+  // The sample may lie on padding that few taps reach, or none, so the amount of work comes from the whole layer.
+  const double typical = vectors_per_pixel_ * tile.count;
+  load.array =
+      typical + (sampled > 0 ? idle * std::max(1.0, typical / sampled) : vectors_per_pixel_ * idle_with(tile.count));
 }
 
 void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
