@@ -1,7 +1,6 @@
 """Runs the systola command and measures what it used."""
 
 import json
-import os
 import subprocess
 import time
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ PRESETS = Path(__file__).resolve().parents[2] / "arch"
 @dataclass(frozen=True)
 class Usage:
     wall_seconds: float
-    cpu_seconds: float
     peak_bytes: int
 
 
@@ -34,15 +32,15 @@ class Runner:
         return next((folder / name for folder in self.folders if (folder / name).is_dir()), None)
 
     def run(self, *arguments: object) -> Usage:
-        log = self.work / "log.txt"
+        # A child's peak memory starts from its parent's, so a small parent has to measure it.
+        peak = self.work / "peak.txt"
+        command = ["time", "--format=%M", f"--output={peak}", str(self.tool), *map(str, arguments)]
         start = time.perf_counter()
-        with log.open("w") as output:
-            process = subprocess.Popen([self.tool, *map(str, arguments)], stdout=output, stderr=output)
-            _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"systola {arguments[0]} failed:\n{log.read_text()}")
-        return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            raise SystemExit(f"systola {arguments[0]} failed:\n{done.stderr}")
+        return Usage(seconds, int(peak.read_text()) * 1024)
 
     def compile(self, model: Path, preset: str, *options: object) -> Compiled:
         """For the preset's usual bus. The artifacts last until the next compile."""

@@ -29,7 +29,7 @@ def best_compile(runner: Runner, model: Path) -> Usage:
 
 
 def print_ratio(what: str, ours: float, reference: float, limit: float, unit: str = "s") -> None:
-    print_row(what, f"{ours:.3g} {unit}", f"{reference:.3g} {unit}", f"{ours / reference:.2f}", limit)
+    print_row(what, f"{ours:.4g} {unit}", f"{reference:.4g} {unit}", f"{ours / reference:.2f}", limit)
 
 
 def write_chain(path: Path, layers: int, height: int) -> Path:
@@ -85,7 +85,6 @@ def report_simulation(runner: Runner, case: Path, program: Path, verilog: Path) 
 
 def report(runner: Runner, peer: list[Path] | None) -> None:
     print_header("Measure", "Ours", "Reference", "Ratio", "Limit")
-    # A child's peak memory starts from its parent's, so this comes before onnxruntime has loaded anything.
     report_growth(runner)
     if case := runner.case("resnet50"):
         report_resnet50(runner, case)
