@@ -76,9 +76,14 @@ inline const step::Combine* as_combine(const Step& step, step::Combiner combiner
   return combine != nullptr && combine->combiner == combiner ? combine : nullptr;
 }
 
-/// The lanes of a layer that mean something.
+/// The lanes of a layer that mean something. A later Store may keep fewer of them than an earlier one.
 inline int channels_of(const TiledLayer& layer, const TiledNetwork& network) {
-  return network.buffers[std::get<step::Store>(layer.steps.back()).buffer].channels;
+  int channels = 0;
+  for (const Step& step : layer.steps) {
+    const auto* store = std::get_if<step::Store>(&step);
+    if (store != nullptr) channels = std::max(channels, network.buffers[store->buffer].channels);
+  }
+  return channels;
 }
 
 }  // namespace systola
