@@ -224,3 +224,13 @@ def test_agrees_with_onnxruntime(build, opsets, seed):
     outputs = build(model)
     printed = assert_matches(model, outputs, tolerance=model.tolerance)
     assert not model.absent & set(operations(printed))
+
+
+@pytest.mark.parametrize(
+    ("size", "resized", "rounding"),
+    [(10, 12, "round_prefer_ceil"), (7, 2, "round_prefer_ceil"), (11, 26, "round_prefer_floor")],
+)
+def test_nearest_resize_sees_a_tie_that_float_division_misses(size, resized, rounding):
+    m, empty = Model(13, 0), np.zeros(0, np.float32)
+    attributes = {"mode": "nearest", "coordinate_transformation_mode": "asymmetric", "nearest_mode": rounding}
+    assert_matches(m, m.Resize(m.input(1, 1, size, 1), empty, empty, [1, 1, resized, 1], **attributes))

@@ -131,8 +131,10 @@ int64_t nearest_position(const Settings& settings, const ResizedAxis& axis, floa
   const std::string_view rounding = settings.rounding;
   float position = std::floor(x);
   const float fraction = x - position;
-  if (rounding == "round_prefer_floor" && fraction > 0.5F) ++position;
-  if (rounding == "round_prefer_ceil" && fraction >= 0.5F) ++position;
+  // Dividing by a float scale can land an exact half just beside it. Within this, onnxruntime too sees a tie.
+  constexpr float kTie = 1e-6F;
+  if (rounding == "round_prefer_floor" && fraction - 0.5F > kTie) ++position;
+  if (rounding == "round_prefer_ceil" && fraction - 0.5F >= -kTie) ++position;
   if (rounding == "ceil" || (rounding.empty() && axis.scale < 1)) position = std::ceil(x);
   return std::clamp<int64_t>(static_cast<int64_t>(position), 0, axis.from - 1);
 }
