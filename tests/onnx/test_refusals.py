@@ -189,3 +189,9 @@ def test_too_many_nodes():
     proto.graph.MergeFromString(b"\n\0" * 500_000)
     onnx.save(proto, "model.onnx")
     assert_refused("model.onnx", "500002 nodes", "500000", preexec_fn=within_two_gigabytes())
+
+
+def test_antialiasing_by_a_scale_that_keeps_one_size():
+    m = Model(19)
+    y = m.Resize(m.input(1, 1, 6, 6), None, [1.0, 1.0, 1.1, 0.5], mode="linear", antialias=1)
+    assert_refused(m.save(y), "'antialias'", "axis 2", "make it 1")

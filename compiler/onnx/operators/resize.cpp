@@ -196,8 +196,12 @@ ValueId resample(NodeReader& node, bool modern) {
   std::ranges::sort(axes, {}, &ResizedAxis::axis);
   ValueId x = node.input(0);
   // Scales too close to 1 to change any size make a copy in onnxruntime.
-  if (!settings.crops() && std::ranges::all_of(axes, [](const ResizedAxis& axis) { return axis.to == axis.from; }))
-    return x;
+  const auto keeps_size = [&](const ResizedAxis& axis) { return !settings.crops() && axis.to == axis.from; };
+  if (!settings.crops() && std::ranges::all_of(axes, keeps_size)) return x;
+  if (const auto kept = std::ranges::find_if(axes, keeps_size); settings.antialias && kept != axes.end()) {
+    refuse("with 'antialias', runtimes disagree on the scale {}, which leaves axis {} its size; make it 1", kept->scale,
+           kept->axis);
+  }
   const bool nearest = settings.mode == "nearest";
   if (!nearest && !axes.empty()) x = interpolate(node.builder(), x, settings, axes);
   for (const ResizedAxis& axis : axes) {
