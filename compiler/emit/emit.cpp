@@ -1,6 +1,7 @@
 #include "compiler/emit/emit.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "arch/error.h"
@@ -65,12 +66,15 @@ void describe_layers(const Schedule& schedule, const MachineNetwork& network, co
   }
 }
 
-void check(const Program& program, const Artifacts& artifacts) {
+void check_addresses(const Program& program, const Architecture& arch) {
   try {
-    check_program(program, artifacts.arch);
+    check_program(program, arch);
   } catch (const UserError& error) {
     bug("the scheduler wrote a bad program: {}", error.what());
   }
+}
+
+void check_rules(const Program& program, const Artifacts& artifacts) {
   const std::optional<std::string> broken = find_broken_rule(program, artifacts);
   SYSTOLA_CHECK(!broken, "the scheduler wrote a program that is unsafe on hardware: {}", *broken);
 }
@@ -93,14 +97,16 @@ Artifacts emit(Schedule schedule, const MachineNetwork& network, const Architect
   ProgramStep step;
   describe_ports(network.inputs, network, schedule.placement, artifacts.inputs, step.inputs);
   describe_ports(network.outputs, network, schedule.placement, artifacts.outputs, step.outputs);
-  check(listing.program, artifacts);
+  check_addresses(listing.program, arch);
+  auto ends = std::async([&] { return estimate_ends(listing.program, arch, options); });
+  check_rules(listing.program, artifacts);
   artifacts.program = encode_program(listing.program, arch);
 
   metadata.steps.emplace_back(std::move(step));
   metadata.ranges = ranges_of(listing.layers);
   metadata.bus = options.bus;
   metadata.dram0_vectors = schedule.placement.dram0_vectors;
-  describe_layers(schedule, network, estimate_ends(listing.program, arch, options), metadata);
+  describe_layers(schedule, network, ends.get(), metadata);
   artifacts.metadata = std::move(metadata);
   return artifacts;
 }

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "compiler/quantize/tables.h"
@@ -17,7 +18,8 @@ size_t count_products(const Contraction<float>& contraction) {
 
 constexpr float kNone = std::numeric_limits<float>::max();
 
-void add_magnitudes(const float* weights, float factor, int lanes, float* total, float* largest, float* smallest) {
+void add_magnitudes(const float* weights, float factor, int lanes, float* __restrict total, float* __restrict largest,
+                    float* __restrict smallest) {
   for (int j = 0; j < lanes; ++j) {
     const float magnitude = std::abs(weights[j] * factor);
     total[j] += magnitude;
@@ -81,6 +83,8 @@ class TileRounder {
         grid_(grid),
         gains_(column_scales.size()),
         drift_(column_scales.size()),
+        errors_(lanes),
+        squares_(lanes),
         uses_(layer.contraction.tiles.size() / (lanes * lanes)) {
     std::ranges::transform(column_scales, gains_.begin(), [](double scale) { return 1 / scale; });
     for (const std::vector<Product>& products : layer.contraction.products) {
@@ -89,23 +93,21 @@ class TileRounder {
     tiles_.reserve(std::min(count_products(layer.contraction), 2 * uses_.size()) * lanes * lanes);
   }
 
-  void add_row(const float* weights, size_t first_column, double input_scale, double stored_mean) {
-    const size_t first = tiles_.size();
-    tiles_.resize(first + lanes_);
+  /// Says whether the row completes a tile.
+  bool add_row(const float* weights, size_t first_column, double input_scale, double stored_mean) {
+    if (rows_ == 0) tiles_.resize(tiles_.size() + lanes_ * lanes_);
+    Scalar* rounded = &tiles_[tiles_.size() - (lanes_ - rows_) * lanes_];
     const Grid grid = grid_;  // a copy, which the stores below cannot alias
-    double errors = 0;
-    double squares = 0;
     for (size_t j = 0; j < lanes_; ++j) {
       const double exact = weights[j] * input_scale * gains_[first_column + j];
-      const Scalar rounded = grid.scalar(exact);
-      const double error = exact - grid.real(rounded);
-      tiles_[first + j] = rounded;
+      rounded[j] = grid.scalar(exact);
+      const double error = exact - grid.real(rounded[j]);
       drift_[first_column + j] += error * stored_mean;
-      errors += error * error;
-      squares += exact * exact;
+      errors_[j] += error * error;
+      squares_[j] += exact * exact;
     }
-    errors_ += errors;
-    squares_ += squares;
+    if (++rows_ == lanes_) rows_ = 0;
+    return rows_ == 0;
   }
 
   /// The index of the tile that the last N rows make.
@@ -120,9 +122,11 @@ class TileRounder {
   }
 
   RoundedWeights finish(std::vector<std::vector<Product>> products) {
+    const double errors = std::accumulate(errors_.begin(), errors_.end(), 0.0);
+    const double squares = std::accumulate(squares_.begin(), squares_.end(), 0.0);
     return {{std::move(products), std::move(tiles_), std::vector<Scalar>(drift_.size())},
             LaneValues(drift_.begin(), drift_.end()),
-            squares_ > 0 ? std::sqrt(errors_ / squares_) : 0};
+            squares > 0 ? std::sqrt(errors / squares) : 0};
   }
 
  private:
@@ -130,11 +134,12 @@ class TileRounder {
   Grid grid_;
   std::vector<double> gains_;
   std::vector<double> drift_;
+  std::vector<double> errors_;  ///< squared, by lane so that lanes can be added side by side
+  std::vector<double> squares_;
   std::vector<int> uses_;
   std::vector<Scalar> tiles_;
   std::map<std::vector<Scalar>, int> shared_;
-  double errors_ = 0;
-  double squares_ = 0;
+  size_t rows_ = 0;  ///< of the last tile so far
 };
 
 }  // namespace
@@ -198,8 +203,7 @@ RoundedWeights round_weights(const TiledLayer& layer, int lanes, const BufferLan
   for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
     const double scale = input_scales[row.source][row.lane];
     const double mean = input_means.empty() ? 0 : input_means[row.source][row.lane] * reach[row.tap].mean;
-    rounder.add_row(row.weights, row.first_column, scale, mean / scale);
-    if ((row.lane + 1) % lanes != 0) return;
+    if (!rounder.add_row(row.weights, row.first_column, scale, mean / scale)) return;
     const size_t block = row.first_column / lanes;
     const Product& original = layer.contraction.products[block][products[block].size()];
     products[block].push_back({original.source, rounder.end_tile(original.tile)});

@@ -19,6 +19,8 @@ class ConstantStream {
   /// With `preloaded`, local memory already holds every constant at its DRAM1 address, and nothing is loaded.
   ConstantStream(const Architecture& arch, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded);
 
+  void reserve(int64_t vectors) { image_.reserve(vectors * arch_.vector_bytes()); }
+
   /// Stores whole vectors and gives their DRAM1 addresses. Unless they are `divisible`, they share a chunk.
   Extent append(std::span<const Scalar> vectors, bool divisible);
 

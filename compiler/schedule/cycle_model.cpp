@@ -27,21 +27,34 @@ bool is_multiply(const Instruction& instruction) {
 }  // namespace
 
 CycleModel::CycleModel(const Architecture& arch, const Bus& bus)
-    : arch_(arch), bus_(bus), instruction_bytes_(InstructionLayout(arch).size_bytes()), scoreboard_(arch) {
+    : arch_(arch),
+      bus_(bus),
+      instruction_bytes_(InstructionLayout(arch).size_bytes()),
+      local_bank_bits_(ceil_log2(arch.local_bank_depth())),
+      scoreboard_(arch) {
   for (int index = 0; index < kUnitCount; ++index) {
     const auto unit = static_cast<Unit>(index);
     units_[index].leaves.resize(unit == Unit::Array || unit == Unit::Vector ? 64 : 32);
   }
 }
 
-Readiness CycleModel::earliest_start(const Instruction& instruction) const {
-  const Unit unit = unit_of(instruction);
-  Readiness start{free_cycle(unit) + (unit == Unit::Vector ? vector_unit_gap(instruction) : 0), unit};
+CycleModel::Decoded CycleModel::decode(const Instruction& instruction) const {
+  Decoded decoded{&instruction, unit_of(instruction), Accesses(instruction), kNoPort};
+  for (const Access& access : decoded.accesses) {
+    if (access.memory != Memory::Local) continue;
+    decoded.port = 2 * static_cast<int>(access.first >> local_bank_bits_) + (access.writes ? 1 : 0);
+  }
+  return decoded;
+}
+
+Readiness CycleModel::earliest_start(const Decoded& next) const {
+  const Unit unit = next.unit;
+  Readiness start{free_cycle(unit) + (unit == Unit::Vector ? vector_unit_gap(*next.instruction) : 0), unit};
   const auto wait_for = [&](Readiness other) {
     if (other.cycle > start.cycle) start = other;
   };
-  wait_for(scoreboard_.readiness(instruction));
-  if (const int port = local_port(instruction); port != kNoPort) wait_for({claimed_until_[port], owner_of(port)});
+  wait_for(scoreboard_.readiness(unit, next.accesses));
+  if (next.port != kNoPort) wait_for({claimed_until_[next.port], owner_of(next.port)});
   if (unit == Unit::Weights) wait_for({tile_starts_[1], Unit::Array});
   if (unit == Unit::Array && weights_are_new_) {
     wait_for({free_cycle(Unit::Weights) + kWeightsCycles, Unit::Weights});
@@ -59,14 +72,6 @@ int64_t CycleModel::vector_unit_gap(const Instruction& instruction) const {
   return widening + (is_multiply(last) && (uses_result || !is_multiply(instruction)) ? 2 : 0);
 }
 
-int CycleModel::local_port(const Instruction& instruction) const {
-  for (const Access& access : Accesses(instruction)) {
-    if (access.memory != Memory::Local) continue;
-    return 2 * static_cast<int>(access.first / arch_.local_bank_depth()) + (access.writes ? 1 : 0);
-  }
-  return kNoPort;
-}
-
 /// Others that are using the port lose the cycles that its owner takes.
 void CycleModel::claim_port(Unit owner, int64_t start) {
   const UnitState& claim = units_[static_cast<size_t>(owner)];
@@ -76,9 +81,9 @@ void CycleModel::claim_port(Unit owner, int64_t start) {
   }
 }
 
-int64_t CycleModel::decode(UnitState& unit) {
+int64_t CycleModel::arrival_cycle(const UnitState& unit) {
   const int64_t beat_bytes = bus_.axi_width_bits / 8;
-  const int64_t room = unit.leaves[unit.issued % unit.leaves.size()];
+  const int64_t room = unit.leaves[unit.oldest];
   decoder_bytes_ = std::max(decoder_bytes_, room * beat_bytes) + std::max<int64_t>(instruction_bytes_, beat_bytes);
   return decoder_bytes_ / beat_bytes + kDecodeCycles;
 }
@@ -99,18 +104,20 @@ int64_t CycleModel::latency(Unit unit, const Instruction& instruction) const {
   return instruction.opcode == Opcode::Drain ? 18 : 5;
 }
 
-Timing CycleModel::issue(const Instruction& instruction) {
-  const Unit unit = unit_of(instruction);
+Timing CycleModel::issue(const Decoded& next) {
+  const Instruction& instruction = *next.instruction;
+  const Unit unit = next.unit;
   UnitState& state = units_[static_cast<size_t>(unit)];
-  Readiness start = earliest_start(instruction);
-  if (const int64_t arrival = decode(state); arrival > start.cycle) start = {arrival, Unit::Decoder};
+  Readiness start = earliest_start(next);
+  if (const int64_t arrival = arrival_cycle(state); arrival > start.cycle) start = {arrival, Unit::Decoder};
   state.free = start.cycle + busy_cycles(unit, instruction);
-  state.leaves[state.issued++ % state.leaves.size()] = start.cycle;
+  state.leaves[state.oldest] = start.cycle;
+  if (++state.oldest == state.leaves.size()) state.oldest = 0;
   const int64_t end = state.free + latency(unit, instruction);
-  scoreboard_.record(instruction, end);
+  scoreboard_.record(unit, next.accesses, end);
   last_end_ = std::max(last_end_, end);
 
-  state.port = local_port(instruction);
+  state.port = next.port;
   if (state.port != kNoPort && owner_of(state.port) == unit) claim_port(unit, start.cycle);
   if (unit == Unit::Vector) last_vector_instruction_ = instruction;
   if (unit == Unit::Weights) weights_are_new_ = true;
@@ -127,7 +134,7 @@ Estimate estimate_cycles(const Program& program, const Architecture& arch, const
   CycleModel model(arch, bus);
   Estimate estimate;
   estimate.timings.reserve(program.size());
-  for (const Instruction& instruction : program) estimate.timings.push_back(model.issue(instruction));
+  for (const Instruction& instruction : program) estimate.timings.push_back(model.issue(model.decode(instruction)));
   estimate.cycles = model.total_cycles();
   return estimate;
 }

@@ -14,15 +14,25 @@ namespace systola {
 /// Estimates the timing of our core, an instruction at a time in program order. docs/hardware.md has the latencies.
 class CycleModel {
  public:
+  /// An instruction with what it uses, worked out once for a scheduler that asks about it many times.
+  struct Decoded {
+    const Instruction* instruction;
+    Unit unit;
+    Accesses accesses;
+    int port;
+  };
+
   CycleModel(const Architecture& arch, const Bus& bus);
+
+  Decoded decode(const Instruction& instruction) const;
 
   /// When the unit can take another instruction.
   int64_t free_cycle(Unit unit) const { return units_[static_cast<size_t>(unit)].free; }
 
   /// When the instruction could start if it came next and the decoder handed it over in time, and who it waits for.
-  Readiness earliest_start(const Instruction& instruction) const;
+  Readiness earliest_start(const Decoded& next) const;
 
-  Timing issue(const Instruction& instruction);
+  Timing issue(const Decoded& next);
 
   /// The length of a run of the instructions so far, with the driver's probe.
   int64_t total_cycles() const;
@@ -35,20 +45,20 @@ class CycleModel {
   struct UnitState {
     int64_t free = 0;
     std::vector<int64_t> leaves;  ///< when the latest instructions leave its queue, as a ring
-    size_t issued = 0;
+    size_t oldest = 0;
     int port = kNoPort;  ///< that its latest instruction uses
   };
 
-  int64_t decode(UnitState& unit);
+  int64_t arrival_cycle(const UnitState& unit);
   int64_t busy_cycles(Unit unit, const Instruction& instruction) const;
   int64_t latency(Unit unit, const Instruction& instruction) const;
   int64_t vector_unit_gap(const Instruction& instruction) const;
-  int local_port(const Instruction& instruction) const;
   void claim_port(Unit owner, int64_t start);
 
   const Architecture& arch_;
   Bus bus_;
   int instruction_bytes_;
+  int local_bank_bits_;
   ScoreboardModel scoreboard_;
   std::array<UnitState, kUnitCount> units_;
   int64_t decoder_bytes_ = 0;             ///< the decoder's clock, in bytes of the instruction stream

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "compiler/schedule/cycle_model.h"
 #include "compiler/schedule/dependences.h"
@@ -22,41 +23,53 @@ int64_t lead_cycles(Unit unit, const Architecture& arch) {
   return unit == Unit::Vector ? 0 : 24;
 }
 
+struct Lane {
+  std::vector<int32_t> waiting;  ///< with the next instruction last
+  std::optional<CycleModel::Decoded> next;  ///< that one, once all it depends on is placed
+};
+
 }  // namespace
 
 Listing interleave(const Listing& listing, const Architecture& arch, const Bus& bus) {
   const Program& program = listing.program;
   const Dependences dependences(program, listing.streams);
-  std::array<std::vector<int32_t>, kStreamCount> lanes;  // each with its next instruction last
+  std::array<Lane, kStreamCount> lanes;
   for (auto index = static_cast<int32_t>(program.size()); index-- > 0;) {
-    lanes[lane_of(listing.streams[index])].push_back(index);
+    lanes[lane_of(listing.streams[index])].waiting.push_back(index);
   }
 
   CycleModel model(arch, bus);
-  std::vector<bool> placed(program.size());
+  std::vector<uint8_t> placed(program.size());
+  const auto is_ready = [&](Lane& lane) {
+    if (lane.next || lane.waiting.empty()) return lane.next.has_value();
+    for (const int32_t earlier : dependences.of(lane.waiting.back())) {
+      if (placed[earlier] == 0) return false;
+    }
+    lane.next = model.decode(program[lane.waiting.back()]);
+    return true;
+  };
+
   Listing result;
+  result.reserve(program.size());
   while (result.size() < program.size()) {
     // The earliest instruction that is left never waits for another, so there is always a choice.
-    std::vector<int32_t>* best = nullptr;
+    Lane* best = nullptr;
     int64_t soonest = std::numeric_limits<int64_t>::max();
-    for (std::vector<int32_t>& lane : lanes) {
-      if (lane.empty()) continue;
-      const Instruction& instruction = program[lane.back()];
-      const Unit unit = unit_of(instruction);
-      const int64_t lead = lead_cycles(unit, arch);
-      if (model.free_cycle(unit) - lead >= soonest) continue;
-      const std::span<const int32_t> earlier = dependences.of(lane.back());
-      if (!std::all_of(earlier.begin(), earlier.end(), [&](int32_t index) -> bool { return placed[index]; })) continue;
-      const int64_t due = model.earliest_start(instruction).cycle - lead;
+    for (Lane& lane : lanes) {
+      if (!is_ready(lane)) continue;
+      const int64_t lead = lead_cycles(lane.next->unit, arch);
+      if (model.free_cycle(lane.next->unit) - lead >= soonest) continue;
+      const int64_t due = model.earliest_start(*lane.next).cycle - lead;
       if (due < soonest) {
         soonest = due;
         best = &lane;
       }
     }
-    const int32_t index = best->back();
-    best->pop_back();
-    placed[index] = true;
-    model.issue(program[index]);
+    const int32_t index = best->waiting.back();
+    model.issue(*best->next);
+    best->waiting.pop_back();
+    best->next.reset();
+    placed[index] = 1;
     result.append(program[index], listing.layers[index], listing.streams[index]);
   }
   return result;

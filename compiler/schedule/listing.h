@@ -25,6 +25,12 @@ struct Listing {
 
   size_t size() const { return program.size(); }
 
+  void reserve(size_t count) {
+    program.reserve(count);
+    layers.reserve(count);
+    streams.reserve(count);
+  }
+
   void append(const Instruction& instruction, int32_t layer, Stream stream) {
     program.push_back(instruction);
     layers.push_back(layer);

@@ -41,6 +41,7 @@ Plan plan(const MachineNetwork& network, const Architecture& arch, const Schedul
       best = std::move(candidate);
     }
   }
+  best.dram1_vectors = all_constants;
   return best;
 }
 

@@ -10,6 +10,7 @@ namespace systola {
 struct Plan {
   Placement placement;
   std::vector<Tiling> tilings;  ///< of each layer
+  int64_t dram1_vectors = 0;
 };
 
 /// Tensors kept in local memory save transfers but crowd the layers that stream. This tiles the layers under a few

@@ -23,14 +23,15 @@ int64_t chunk_vectors(int64_t ring_vectors, Tune tune) {
 class LayerScheduler {
  public:
   LayerScheduler(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options,
-                 const Placement& placement)
+                 const Plan& plan)
       : network_(network),
         arch_(arch),
-        placement_(placement),
+        placement_(plan.placement),
         assembler_(arch),
-        constant_stream_(arch, placement.constant_vectors, chunk_vectors(placement.constant_vectors, options.tune),
+        constant_stream_(arch, placement_.constant_vectors, chunk_vectors(placement_.constant_vectors, options.tune),
                          preloads_constants(options.strategy)),
         history_(arch.local_depth) {
+    constant_stream_.reserve(plan.dram1_vectors);
     for (const MachineBuffer& buffer : network.buffers) {
       if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values, true);
     }
@@ -110,7 +111,7 @@ const char* name_of(Memory memory) {
 
 Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options) {
   Schedule result{plan(network, arch, options)};
-  LayerScheduler scheduler(network, arch, options, result.placement);
+  LayerScheduler scheduler(network, arch, options, result);
   for (int index = 0; index < std::ssize(network.layers); ++index) scheduler.write_layer(index, result.tilings[index]);
   result.constants = scheduler.finish_constants();
   result.listing = scheduler.finish_listing();

@@ -23,8 +23,8 @@ class ScoreboardModel {
  public:
   explicit ScoreboardModel(const Architecture& arch) : bank_bits_(ceil_log2(arch.accumulator_bank_depth())) {}
 
-  Readiness readiness(const Instruction& instruction) const;
-  void record(const Instruction& instruction, int64_t end);
+  Readiness readiness(Unit own, const Accesses& accesses) const;
+  void record(Unit own, const Accesses& accesses, int64_t end);
 
  private:
   /// By unit, the end of its latest instruction to touch a chunk, and to write it.

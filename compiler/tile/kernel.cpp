@@ -19,12 +19,17 @@ class ContractionBuilder {
     add_taps(input);
     find_columns(input);
     slots_.assign(columns_.size() * positions_, kNone);
+    layer.contraction.tiles.reserve(kernel.weights.size());
   }
 
   void add_block(int block) {
     const int64_t first = int64_t{block} * lanes_;
     const int64_t end = std::min(first + lanes_, kernel_.groups * kernel_.group_outputs);
-    for (int64_t output = first; output < end; ++output) scatter_output(output);
+    for (int64_t output = first; output < end;) {
+      const int64_t count = std::min(end - output, kernel_.group_outputs - output % kernel_.group_outputs);
+      scatter_outputs(output, count);
+      output += count;
+    }
     layer_.contraction.products.push_back(collect_products());
   }
 
@@ -67,26 +72,31 @@ class ContractionBuilder {
     first_row_.push_back(rows_.size());
   }
 
-  void scatter_output(int64_t output) {
-    const int64_t group = output / kernel_.group_outputs;
-    const int64_t lane = output % lanes_;
-    const int64_t base = group * kernel_.group_stride + output % kernel_.group_outputs * kernel_.output_stride;
+  /// The outputs are of one group and one block, so the weights from an input are neighbours in a row of a tile.
+  void scatter_outputs(int64_t first, int64_t count) {
+    const int64_t group = first / kernel_.group_outputs;
+    const int64_t lane = first % lanes_;
+    const int64_t base = group * kernel_.group_stride + first % kernel_.group_outputs * kernel_.output_stride;
     for (int64_t input = 0; input < kernel_.group_inputs; ++input) {
       const int64_t channel = group * kernel_.group_inputs + input;
       for (size_t row = first_row_[channel]; row < first_row_[channel + 1]; ++row) {
-        scatter_positions(base + input * kernel_.input_stride, rows_[row], lane);
+        for (int64_t position = 0; position < positions_; ++position) {
+          add_weights(&kernel_.weights[base + input * kernel_.input_stride + position * kernel_.position_stride], count,
+                      rows_[row].column * positions_ + position, int64_t{rows_[row].lane} * lanes_ + lane);
+        }
       }
     }
   }
 
-  void scatter_positions(int64_t first_weight, const Row& row, int64_t lane) {
-    for (int64_t position = 0; position < positions_; ++position) {
-      const float weight = kernel_.weights[first_weight + position * kernel_.position_stride];
-      if (weight == 0) continue;
-      const int64_t slot = row.column * positions_ + position;
-      if (slots_[slot] == kNone && !open_tile(slot)) continue;
-      scratch_[slots_[slot] * tile_size_ + int64_t{row.lane} * lanes_ + lane] += weight;
+  void add_weights(const float* weights, int64_t count, int64_t slot, int64_t place_in_tile) {
+    const int64_t stride = kernel_.output_stride;
+    if (slots_[slot] == kNone) {
+      int64_t zeros = 0;
+      while (zeros < count && weights[zeros * stride] == 0) ++zeros;
+      if (zeros == count || !open_tile(slot)) return;
     }
+    float* row = &scratch_[slots_[slot] * tile_size_ + place_in_tile];
+    for (int64_t j = 0; j < count; ++j) row[j] += weights[j * stride];
   }
 
   Source source_of(int64_t slot) const {

@@ -10,7 +10,9 @@ namespace systola {
 namespace {
 
 bool all_finite(const std::vector<float>& values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+  int others = 0;  // a loop with no early exit can be vectorised
+  for (const float value : values) others |= std::isfinite(value) ? 0 : 1;
+  return others == 0;
 }
 
 bool stays_within(int first, int step, int count, int size) {
