@@ -7,7 +7,7 @@ namespace {
 
 namespace py = pybind11;
 
-class PynqBuffer final : public Buffer {
+class PynqBuffer final : public DmaBuffer {
  public:
   explicit PynqBuffer(py::buffer array)
       : array_(std::move(array)), address_(array_.attr("physical_address").cast<uint64_t>()) {
@@ -55,7 +55,7 @@ void PynqHost::write(uint32_t offset_bytes, uint32_t value) {
   registers_.attr("write")(offset_bytes, value);
 }
 
-std::unique_ptr<Buffer> PynqHost::allocate(size_t size_bytes) {
+std::unique_ptr<DmaBuffer> PynqHost::allocate(size_t size_bytes) {
   const py::gil_scoped_acquire lock;
   try {
     return std::make_unique<PynqBuffer>(allocate_(size_bytes));

@@ -14,7 +14,7 @@ class PynqHost final : public Registers, public ContiguousMemory {
 
   uint32_t read(uint32_t offset_bytes) override;
   void write(uint32_t offset_bytes, uint32_t value) override;
-  std::unique_ptr<Buffer> allocate(size_t size_bytes) override;
+  std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override;
 
  private:
   pybind11::object registers_;

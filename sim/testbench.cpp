@@ -88,7 +88,7 @@ class WordSink {
 std::filesystem::path build_library(const Architecture& arch, const TestbenchOptions& options) {
   RtlOptions rtl = options.rtl;
   rtl.axi_width_bits = options.bus.axi_width_bits;
-  const Design design = options.verilog.empty() ? our_design(arch, rtl) : read_design(options.verilog);
+  const VerilogDesign design = options.verilog.empty() ? our_design(arch, rtl) : read_design(options.verilog);
   return verilate(design, !options.waveform.empty(), options.announce);
 }
 

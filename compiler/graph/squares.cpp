@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/graph/products.h"
+
 namespace systola {
 namespace {
-
-bool is_product(const Node& node) {
-  return std::holds_alternative<op::Conv>(node.operation) || std::holds_alternative<op::MatMul>(node.operation);
-}
 
 bool is_square(const Graph& graph, const Node& node) {
   if (node.operation != Operation(op::Binary{op::BinaryFunction::Pow})) return false;

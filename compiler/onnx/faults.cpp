@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "arch/error.h"
+#include "arch/shell_word.h"
 #include "arch/text.h"
-#include "compiler/onnx/shell_word.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "arch/error.h"
 #include "arch/files.h"
+#include "arch/shell_word.h"
 #include "arch/text.h"
-#include "compiler/onnx/shell_word.h"
 #include "compiler/onnx/source.h"
 
 namespace systola::onnx_import {

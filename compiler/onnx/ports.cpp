@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "arch/error.h"
+#include "arch/shell_word.h"
 #include "arch/text.h"
 #include "compiler/onnx/order.h"
-#include "compiler/onnx/shell_word.h"
 #include "runtime/graph/shapes.h"
 
 namespace systola::onnx_import {

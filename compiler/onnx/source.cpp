@@ -1,5 +1,6 @@
 #include "compiler/onnx/source.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
 
@@ -17,6 +18,8 @@ namespace systola::onnx_import {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr int read_block_bytes = 1 << 18;
 
 // Fields that are newer than the packaged ONNX classes.
 constexpr int node_overload_field = 8;
@@ -178,8 +181,10 @@ class Converter {
                     {},
                     {}};
     if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs[0];
+    // A function may refer to an attribute of its call many times.
+    const Converter converter(storage_, read_once_ && (node.type == "Constant" || node.type == "If"));
     for (auto& entry : *proto.mutable_attribute()) {
-      const auto [added, fresh] = node.attributes.emplace(clean(entry.name()), attribute(entry));
+      const auto [added, fresh] = node.attributes.emplace(clean(entry.name()), converter.attribute(entry));
       if (!fresh) refuse("node '{}' has the attribute '{}' twice", printable(node.name), printable(added->first));
       if (const auto* subgraph = std::get_if<std::shared_ptr<const SourceGraph>>(&added->second)) {
         append_captures(**subgraph, node.captures);
@@ -241,7 +246,8 @@ SourceModel read_source(const fs::path& path) {
   const auto storage = std::make_shared<Storage>();
   storage->folder = fs::absolute(path).parent_path();
   std::ifstream file(path, std::ios::binary);
-  if (!storage->model.ParseFromIstream(&file) || !is_whole(storage->model)) refuse_foreign_file(head, path);
+  google::protobuf::io::IstreamInputStream stream(&file, read_block_bytes);
+  if (!storage->model.ParseFromZeroCopyStream(&stream) || !is_whole(storage->model)) refuse_foreign_file(head, path);
   return convert_model(storage);
 }
 

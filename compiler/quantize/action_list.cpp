@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "arch/error.h"
 #include "compiler/quantize/weights.h"
 
 namespace systola {
@@ -39,6 +40,9 @@ std::vector<LaneValues> factorize(LaneValues factors, const LaneValues& allowed_
     factors = over(factors, pass);
     passes.push_back(std::move(pass));
   };
+  if (!all_lanes(count, [&](size_t j) { return std::isfinite(factors[j]); })) {
+    refuse("a layer scales its values by more than a float holds; check the model's weights");
+  }
   while (!all_lanes(count, fits)) {
     take_out(per_lane(count, [&](size_t j) { return fits(j) ? 1 : std::ceil(std::sqrt(grid.largest())); }));
   }

@@ -26,10 +26,6 @@ bool all_lanes(size_t count, Test test) {
   return true;
 }
 
-inline bool all_equal(const LaneValues& values, float value) {
-  return std::ranges::all_of(values, [&](float other) { return other == value; });
-}
-
 /// Among the lanes that mean something.
 inline float largest_of(const LaneValues& values, size_t channels) {
   return *std::max_element(values.begin(), values.begin() + static_cast<int64_t>(channels));

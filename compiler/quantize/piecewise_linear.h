@@ -14,7 +14,7 @@ struct PiecewiseLinear {
   std::vector<double> slopes;  ///< to the right of each knot, on the grid
 };
 
-/// The slope of a curve far to the right. All but Abs are flat far to the left.
+/// The slope of a curve far to the right. All are flat far to the left.
 double tail_slope(const op::Unary& function);
 
 /// Follows a curve to within half a step of the grid, or on a fine grid to within 5e-4 and more closely near zero, with

@@ -15,8 +15,8 @@ namespace {
 constexpr double kLostWeights = 0.25;
 /// A calibrated model earns a warning when an output's relative RMS error on the samples is past this.
 constexpr double kWarnedError = 0.02;
-/// The error is measured on as many samples as fit this many products, and on at least one.
-constexpr int64_t kCheckedProducts = 300'000'000;
+/// The error is measured on as many samples as fit this many multiply-accumulates, and on at least one.
+constexpr int64_t kCheckedMacs = 300'000'000;
 
 MachineBuffer quantize_buffer(const TiledBuffer& buffer, const LaneValues& scale, const Architecture& arch) {
   MachineBuffer result{buffer, std::vector<Scalar>(buffer.values.size())};
@@ -51,7 +51,7 @@ void warn_of_lost_weights(Quantized& quantized, const Architecture& arch) {
       others == 0 ? "" : " and of " + counted(others, "later layer"), arch.format().name, 100 * *first));
 }
 
-int64_t count_products(const TiledNetwork& network) {
+int64_t count_macs(const TiledNetwork& network) {
   int64_t count = 0;
   for (const TiledLayer& layer : network.layers) {
     for (const std::vector<Product>& products : layer.contraction.products) {
@@ -63,7 +63,7 @@ int64_t count_products(const TiledNetwork& network) {
 
 void warn_of_errors(Quantized& quantized, const TiledNetwork& network, const Architecture& arch,
                     const PortSamples& samples) {
-  const int64_t count = std::clamp<int64_t>(kCheckedProducts / (count_products(network) + 1), 1, std::ssize(samples));
+  const int64_t count = std::clamp<int64_t>(kCheckedMacs / (count_macs(network) + 1), 1, std::ssize(samples));
   const std::vector<TensorComparison> rows =
       compare_layers(network, quantized, arch, {samples.begin(), samples.begin() + count});
   std::string name;
@@ -89,7 +89,6 @@ Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune, co
   const PortSamples& samples = grid.is_float() ? no_samples : port_samples;
   Quantized result;
 
-  replace_abs(network);
   if (arch.is_extended()) split_for_drains(network);
   const Observations seen = observe(network, samples, arch);
   Ranges ranges = estimate_ranges(network, seen, arch);

@@ -7,6 +7,7 @@
 
 #include "arch/error.h"
 #include "compiler/quantize/drain_chain.h"
+#include "compiler/tile/layer_taps.h"
 
 namespace systola {
 namespace {
@@ -16,37 +17,6 @@ using step::Combiner;
 BufferId add_temporary(TiledNetwork& network, std::string name, int blocks, int pixels, int channels) {
   network.buffers.push_back({{std::move(name), BufferKind::Temporary, blocks, pixels}, channels, {}});
   return static_cast<BufferId>(network.buffers.size() - 1);
-}
-
-/// Starts a layer's value from a buffer of its own size.
-void assign_from(TiledLayer& layer, BufferId buffer) {
-  step::Combine assign;
-  for (int block = 0; block < layer.outline.blocks; ++block) {
-    assign.sources.push_back({static_cast<int>(layer.outline.taps.size()), block});
-  }
-  layer.outline.taps.push_back({buffer, {{.count = layer.outline.pixels}}});
-  layer.steps.emplace_back(std::move(assign));
-}
-
-/// The scheduler stages the input of every tap that a layer lists.
-void drop_unused_taps(TiledLayer& layer) {
-  std::vector<Tap> all = std::exchange(layer.outline.taps, {});
-  std::vector<int> renumbered(all.size(), -1);
-  const auto keep = [&](Source& source) {
-    if (source.tap < 0) return;
-    int& tap = renumbered[source.tap];
-    if (tap < 0) {
-      tap = static_cast<int>(layer.outline.taps.size());
-      layer.outline.taps.push_back(std::move(all[source.tap]));
-    }
-    source.tap = tap;
-  };
-  for (std::vector<Product>& products : layer.contraction.products) {
-    for (Product& product : products) keep(product.source);
-  }
-  for (Step& step : layer.steps) {
-    if (auto* combine = std::get_if<step::Combine>(&step)) std::ranges::for_each(combine->sources, keep);
-  }
 }
 
 /// A slope a that is too steep for a drain is a slope of 1/a on -|a| * v, with the sign put right afterwards.
@@ -104,7 +74,7 @@ class LayerSplitter {
       }
       part_.steps.push_back(std::move(step));
     }
-    if (parts_ > 1) drop_unused_taps(part_);
+    if (parts_ > 1) remove_unused_taps(part_);
     network_.layers.push_back(std::move(part_));
   }
 
@@ -150,7 +120,7 @@ class LayerSplitter {
     next.outline.macs = 0;
     next.contraction.products.resize(outline.blocks);
     if (carries_value) assign_from(next, std::get<step::Store>(part_.steps.back()).buffer);
-    drop_unused_taps(part_);
+    remove_unused_taps(part_);
     network_.layers.push_back(std::exchange(part_, std::move(next)));
     chain_ = DrainChain(zeros_, channels_);
     phase_ = Phase::Summing;
@@ -167,16 +137,6 @@ class LayerSplitter {
 };
 
 }  // namespace
-
-void replace_abs(TiledNetwork& network) {
-  for (TiledLayer& layer : network.layers) {
-    for (Step& step : layer.steps) {
-      const auto* curve = std::get_if<step::Curve>(&step);
-      if (curve == nullptr || curve->function.function != op::UnaryFunction::Abs) continue;
-      step = step::Slope{LaneValues(size_t{1} * layer.outline.blocks * network.lanes, -1)};
-    }
-  }
-}
 
 void split_for_drains(TiledNetwork& network) {
   for (TiledLayer& layer : std::exchange(network.layers, {})) LayerSplitter(network, std::move(layer)).run();

@@ -6,9 +6,6 @@
 
 namespace systola {
 
-/// Abs becomes a Slope of -1, so that every Curve is flat far to the left.
-void replace_abs(TiledNetwork& network);
-
 /// Cuts layers until each is one that extended hardware runs whole:
 ///
 ///   a contraction, an Assign, or an Assign and a Multiply;

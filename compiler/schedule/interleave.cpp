@@ -24,7 +24,7 @@ int64_t lead_cycles(Unit unit, const Architecture& arch) {
 }
 
 struct Lane {
-  std::vector<int32_t> waiting;  ///< with the next instruction last
+  std::vector<int32_t> waiting;             ///< with the next instruction last
   std::optional<CycleModel::Decoded> next;  ///< that one, once all it depends on is placed
 };
 

@@ -13,7 +13,7 @@ int input_end(const Run& run) { return run.in + (run.count - 1) * run.in_step + 
 
 /// Adds the pixels that `run` reads, unless the window would outgrow `largest`, and makes the run count from its start.
 /// Runs arrive in the order of their first pixels.
-bool add_to_window(Window& window, TileRun& run, int largest) {
+bool add_to_window(StagedWindow& window, TileRun& run, int largest) {
   const bool extends = !window.spans.empty() && run.in <= window.spans.back().end + kBridgedGap;
   const Extent before = extends ? window.spans.back() : Extent{run.in, run.in};
   const Extent after{before.begin, std::max<int64_t>(before.end, input_end(run))};
@@ -93,7 +93,7 @@ void PixelTiler::gather_windows(PixelTile& tile) const {
   std::stable_sort(reads.begin(), reads.end(), [](const Read& a, const Read& b) {
     return std::tie(a.source, a.reader, a.in) < std::tie(b.source, b.reader, b.in);
   });
-  std::vector<Window>& windows = tile.windows;
+  std::vector<StagedWindow>& windows = tile.windows;
   for (const Read& read : reads) {
     const bool alike = !windows.empty() && windows.back().source == read.source && windows.back().reader == read.reader;
     if (!alike || !add_to_window(windows.back(), *read.run, largest_window_)) {

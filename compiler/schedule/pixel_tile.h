@@ -11,7 +11,7 @@ namespace systola {
 enum class Reader : uint8_t { Array, VectorUnit };
 
 /// Pixels of a buffer in DRAM that are staged together, block by block, with the gaps between the spans left out.
-struct Window {
+struct StagedWindow {
   BufferId source = 0;
   Reader reader = Reader::Array;
   int blocks = 0;  ///< of the source
@@ -32,7 +32,7 @@ struct PixelTile {
   int first = 0;
   int count = 0;
   std::vector<std::vector<TileRun>> taps;
-  std::vector<Window> windows;
+  std::vector<StagedWindow> windows;
 };
 
 /// Cuts a layer's pixels into tiles, one at a time.

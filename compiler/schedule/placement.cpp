@@ -7,13 +7,13 @@
 #include "arch/error.h"
 #include "arch/extended.h"
 #include "compiler/schedule/scoreboard_model.h"
+#include "runtime/driver_program.h"
 
 namespace systola {
 namespace {
 
 /// The drivers' probe takes the last vector of local memory and the last two of DRAM0.
 constexpr int kProbeLocalVectors = 1;
-constexpr int kProbeDram0Vectors = 2;
 
 /// Inputs of products, inputs of actions and results are staged apart, and each needs at least one vector.
 constexpr int64_t kStagingPools = 3;
@@ -188,7 +188,7 @@ class Placer {
                                                                   : Home{Memory::Dram0, base, 1, buffer.blocks};
       placement_.dram0_vectors = std::max(placement_.dram0_vectors, base + buffer.vectors());
     }
-    if (const int64_t needed = placement_.dram0_vectors + kProbeDram0Vectors; needed > arch_.dram0_depth) {
+    if (const int64_t needed = placement_.dram0_vectors + kProbeVectors; needed > arch_.dram0_depth) {
       refuse(
           "the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
           needed, arch_.dram0_depth);

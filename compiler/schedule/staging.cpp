@@ -93,7 +93,7 @@ void leave_shared_banks(StagingSlots& slots, const std::vector<Extent>& free, co
 
 void SlotSizes::cover(const PixelTile& tile) {
   int windows = 0;
-  for (const Window& window : tile.windows) {
+  for (const StagedWindow& window : tile.windows) {
     int& size = window.reader == Reader::Array ? array : vector;
     size = std::max(size, window.size);
     if (window.reader == Reader::Array) windows += window.blocks;

@@ -198,7 +198,7 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
   double per_group = 0;
   double fetches = 0;
   const size_t size = tiling.blocks == layer.outline.blocks ? 0 : 1 + ceil_log2(tiling.blocks);
-  for (const Window& window : tile.windows) {
+  for (const StagedWindow& window : tile.windows) {
     double cycles = 0;
     for (const Extent span : window.spans) cycles += transfer_cycles(homes[window.source], span.size());
     if (window.reader == Reader::VectorUnit) {

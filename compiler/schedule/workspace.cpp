@@ -16,14 +16,14 @@ InputStager::InputStager(const LayerOutline& outline, const std::vector<Home>& h
 void InputStager::begin_tile(const PixelTile& tile) {
   tile_ = &tile;
   turns_.clear();
-  for (const Window& window : tile.windows) turns_.emplace_back(window.blocks, SlotPool::kNever);
+  for (const StagedWindow& window : tile.windows) turns_.emplace_back(window.blocks, SlotPool::kNever);
 }
 
 Walk InputStager::locate(Source source, const TileRun& run) {
   if (run.window == kNoWindow) {
     return {homes_[outline_.taps[source.tap].source].address(source.block, run.in), run.in_step};
   }
-  const Window& window = tile_->windows[run.window];
+  const StagedWindow& window = tile_->windows[run.window];
   SlotPool& pool = window.reader == Reader::Array ? array_pool_ : vector_pool_;
   SlotPool::Turn& turn = turns_[run.window][source.block];
   if (!pool.still_holds(turn)) {
@@ -33,7 +33,7 @@ Walk InputStager::locate(Source source, const TileRun& run) {
   return {pool.address(turn) + run.in, run.in_step};
 }
 
-void InputStager::load(const Window& window, int block, int64_t address) {
+void InputStager::load(const StagedWindow& window, int block, int64_t address) {
   const Home& home = homes_[window.source];
   const size_t first = assembler_.position();
   for (const Extent span : window.spans) {

@@ -23,7 +23,7 @@ class InputStager {
   Walk locate(Source source, const TileRun& run);
 
  private:
-  void load(const Window& window, int block, int64_t address);
+  void load(const StagedWindow& window, int block, int64_t address);
 
   const LayerOutline& outline_;
   const std::vector<Home>& homes_;

@@ -78,10 +78,6 @@ Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
 
 }  // namespace
 
-bool is_product(const Node& node) {
-  return std::holds_alternative<op::Conv>(node.operation) || std::holds_alternative<op::MatMul>(node.operation);
-}
-
 Obstacle array_obstacle(const Graph& graph, const Node& node) {
   const auto of_operation = [&](const auto& operation) { return operation_obstacle(graph, node, operation); };
   if (Obstacle obstacle = std::visit(of_operation, node.operation)) return obstacle;

@@ -7,9 +7,6 @@
 
 namespace systola {
 
-/// A Conv or a MatMul, which never run on the host.
-bool is_product(const Node& node);
-
 /// Why the array cannot run a node, as a clause such as "it divides by zero"; nothing if it can.
 std::optional<std::string> array_obstacle(const Graph& graph, const Node& node);
 

@@ -3,15 +3,11 @@
 #include <span>
 #include <utility>
 
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/layer_taps.h"
 #include "compiler/tile/passes.h"
 
 namespace systola {
 namespace {
-
-bool all_equal(const LaneValues& values, float value) {
-  return std::ranges::all_of(values, [&](float other) { return other == value; });
-}
 
 /// Multiplies each output lane. Blocks that share a tile and differ in their scales get a copy each.
 void scale_contraction(Contraction<float>& contraction, const LaneValues& scale, int lanes) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/layer_taps.h"
 #include "compiler/tile/passes.h"
 
 namespace systola {

@@ -10,7 +10,7 @@ namespace {
 /// Scatters a kernel's weights into tiles, one output block at a time.
 class ContractionBuilder {
  public:
-  ContractionBuilder(TiledLayer& layer, const Kernel& kernel, const Operand& input, int lanes)
+  ContractionBuilder(TiledLayer& layer, const Kernel& kernel, const TableOperand& input, int lanes)
       : layer_(layer),
         kernel_(kernel),
         lanes_(lanes),
@@ -46,7 +46,7 @@ class ContractionBuilder {
     int lane = 0;
   };
 
-  void add_taps(const Operand& input) {
+  void add_taps(const TableOperand& input) {
     const PairTracer tracer(input);
     taps_.assign(input.maps.size() * positions_, kNone);
     for (int64_t position = 0; position < positions_; ++position) {
@@ -59,11 +59,11 @@ class ContractionBuilder {
     }
   }
 
-  void find_columns(const Operand& input) {
+  void find_columns(const TableOperand& input) {
     std::map<std::pair<int, int>, int> numbers;
     for (const auto& terms : input.channels) {
       first_row_.push_back(rows_.size());
-      for (const Operand::Term& term : terms) {
+      for (const TableOperand::Term& term : terms) {
         const auto [entry, is_new] = numbers.try_emplace({term.map, term.channel / lanes_}, columns_.size());
         if (is_new) columns_.push_back({term.map, term.channel / lanes_});
         rows_.push_back({entry->second, term.channel % lanes_});
@@ -163,7 +163,7 @@ Kernel diagonal_kernel(int64_t channels, std::vector<Pairs> positions, std::span
   return {.positions = std::move(positions), .groups = channels, .weights = weights};
 }
 
-void build_contraction(TiledLayer& layer, const Kernel& kernel, const Operand& input, int lanes) {
+void build_contraction(TiledLayer& layer, const Kernel& kernel, const TableOperand& input, int lanes) {
   ContractionBuilder builder(layer, kernel, input, lanes);
   for (int block = 0; block < layer.outline.blocks; ++block) builder.add_block(block);
   layer.contraction.bias.assign(int64_t{layer.outline.blocks} * lanes, 0);

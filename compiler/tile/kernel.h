@@ -28,6 +28,6 @@ struct Kernel {
 Kernel diagonal_kernel(int64_t channels, std::vector<Pairs> positions, std::span<const float> weights);
 
 /// Gives an empty layer the taps, products and tiles of a kernel, and a bias of zeros. Tiles of zeros are left out.
-void build_contraction(TiledLayer& layer, const Kernel& kernel, const Operand& input, int lanes);
+void build_contraction(TiledLayer& layer, const Kernel& kernel, const TableOperand& input, int lanes);
 
 }  // namespace systola

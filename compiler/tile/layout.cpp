@@ -46,13 +46,13 @@ int64_t broadcast_element(int64_t element, const Shape& result, const Shape& ope
   return index;
 }
 
-Grid broadcast_grid(const Layout& layout, const Shape& result, const Shape& operand) {
+Offsets broadcast_offsets(const Layout& layout, const Shape& result, const Shape& operand) {
   const bool same = element_count(operand) == element_count(result);
   const auto offset = [&](int64_t element) { return same ? element : broadcast_element(element, result, operand); };
-  Grid grid{std::vector<int64_t>(layout.pixels), std::vector<int64_t>(layout.channels)};
-  for (int64_t p = 0; p < layout.pixels; ++p) grid.pixel_offsets[p] = offset(layout.element(p, 0));
-  for (int64_t c = 0; c < layout.channels; ++c) grid.channel_offsets[c] = offset(layout.element(0, c));
-  return grid;
+  Offsets offsets{std::vector<int64_t>(layout.pixels), std::vector<int64_t>(layout.channels)};
+  for (int64_t p = 0; p < layout.pixels; ++p) offsets.pixel_offsets[p] = offset(layout.element(p, 0));
+  for (int64_t c = 0; c < layout.channels; ++c) offsets.channel_offsets[c] = offset(layout.element(0, c));
+  return offsets;
 }
 
 }  // namespace systola

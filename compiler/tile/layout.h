@@ -45,13 +45,13 @@ bool follows_axes(const Layout& layout, const Shape& shape);
 int64_t broadcast_element(int64_t element, const Shape& result, const Shape& operand);
 
 /// Picks a table out of a tensor: pixel p of channel c is its element pixel_offsets[p] + channel_offsets[c].
-struct Grid {
+struct Offsets {
   std::vector<int64_t> pixel_offsets;
   std::vector<int64_t> channel_offsets;
 };
 
 /// The table that `operand` gives when it is broadcast to `result`. The layout must follow the result's axes, unless
 /// the operand has one element or as many as the result.
-Grid broadcast_grid(const Layout& layout, const Shape& result, const Shape& operand);
+Offsets broadcast_offsets(const Layout& layout, const Shape& result, const Shape& operand);
 
 }  // namespace systola

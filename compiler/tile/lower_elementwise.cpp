@@ -41,7 +41,7 @@ class StepWriter {
   void add(Step step) { layer_.steps.push_back(std::move(step)); }
 
   void combine(Combiner combiner, const View& view, float scale = 1) {
-    const Operand operand = builder_.aligned_operand(view, layer_.shape, layer_.layout);
+    const TableOperand operand = builder_.aligned_operand(view, layer_.shape, layer_.layout);
     builder_.combine(layer_, combiner, operand, identity_pairs(layer_.layout.pixels), scale);
   }
 
@@ -62,13 +62,13 @@ class StepWriter {
 
   /// Nothing if the constant varies from pixel to pixel.
   std::optional<LaneValues> per_lane(const Tensor& tensor) const {
-    Grid grid = broadcast_grid(layer_.layout, layer_.shape, tensor.shape);
-    std::erase(grid.pixel_offsets, 0);
+    Offsets offsets = broadcast_offsets(layer_.layout, layer_.shape, tensor.shape);
+    std::erase(offsets.pixel_offsets, 0);
     std::vector<float> channels;
-    for (const int64_t offset : grid.channel_offsets) {
+    for (const int64_t offset : offsets.channel_offsets) {
       channels.push_back(tensor.floats[offset]);
       const auto differs = [&](int64_t pixel) { return tensor.floats[offset + pixel] != channels.back(); };
-      if (std::ranges::any_of(grid.pixel_offsets, differs)) return std::nullopt;
+      if (std::ranges::any_of(offsets.pixel_offsets, differs)) return std::nullopt;
     }
     return builder_.lane_values(layer_, channels, channels.back());
   }

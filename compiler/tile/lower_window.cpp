@@ -91,7 +91,7 @@ View lower_stage(NetworkBuilder& builder, const op::Window& stage, View input, i
     sum_slots(builder, layer, slots, input, input_layout);
   } else {
     const auto combiner = stage.reduction == op::Reduction::Max ? step::Combiner::Max : step::Combiner::Min;
-    const Operand operand = builder.aligned_operand(input, input.shape, input_layout);
+    const TableOperand operand = builder.aligned_operand(input, input.shape, input_layout);
     for (const Slot& slot : slots) {
       builder.combine(layer, layer.steps.empty() ? step::Combiner::Assign : combiner, operand, slot.pairs);
     }

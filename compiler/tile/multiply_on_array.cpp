@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/layer_taps.h"
 #include "compiler/tile/passes.h"
 
 namespace systola {
@@ -32,12 +32,7 @@ TiledLayer cut(TiledNetwork& network, TiledLayer& layer, BufferId final_buffer) 
   rest.outline.name += "#scaled";
   rest.outline.operators = "Affine";
   rest.outline.macs = 0;
-  step::Combine assign;
-  for (int block = 0; block < rest.outline.blocks; ++block) {
-    assign.sources.push_back({static_cast<int>(rest.outline.taps.size()), block});
-  }
-  rest.outline.taps.push_back({std::get<step::Store>(layer.steps.back()).buffer, {{0, 0, rest.outline.pixels}}});
-  rest.steps.emplace_back(std::move(assign));
+  assign_from(rest, std::get<step::Store>(layer.steps.back()).buffer);
   return rest;
 }
 

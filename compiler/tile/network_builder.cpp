@@ -17,7 +17,7 @@ int64_t row_pixels(const Shape& shape, const Layout& layout) {
   return layout.pixels % width == 0 ? width : 1;
 }
 
-bool is_worth_copying(const Operand& input, const Kernel& kernel, int lanes) {
+bool is_worth_copying(const TableOperand& input, const Kernel& kernel, int lanes) {
   const OperandCost cost = estimate_cost(input, lanes);
   double passes = 0;
   for (const Pairs& pairs : kernel.positions) {
@@ -74,13 +74,13 @@ View NetworkBuilder::add_buffer(BufferKind kind, const Shape& shape, const Layou
 
 View NetworkBuilder::add_constant(const Tensor& constant, const Shape& shape, const Layout& layout) {
   View view = add_buffer(BufferKind::Constant, shape, layout);
-  const Grid grid = broadcast_grid(layout, shape, constant.shape);
+  const Offsets offsets = broadcast_offsets(layout, shape, constant.shape);
   std::vector<float>& values = network_.buffers.back().values;
   values.resize(layout.vectors(lanes()) * lanes());
   for (int64_t channel = 0; channel < layout.channels; ++channel) {
     for (int64_t pixel = 0; pixel < layout.pixels; ++pixel) {
       values[(channel / lanes() * layout.pixels + pixel) * lanes() + channel % lanes()] =
-          constant.floats[grid.pixel_offsets[pixel] + grid.channel_offsets[channel]];
+          constant.floats[offsets.pixel_offsets[pixel] + offsets.channel_offsets[channel]];
     }
   }
   return view;
@@ -106,7 +106,7 @@ View NetworkBuilder::finish_layer(DraftLayer layer) {
 }
 
 void NetworkBuilder::contract(DraftLayer& layer, const Kernel& kernel, View& input, const Layout& input_layout) {
-  Operand operand = make_operand(input, input.shape, input_layout);
+  TableOperand operand = make_operand(input, input.shape, input_layout);
   if (is_worth_copying(operand, kernel, lanes())) {
     input = copy(operand, input.shape, input_layout);
     operand = make_operand(input, input.shape, input_layout);
@@ -114,15 +114,15 @@ void NetworkBuilder::contract(DraftLayer& layer, const Kernel& kernel, View& inp
   build_contraction(layer, kernel, operand, lanes());
 }
 
-Operand NetworkBuilder::aligned_operand(const View& view, const Shape& shape, const Layout& layout) {
+TableOperand NetworkBuilder::aligned_operand(const View& view, const Shape& shape, const Layout& layout) {
   check_fits(shape, layout);
-  Operand operand = make_operand(view, shape, layout);
+  TableOperand operand = make_operand(view, shape, layout);
   if (aligned_blocks(operand, lanes())) return operand;
   return make_operand(copy(operand, shape, layout), shape, layout);
 }
 
-void NetworkBuilder::combine(DraftLayer& layer, step::Combiner combiner, const Operand& operand, const Pairs& pairs,
-                             float scale) const {
+void NetworkBuilder::combine(DraftLayer& layer, step::Combiner combiner, const TableOperand& operand,
+                             const Pairs& pairs, float scale) const {
   step::Combine combine{combiner, aligned_blocks(operand, lanes()).value_or(std::vector<Source>())};
   SYSTOLA_CHECK(!combine.sources.empty(), "an operand of layer '{}' is not aligned", layer.outline.name);
   for (Source& source : combine.sources) source.tap += static_cast<int>(layer.outline.taps.size());
@@ -131,7 +131,7 @@ void NetworkBuilder::combine(DraftLayer& layer, step::Combiner combiner, const O
   layer.steps.emplace_back(std::move(combine));
 }
 
-View NetworkBuilder::copy(const Operand& operand, const Shape& shape, const Layout& layout) {
+View NetworkBuilder::copy(const TableOperand& operand, const Shape& shape, const Layout& layout) {
   static constexpr std::array<float, 1> kOne{1};
   DraftLayer layer = start_layer(shape, layout);
   layer.outline.operators = "Copy";

@@ -52,14 +52,14 @@ class NetworkBuilder {
   void contract(DraftLayer& layer, const Kernel& kernel, View& input, const Layout& input_layout);
 
   /// The view, broadcast to `shape`, as an operand that aligned_blocks accepts: a copy if need be.
-  Operand aligned_operand(const View& view, const Shape& shape, const Layout& layout);
+  TableOperand aligned_operand(const View& view, const Shape& shape, const Layout& layout);
 
   /// Appends a step that reads an aligned operand through `pairs`.
-  void combine(DraftLayer& layer, step::Combiner combiner, const Operand& operand, const Pairs& pairs,
+  void combine(DraftLayer& layer, step::Combiner combiner, const TableOperand& operand, const Pairs& pairs,
                float scale = 1) const;
 
   /// A new buffer with the operand's contents.
-  View copy(const Operand& operand, const Shape& shape, const Layout& layout);
+  View copy(const TableOperand& operand, const Shape& shape, const Layout& layout);
 
   /// One value for each lane of the layer. Lanes past the last channel get `padding`.
   LaneValues lane_values(const DraftLayer& layer, std::span<const float> channels, float padding) const;

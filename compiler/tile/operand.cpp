@@ -11,18 +11,18 @@
 namespace systola {
 namespace {
 
-Operand plain_operand(const View& view) {
-  Operand operand{view.layout.pixels, {{view.buffer, identity_pairs(view.layout.pixels)}}};
+TableOperand plain_operand(const View& view) {
+  TableOperand operand{view.layout.pixels, {{view.buffer, identity_pairs(view.layout.pixels)}}};
   for (int channel = 0; channel < view.layout.channels; ++channel) operand.channels.push_back({{0, channel}});
   return operand;
 }
 
 /// The pixels of one channel of a table, by the buffer and the channel that hold them.
-std::map<std::pair<BufferId, int>, Pairs> split_channel(const View& view, const Grid& grid, int64_t channel) {
+std::map<std::pair<BufferId, int>, Pairs> split_channel(const View& view, const Offsets& offsets, int64_t channel) {
   std::map<std::pair<BufferId, int>, Pairs> parts;
   auto part = parts.end();
-  for (int pixel = 0; pixel < std::ssize(grid.pixel_offsets); ++pixel) {
-    const Place place = view.at(grid.pixel_offsets[pixel] + grid.channel_offsets[channel]);
+  for (int pixel = 0; pixel < std::ssize(offsets.pixel_offsets); ++pixel) {
+    const Place place = view.at(offsets.pixel_offsets[pixel] + offsets.channel_offsets[channel]);
     if (place.buffer == kNoBuffer) continue;
     const std::pair key(place.buffer, place.channel);
     if (part == parts.end() || part->first != key) part = parts.try_emplace(key).first;
@@ -33,13 +33,13 @@ std::map<std::pair<BufferId, int>, Pairs> split_channel(const View& view, const 
 
 }  // namespace
 
-Operand make_operand(const View& view, const Shape& shape, const Layout& layout) {
+TableOperand make_operand(const View& view, const Shape& shape, const Layout& layout) {
   if (view.is_plain() && view.layout == layout) return plain_operand(view);
-  const Grid grid = broadcast_grid(layout, shape, view.shape);
-  Operand operand{layout.pixels, {}, std::vector<std::vector<Operand::Term>>(layout.channels)};
-  std::map<Operand::PixelMap, int> numbers;
+  const Offsets offsets = broadcast_offsets(layout, shape, view.shape);
+  TableOperand operand{layout.pixels, {}, std::vector<std::vector<TableOperand::Term>>(layout.channels)};
+  std::map<TableOperand::PixelMap, int> numbers;
   for (int64_t channel = 0; channel < layout.channels; ++channel) {
-    for (auto& [holder, pairs] : split_channel(view, grid, channel)) {
+    for (auto& [holder, pairs] : split_channel(view, offsets, channel)) {
       const auto entry = numbers.try_emplace({holder.first, std::move(pairs)}, numbers.size()).first;
       operand.channels[channel].push_back({entry->second, holder.second});
     }
@@ -49,8 +49,8 @@ Operand make_operand(const View& view, const Shape& shape, const Layout& layout)
   return operand;
 }
 
-PairTracer::PairTracer(const Operand& operand) : operand_(operand), first_hop_(operand.pixels + 1) {
-  for (const Operand::PixelMap& map : operand.maps) {
+PairTracer::PairTracer(const TableOperand& operand) : operand_(operand), first_hop_(operand.pixels + 1) {
+  for (const TableOperand::PixelMap& map : operand.maps) {
     for (const Pair& pair : map.pairs) ++first_hop_[pair.out];
   }
   // Each entry starts as the end of its pixel's hops, and filling moves it to their beginning.
@@ -73,11 +73,11 @@ std::vector<Tap> PairTracer::taps(const Pairs& pairs) const {
   return taps;
 }
 
-std::optional<std::vector<Source>> aligned_blocks(const Operand& operand, int lanes) {
+std::optional<std::vector<Source>> aligned_blocks(const TableOperand& operand, int lanes) {
   std::vector<Source> sources;
   for (int channel = 0; channel < std::ssize(operand.channels); ++channel) {
     if (operand.channels[channel].size() != 1) return std::nullopt;
-    const Operand::Term& term = operand.channels[channel].front();
+    const TableOperand::Term& term = operand.channels[channel].front();
     const Source source{term.map, term.channel / lanes};
     if (channel % lanes == 0) sources.push_back(source);
     const bool whole = std::ssize(operand.maps[term.map].pairs) == operand.pixels;
@@ -86,7 +86,7 @@ std::optional<std::vector<Source>> aligned_blocks(const Operand& operand, int la
   return sources;
 }
 
-OperandCost estimate_cost(const Operand& operand, int lanes) {
+OperandCost estimate_cost(const TableOperand& operand, int lanes) {
   // A weight tile takes N + 1 cycles to load, however few vectors follow it.
   const auto pass = [&](int64_t vectors) { return std::max<int64_t>(vectors, lanes + 1); };
   OperandCost cost{.plain = ceil_div<int64_t>(std::ssize(operand.channels), lanes) * pass(operand.pixels)};
@@ -94,7 +94,7 @@ OperandCost estimate_cost(const Operand& operand, int lanes) {
   std::set<std::pair<int, int>> read_by_block;
   for (int channel = 0; channel < std::ssize(operand.channels); ++channel) {
     if (channel % lanes == 0) read_by_block.clear();
-    for (const Operand::Term& term : operand.channels[channel]) {
+    for (const TableOperand::Term& term : operand.channels[channel]) {
       if (!read_by_block.emplace(term.map, term.channel / lanes).second) continue;
       const int64_t cycles = pass(std::ssize(operand.maps[term.map].pairs));
       cost.diagonal += cycles;

@@ -11,7 +11,7 @@ namespace systola {
 /// A view as the table of pixels by channels that a layer wants to read. Each channel is a sum of terms, and each term
 /// is one channel of a buffer under a map of pixels. Most views need one term a channel and very few maps; the reader
 /// folds the maps into its runs and the channels into its weight tiles.
-struct Operand {
+struct TableOperand {
   struct PixelMap {
     BufferId buffer = 0;
     Pairs pairs;  ///< from the table's pixels, as `out`, to the buffer's; a pixel that is missing is zero
@@ -28,13 +28,13 @@ struct Operand {
   std::vector<std::vector<Term>> channels;
 };
 
-/// The view, broadcast to `shape`, as a table in the given layout. See broadcast_grid for what that must be.
-Operand make_operand(const View& view, const Shape& shape, const Layout& layout);
+/// The view, broadcast to `shape`, as a table in the given layout. See broadcast_offsets for what that must be.
+TableOperand make_operand(const View& view, const Shape& shape, const Layout& layout);
 
 /// Carries pairs that read an operand's pixels through to its buffers.
 class PairTracer {
  public:
-  explicit PairTracer(const Operand& operand);
+  explicit PairTracer(const TableOperand& operand);
 
   /// A tap for each of the operand's maps. It has no runs if the pairs miss the map.
   std::vector<Tap> taps(const Pairs& pairs) const;
@@ -45,14 +45,14 @@ class PairTracer {
     int pixel = 0;
   };
 
-  const Operand& operand_;
+  const TableOperand& operand_;
   std::vector<int64_t> first_hop_;  ///< for each pixel, and one for the end
   std::vector<Hop> hops_;
 };
 
 /// For each block, the map (as the source's tap) and the block that hold all of its pixels in the right lanes. Nothing
 /// if any block is otherwise, since only the array moves data between lanes.
-std::optional<std::vector<Source>> aligned_blocks(const Operand& operand, int lanes);
+std::optional<std::vector<Source>> aligned_blocks(const TableOperand& operand, int lanes);
 
 /// Rough array cycles to pass over an operand once.
 struct OperandCost {
@@ -61,6 +61,6 @@ struct OperandCost {
   int64_t plain = 0;     ///< either of those, after a copy
 };
 
-OperandCost estimate_cost(const Operand& operand, int lanes);
+OperandCost estimate_cost(const TableOperand& operand, int lanes);
 
 }  // namespace systola

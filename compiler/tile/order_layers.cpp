@@ -2,7 +2,7 @@
 #include <set>
 #include <utility>
 
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/layer_taps.h"
 #include "compiler/tile/passes.h"
 
 namespace systola {

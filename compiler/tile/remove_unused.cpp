@@ -2,26 +2,12 @@
 #include <span>
 #include <utility>
 
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/keep_used.h"
+#include "compiler/tile/layer_taps.h"
 #include "compiler/tile/passes.h"
 
 namespace systola {
 namespace {
-
-/// Keeps the used items, each of `size` elements, and gives their new numbers.
-template <typename T>
-std::vector<int> keep_used(std::vector<T>& items, const std::vector<bool>& used, int64_t size = 1) {
-  std::vector<int> numbers(used.size());
-  int kept = 0;
-  for (int64_t item = 0; item < std::ssize(used); ++item) {
-    if (!used[item]) continue;
-    const auto first = items.begin() + item * size;
-    if (kept != item) std::move(first, first + size, items.begin() + kept * size);
-    numbers[item] = kept++;
-  }
-  items.resize(kept * size);
-  return numbers;
-}
 
 void remove_unused_tiles(Contraction<float>& contraction, int64_t tile_size) {
   std::vector<bool> used(contraction.tiles.size() / tile_size);
@@ -36,13 +22,6 @@ void remove_unused_tiles(Contraction<float>& contraction, int64_t tile_size) {
   for (std::vector<Product>& products : contraction.products) {
     for (Product& product : products) product.tile = numbers[product.tile];
   }
-}
-
-void remove_unused_taps(TiledLayer& layer) {
-  std::vector<bool> used(layer.outline.taps.size());
-  for_each_source(layer, [&](const Source& source) { used[source.tap] = true; });
-  const std::vector<int> numbers = keep_used(layer.outline.taps, used);
-  for_each_source(layer, [&](Source& source) { source.tap = numbers[source.tap]; });
 }
 
 void remove_unused_steps(std::vector<Step>& steps, const std::vector<bool>& used_buffers) {

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "arch/error.h"
+#include "arch/shell_word.h"
 #include "arch/text.h"
-#include "compiler/onnx/shell_word.h"
+#include "compiler/graph/products.h"
 #include "compiler/tile/array_support.h"
 #include "compiler/tile/channel_axes.h"
 
@@ -141,8 +142,7 @@ class SideAssigner {
     if (unlisted > 0) lines.push_back(fmt::format("and {} of the same kinds", counted(unlisted, "more node")));
     const std::vector<std::string> cut = cut_before(refused);
     if (cut.empty()) refuse("{}\nNothing is computed before that, so export the model without it", join(lines, "\n"));
-    refuse("{}\nTo compile the model up to there, give -o {}", join(lines, "\n"),
-           onnx_import::shell_word(join(cut, ",")));
+    refuse("{}\nTo compile the model up to there, give -o {}", join(lines, "\n"), shell_word(join(cut, ",")));
   }
 
   /// Whether a large channels-first tensor is reshaped across its channels. The array would turn lanes into pixels, at

@@ -2,6 +2,7 @@
 
 // The tiled IR in real numbers. It knows the array's size and nothing else of the machine.
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,6 +15,10 @@ namespace systola {
 
 /// One number for each lane of each block.
 using LaneValues = std::vector<float>;
+
+inline bool all_equal(const LaneValues& values, float value) {
+  return std::ranges::all_of(values, [&](float other) { return other == value; });
+}
 
 /// Each step changes, or stores, the running value v of every lane, block and pixel.
 namespace step {

@@ -1,9 +1,9 @@
 #include "rtl/boards/vivado_project.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "arch/error.h"
+#include "arch/shell_word.h"
 
 namespace systola {
 namespace {
@@ -30,16 +30,6 @@ std::string settings_script(const std::vector<RtlFile>& core, const std::string&
     if (file.name.ends_with(".sv") || file.name.ends_with(".v")) text += fmt::format("  {}\n", file.name);
   }
   return text + "}\n";
-}
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("/._-").find(static_cast<char>(letter)) != std::string::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
 }
 
 }  // namespace

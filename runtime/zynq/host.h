@@ -26,9 +26,9 @@ class Registers {
 };
 
 /// Physically contiguous memory. The fabric does not see the processor's caches.
-class Buffer {
+class DmaBuffer {
  public:
-  virtual ~Buffer() = default;
+  virtual ~DmaBuffer() = default;
 
   virtual std::span<uint8_t> bytes() = 0;
   virtual uint64_t physical_address() const = 0;
@@ -46,7 +46,7 @@ class ContiguousMemory {
   virtual ~ContiguousMemory() = default;
 
   /// Refuses with the likely cause when there is no room.
-  virtual std::unique_ptr<Buffer> allocate(size_t size_bytes) = 0;
+  virtual std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) = 0;
 };
 
 }  // namespace systola

@@ -45,7 +45,7 @@ class UdmabufMemory final : public ContiguousMemory {
     bytes_ = device_.map(0, size_bytes);
   }
 
-  std::unique_ptr<Buffer> allocate(size_t size_bytes) override {
+  std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override {
     const size_t size = round_up(size_bytes, kPageBytes);
     const std::scoped_lock lock(mutex_);
     size_t start = 0;
@@ -63,7 +63,7 @@ class UdmabufMemory final : public ContiguousMemory {
   }
 
  private:
-  class Part final : public Buffer {
+  class Part final : public DmaBuffer {
    public:
     Part(UdmabufMemory& whole, size_t start, size_t size) : whole_(&whole), start_(start), size_(size) {}
     Part(const Part&) = delete;

@@ -13,7 +13,7 @@ constexpr size_t kSmallestBufferBytes = 8192;
 constexpr size_t kPageBytes = 4096;
 constexpr uint64_t kFabricAddresses = uint64_t{1} << 32;
 
-std::unique_ptr<Buffer> allocate(ContiguousMemory& memory, size_t size_bytes, std::string_view purpose) {
+std::unique_ptr<DmaBuffer> allocate(ContiguousMemory& memory, size_t size_bytes, std::string_view purpose) {
   try {
     return memory.allocate(size_bytes);
   } catch (const UserError& error) {

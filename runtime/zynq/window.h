@@ -24,7 +24,7 @@ class Window {
  private:
   std::span<uint8_t> part(size_t offset_bytes, size_t size_bytes);
 
-  std::unique_ptr<Buffer> buffer_;
+  std::unique_ptr<DmaBuffer> buffer_;
   size_t start_ = 0;
   size_t size_ = 0;
 };

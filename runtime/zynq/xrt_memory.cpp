@@ -45,7 +45,7 @@ struct Xrt {
 
 using Handle = std::unique_ptr<void, int (*)(void*)>;
 
-class XrtBuffer final : public Buffer {
+class XrtBuffer final : public DmaBuffer {
  public:
   XrtBuffer(const Xrt& xrt, Handle handle, size_t size_bytes)
       : xrt_(&xrt), handle_(std::move(handle)), address_(xrt.address(handle_.get())) {
@@ -80,7 +80,7 @@ class XrtMemory final : public ContiguousMemory {
     if (!device_) refuse("XRT finds no device. Run as root, with the zocl kernel module loaded");
   }
 
-  std::unique_ptr<Buffer> allocate(size_t size_bytes) override {
+  std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override {
     Handle handle(xrt_.allocate(device_.get(), size_bytes, kCacheable, kProcessorMemory), xrt_.release);
     if (!handle) {
       refuse(

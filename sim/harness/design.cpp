@@ -50,22 +50,22 @@ std::string choose_top(const std::vector<RtlFile>& sources, const std::filesyste
 
 }  // namespace
 
-Design our_design(const Architecture& arch, const RtlOptions& options) {
+VerilogDesign our_design(const Architecture& arch, const RtlOptions& options) {
   // One name for all, so that the cache does not depend on what the .tarch is called.
   constexpr std::string_view kName = "simulated";
-  Design design{.top = top_module_name(kName), .sources = rtl_files(arch, kName, options), .is_ours = true};
+  VerilogDesign design{.top = top_module_name(kName), .sources = rtl_files(arch, kName, options), .is_ours = true};
   std::erase_if(design.sources, [](const RtlFile& file) { return file.name.ends_with(".h"); });
   return design;
 }
 
-Design read_design(const std::filesystem::path& folder) {
+VerilogDesign read_design(const std::filesystem::path& folder) {
   std::error_code error;
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder, error), {});
   if (error) refuse("cannot read the folder of Verilog {}: {}", folder.string(), error.message());
   std::ranges::sort(paths);
   std::stable_partition(paths.begin(), paths.end(),
                         [](const auto& path) { return path.string().ends_with("_pkg.sv"); });
-  Design design;
+  VerilogDesign design;
   for (const std::filesystem::path& path : paths) {
     const std::string extension = extension_of(path);
     std::string name = path.filename().string();

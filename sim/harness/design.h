@@ -9,16 +9,16 @@
 namespace systola {
 
 /// Verilog with Tensil's ports on its top.
-struct Design {
+struct VerilogDesign {
   std::string top;
   std::vector<RtlFile> sources;  ///< in an order that compiles
   std::vector<RtlFile> headers;
   bool is_ours = false;
 };
 
-Design our_design(const Architecture& arch, const RtlOptions& options);
+VerilogDesign our_design(const Architecture& arch, const RtlOptions& options);
 
 /// The .v and .sv files of a folder. Refuses one without exactly one such top.
-Design read_design(const std::filesystem::path& folder);
+VerilogDesign read_design(const std::filesystem::path& folder);
 
 }  // namespace systola

@@ -50,7 +50,7 @@ std::string pin_list(const fs::path& header) {
 
 class Builder {
  public:
-  Builder(const Design& design, bool with_waveform)
+  Builder(const VerilogDesign& design, bool with_waveform)
       : design_(design),
         with_waveform_(with_waveform),
         verilator_(require_tool({"verilator"}, "verilator")),
@@ -167,7 +167,7 @@ class Builder {
            result.output.substr(0, kShownBytes));
   }
 
-  const Design& design_;
+  const VerilogDesign& design_;
   bool with_waveform_;
   fs::path verilator_;
   fs::path compiler_;
@@ -176,7 +176,8 @@ class Builder {
 
 }  // namespace
 
-fs::path verilate(const Design& design, bool with_waveform, const std::function<void(const std::string&)>& announce) {
+fs::path verilate(const VerilogDesign& design, bool with_waveform,
+                  const std::function<void(const std::string&)>& announce) {
   Builder builder(design, with_waveform);
   return cached_build("core.so", builder.recipe(), [&](const fs::path& folder) {
     if (announce) announce("Building the simulator with Verilator, once for this hardware");

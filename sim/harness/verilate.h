@@ -9,7 +9,7 @@
 namespace systola {
 
 /// The shared library that simulates `design` behind the interface of shim.h, built on first use.
-std::filesystem::path verilate(const Design& design, bool with_waveform,
+std::filesystem::path verilate(const VerilogDesign& design, bool with_waveform,
                                const std::function<void(const std::string&)>& announce);
 
 }  // namespace systola

@@ -1,4 +1,4 @@
-"""Operators with random shapes and attributes must agree with onnxruntime. SYSTOLA_SEEDS sets how many of each."""
+"""Operators with random shapes and attributes must agree with onnxruntime. SYSTOLA_COUNT sets how many of each."""
 
 import os
 
@@ -7,7 +7,7 @@ import pytest
 from models import Model, assert_matches, operations
 from onnx import helper
 
-SEEDS = int(os.environ.get("SYSTOLA_SEEDS", "25"))
+SEEDS = int(os.environ.get("SYSTOLA_COUNT", "25"))
 CASES = []
 
 

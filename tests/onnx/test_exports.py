@@ -98,6 +98,16 @@ def test_functions_with_attributes_and_defaults():
     assert_matches(m, [m.Inner(x, slope=0.7, domain="local"), m.Outer(x, domain="local")])
 
 
+def test_a_function_reads_a_tensor_attribute_twice():
+    body = [helper.make_node("Constant", [], [name]) for name in "st"]
+    for node in body:
+        node.attribute.append(AttributeProto(name="value", ref_attr_name="factor", type=AttributeProto.TENSOR))
+    body += [helper.make_node("Mul", "as", "b"), helper.make_node("Add", "bt", "c")]
+    m = Model()
+    m.functions = [helper.make_function("local", "F", "a", "c", body, [helper.make_opsetid("", 18)], ["factor"])]
+    assert_matches(m, [m.F(m.input(9), factor=numpy_helper.from_array(m.floats(9)), domain="local")])
+
+
 @pytest.mark.parametrize(("width", "expected"), [(1, ["Clip", "Reshape"]), (2, ["Clip", "Tanh"])])
 def test_if_takes_the_branch_that_shapes_choose(width, expected):
     def branch(kind):

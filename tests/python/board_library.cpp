@@ -4,7 +4,7 @@
 #include "arch/error.h"
 #include "tests/boards/rtl/rtl_core.h"
 
-using systola::Buffer;
+using systola::DmaBuffer;
 using systola::SimulatedBoard;
 
 extern "C" {
@@ -19,7 +19,7 @@ void board_write(SimulatedBoard* board, uint32_t offset, uint32_t value) { board
 void board_fail_transfer(SimulatedBoard* board, uint32_t status) { board->settings.dma_error = status; }
 int64_t board_allocated_bytes(SimulatedBoard* board) { return board->counts().allocated_bytes; }
 
-Buffer* board_allocate(SimulatedBoard* board, size_t size) {
+DmaBuffer* board_allocate(SimulatedBoard* board, size_t size) {
   try {
     return board->allocate(size).release();
   } catch (const systola::UserError&) {
@@ -27,9 +27,9 @@ Buffer* board_allocate(SimulatedBoard* board, size_t size) {
   }
 }
 
-void buffer_free(Buffer* buffer) { delete buffer; }
-uint8_t* buffer_bytes(Buffer* buffer) { return buffer->bytes().data(); }
-uint64_t buffer_address(Buffer* buffer) { return buffer->physical_address(); }
-void buffer_flush(Buffer* buffer, size_t offset, size_t size) { buffer->flush(offset, size); }
-void buffer_invalidate(Buffer* buffer, size_t offset, size_t size) { buffer->invalidate(offset, size); }
+void buffer_free(DmaBuffer* buffer) { delete buffer; }
+uint8_t* buffer_bytes(DmaBuffer* buffer) { return buffer->bytes().data(); }
+uint64_t buffer_address(DmaBuffer* buffer) { return buffer->physical_address(); }
+void buffer_flush(DmaBuffer* buffer, size_t offset, size_t size) { buffer->flush(offset, size); }
+void buffer_invalidate(DmaBuffer* buffer, size_t offset, size_t size) { buffer->invalidate(offset, size); }
 }

@@ -18,8 +18,7 @@ using enum op::UnaryFunction;
 
 const std::vector<op::Unary>& curves() {
   static const std::vector<op::Unary> all = {{HardSwish}, {Sigmoid},  {Tanh},     {Silu},      {Mish},
-                                             {Gelu},      {GeluTanh}, {Softplus}, {Elu, 1, 1}, {Elu, 1.673F, 1.051F},
-                                             {Abs}};
+                                             {Gelu},      {GeluTanh}, {Softplus}, {Elu, 1, 1}, {Elu, 1.673F, 1.051F}};
   return all;
 }
 
@@ -131,9 +130,9 @@ NetworkBuilder random_network(int seed) {
   return builder;
 }
 
-/// SYSTOLA_RANDOM_NETWORKS asks for a longer sweep.
+/// SYSTOLA_COUNT asks for a longer sweep.
 int random_network_count() {
-  const char* setting = std::getenv("SYSTOLA_RANDOM_NETWORKS");
+  const char* setting = std::getenv("SYSTOLA_COUNT");
   return setting == nullptr ? 60 : std::stoi(setting);
 }
 

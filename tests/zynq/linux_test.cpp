@@ -98,8 +98,8 @@ TEST_F(LinuxHostTest, TellsMemoryFromADma) {
 TEST_F(LinuxHostTest, CutsBuffersFromAUdmabuf) {
   put_udmabuf();
   const LinuxHost host = open();
-  std::unique_ptr<Buffer> first = host.memory->allocate(10000);
-  const std::unique_ptr<Buffer> second = host.memory->allocate(8192);
+  std::unique_ptr<DmaBuffer> first = host.memory->allocate(10000);
+  const std::unique_ptr<DmaBuffer> second = host.memory->allocate(8192);
   EXPECT_EQ(first->physical_address(), 0x1F10'0000U);
   EXPECT_EQ(second->physical_address(), 0x1F10'3000U);
   second->bytes()[5] = 'x';
@@ -123,7 +123,7 @@ TEST_F(LinuxHostTest, PrefersXrt) {
   EXPECT_EQ(open({.memory = "udmabuf0"}).memory->allocate(8192)->physical_address(), 0x1F10'0000U);
 
   const LinuxHost host = open();
-  const std::unique_ptr<Buffer> buffer = host.memory->allocate(8192);
+  const std::unique_ptr<DmaBuffer> buffer = host.memory->allocate(8192);
   EXPECT_EQ(buffer->physical_address(), 0x7840'0000U);
   std::ranges::fill(buffer->bytes(), 7);
   buffer->flush(100, 2);

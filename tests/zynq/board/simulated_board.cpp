@@ -17,7 +17,7 @@ constexpr size_t kPageBytes = 4096;
 
 }  // namespace
 
-class SimulatedBoard::CachedBuffer final : public Buffer {
+class SimulatedBoard::CachedBuffer final : public DmaBuffer {
  public:
   CachedBuffer(SimulatedBoard& board, uint64_t address, size_t size_bytes)
       : board_(&board), address_(address), cache_(size_bytes, 0x3C) {}
@@ -117,7 +117,7 @@ void SimulatedBoard::start_transfer() {
   if (dma_.is_busy) core_->offer(bytes);
 }
 
-std::unique_ptr<Buffer> SimulatedBoard::allocate(size_t size_bytes) {
+std::unique_ptr<DmaBuffer> SimulatedBoard::allocate(size_t size_bytes) {
   const std::scoped_lock lock(mutex_);
   if (counts_.allocated_bytes + size_bytes > settings.pool_bytes) refuse("the pool is used up");
   // An unmapped page after each buffer catches overruns.

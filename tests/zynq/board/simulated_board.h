@@ -56,7 +56,7 @@ class SimulatedBoard final : public Registers, public ContiguousMemory, private 
 
   uint32_t read(uint32_t offset_bytes) override;
   void write(uint32_t offset_bytes, uint32_t value) override;
-  std::unique_ptr<Buffer> allocate(size_t size_bytes) override;
+  std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override;
 
   BoardCounts counts();
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace systola::onnx_import {
+namespace systola {
 
 /// Quoted where needed, so that a suggested command can be pasted into a shell whatever a path or a name holds.
 inline std::string shell_word(std::string_view text) {
@@ -14,4 +14,4 @@ inline std::string shell_word(std::string_view text) {
   return word + "'";
 }
 
-}  // namespace systola::onnx_import
+}  // namespace systola

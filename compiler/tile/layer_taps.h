@@ -35,4 +35,10 @@ std::optional<BufferId> whole_source(const TiledNetwork& network, const TiledLay
 /// Moves the taps of `from` behind those of `to`, and renumbers the sources of `from` to match.
 void move_taps(TiledLayer& from, TiledLayer& to);
 
+/// The scheduler stages the input of every tap that a layer lists.
+void remove_unused_taps(TiledLayer& layer);
+
+/// Starts a layer's value from a buffer of its own size.
+void assign_from(TiledLayer& layer, BufferId buffer);
+
 }  // namespace systola

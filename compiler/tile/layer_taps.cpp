@@ -1,6 +1,8 @@
-#include "compiler/tile/layer_queries.h"
+#include "compiler/tile/layer_taps.h"
 
 #include <algorithm>
+
+#include "compiler/tile/keep_used.h"
 
 namespace systola {
 
@@ -38,6 +40,22 @@ void move_taps(TiledLayer& from, TiledLayer& to) {
   for_each_source(from, [&](Source& source) { source.tap += static_cast<int>(to.outline.taps.size()); });
   for (Tap& tap : from.outline.taps) to.outline.taps.push_back(std::move(tap));
   from.outline.taps.clear();
+}
+
+void remove_unused_taps(TiledLayer& layer) {
+  std::vector<bool> used(layer.outline.taps.size());
+  for_each_source(layer, [&](const Source& source) { used[source.tap] = true; });
+  const std::vector<int> numbers = keep_used(layer.outline.taps, used);
+  for_each_source(layer, [&](Source& source) { source.tap = numbers[source.tap]; });
+}
+
+void assign_from(TiledLayer& layer, BufferId buffer) {
+  step::Combine assign;
+  for (int block = 0; block < layer.outline.blocks; ++block) {
+    assign.sources.push_back({static_cast<int>(layer.outline.taps.size()), block});
+  }
+  layer.outline.taps.push_back({buffer, {{.count = layer.outline.pixels}}});
+  layer.steps.emplace_back(std::move(assign));
 }
 
 }  // namespace systola
