@@ -47,6 +47,25 @@ Rewritten recognize_softplus(Rewriter& rewriter, const PendingNode& node) {
   return emit_activation(rewriter, {Softplus}, rewriter.operand(sum.base));
 }
 
+/// PyTorch's Softplus is x itself past a threshold, where the two no longer differ.
+Rewritten drop_softplus_threshold(const Rewriter& rewriter, const PendingNode& node) {
+  constexpr double least_threshold = 7;
+  const ValueId condition = node.inputs[0];
+  const auto* comparison = rewriter.produced_by<op::Binary>(condition);
+  if (comparison == nullptr || comparison->function != Less) return std::nullopt;
+  const std::optional<WithNumber> above =
+      as_with_number(rewriter, *comparison, {rewriter.operand(condition, 0), rewriter.operand(condition, 1)});
+  if (!above || !above->number_first || above->number < least_threshold) return std::nullopt;
+  const AffineForm curve = peel_affine(rewriter, {node.inputs[2]}, 1);
+  if (curve.offset != 0 || !is_unary(rewriter, curve.base, Softplus) || rewriter.operand(curve.base) != above->tensor) {
+    return std::nullopt;
+  }
+  const std::optional<Cubic> argument = as_cubic(rewriter, above->tensor, node.inputs[1]);
+  const bool continues_curve = argument && is_near(*argument, {0, 1 / curve.scale});
+  return continues_curve && rewriter.graph().shape(node.inputs[2]) == node.type.shape ? Rewritten(node.inputs[2])
+                                                                                      : std::nullopt;
+}
+
 /// outer.scale * clip(x) + outer.offset, if that runs from 0 to 1.
 Rewritten recognize_ramp(Rewriter& rewriter, const op::Unary& clip, ValueId x, const AffineForm& outer) {
   if (clip.function != Clip || !is_near(outer.scale * clip.alpha, -outer.offset) ||
@@ -116,6 +135,7 @@ Rewritten cancel_factor(Rewriter& rewriter, const AffineForm& step) {
 }  // namespace
 
 Rewritten recognize_simple_activation(Rewriter& rewriter, const PendingNode& node) {
+  if (std::holds_alternative<op::Select>(node.operation)) return drop_softplus_threshold(rewriter, node);
   if (const auto* unary = std::get_if<op::Unary>(&node.operation)) {
     return unary->function == Clip ? recognize_ramp(rewriter, *unary, node.inputs[0], {})
                                    : recognize_softplus(rewriter, node);

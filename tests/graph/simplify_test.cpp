@@ -124,6 +124,19 @@ TEST_F(Simplify, RecognizesSiluAndMish) {
   EXPECT_EQ(simplified(times(halved, b.unary(Sigmoid, halved))), "Mul Silu");
 }
 
+TEST_F(Simplify, DropsOnlyASoftplusThresholdThatChangesNothing) {
+  const auto softplus = [&](float beta, float threshold, ValueId beyond) {
+    const ValueId steep = scale(x, beta);
+    const ValueId curve = divide(b.unary(Softplus, steep), beta);
+    return b.add(op::Select{}, {b.binary(Less, number(threshold), steep), beyond, curve});
+  };
+  EXPECT_EQ(simplified(softplus(1, 20, x)), "Softplus");
+  EXPECT_EQ(simplified(softplus(5, 20, x)), "Mul Softplus Div");
+  EXPECT_EQ(simplified(times(x, b.unary(Tanh, softplus(1, 20, x)))), "Mish");
+  EXPECT_EQ(simplified(softplus(1, 2, x)), "Softplus Less Select");
+  EXPECT_EQ(simplified(softplus(5, 20, b.relu(x))), "Clip Mul Softplus Div Less Select");
+}
+
 TEST_F(Simplify, RecognizesGeluInEveryOrder) {
   const ValueId gate = add(b.unary(Erf, divide(x, 1.4142135F)), 1);
   EXPECT_EQ(simplified(scale(times(x, gate), 0.5F)), "Gelu");
