@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <unordered_set>
 
 #include "runtime/graph/fields.h"
 #include "runtime/graph/shapes.h"
@@ -53,14 +54,20 @@ Graph Rewriter::rewrite(const Graph& graph, std::span<const Rule> rules) {
     mapped[id] = builder.constant(graph.values[id].constant);
     builder.rename(mapped[id], graph.name(id));
   }
-  for (const Node& node : graph.nodes) {
+  // -o knows only the results of whole ONNX nodes, so a value from inside one takes the first such name that fits it.
+  std::unordered_set<ValueId> named(mapped.begin(), mapped.end());
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    const Node& node = graph.nodes[index];
     rewriter.node_name_ = node.name;
     rewriter.set_origin(node.origin);
     std::vector<ValueId> inputs = node.inputs;
     for (ValueId& id : inputs) id = mapped[id];
     const int64_t first_new = std::ssize(builder.graph().values);
-    mapped[node.result] = rewriter.emit(node.operation, std::move(inputs), graph.values[node.result].type);
-    if (mapped[node.result] >= first_new) builder.rename(mapped[node.result], graph.name(node.result));
+    const ValueId result = rewriter.emit(node.operation, std::move(inputs), graph.values[node.result].type);
+    const bool ends_onnx_node = index + 1 == graph.nodes.size() || graph.nodes[index + 1].name != node.name;
+    const bool gains_name = ends_onnx_node && named.insert(result).second;
+    if (result >= first_new || gains_name) builder.rename(result, graph.name(node.result));
+    mapped[node.result] = result;
   }
   for (const ValueId id : graph.outputs) {
     builder.label(graph.name(id), "Identity");

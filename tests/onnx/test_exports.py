@@ -38,6 +38,21 @@ def test_cut_drops_what_follows_unjudged(name):
     assert probe(m.save(last), "", name) == "input x1: [4]\nrelu0: [4] = Clip(x1) beta=inf\noutput relu0\n"
 
 
+def gelu(m, x):
+    return m.Mul(m.Mul(x, m.Add(m.Erf(m.Div(x, 2**0.5)), 1.0)), 0.5)
+
+
+def recurrence(m, x):
+    return m.Squeeze(m.RNN(x, m.floats(1, 3, 3), m.floats(1, 3, 3), hidden_size=3), [1])
+
+
+@pytest.mark.parametrize("build", [gelu, recurrence])
+def test_a_simplified_tensor_keeps_a_name_that_cuts_the_model(build):
+    m = Model()
+    features = build(m, m.input(2, 1, 3))
+    assert f"Softmax({features})" in probe(m.save(m.Softmax(features)))
+
+
 def test_unsorted_nodes_and_initializers_listed_as_inputs():
     m = Model(8)
     y = m.Sigmoid(m.Add(m.Relu(m.input(2, 3)), m.floats(3)))
