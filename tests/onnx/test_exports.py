@@ -129,7 +129,8 @@ def test_sequences_of_known_length():
     m = Model()
     parts = m.SplitToSequence(m.input(2, 7), 3, axis=1)
     parts = m.SequenceInsert(parts, m.Relu(m.SequenceAt(parts, -1)), 0)
-    assert_matches(m, [m.ConcatFromSequence(parts, axis=1), m.SequenceLength(parts)])
+    stacked = m.ConcatFromSequence(m.SplitToSequence("x0", axis=0, keepdims=0), axis=-1, new_axis=1)
+    assert_matches(m, [m.ConcatFromSequence(parts, axis=1), m.SequenceLength(parts), stacked])
 
 
 def test_ranges_as_old_pytorch_writes_them():
@@ -138,6 +139,21 @@ def test_ranges_as_old_pytorch_writes_them():
     ones = m.ConstantOfShape(m.Shape(x), value=numpy_helper.from_array(np.int64([1])))
     positions = m.Add(m.Squeeze(m.Transpose(m.NonZero(ones)), axes=[1]), m.Range(9, 0, -2))
     assert operations(assert_matches(m, m.Add(x, m.Cast(positions, to=TensorProto.FLOAT)))) == ["Add"]
+
+
+def test_standardized_weights_are_folded():
+    m = Model()
+    statistics = m.floats(4), m.floats(4), np.zeros(4, np.float32), np.ones(4, np.float32)
+    weights = m.BatchNormalization(m.floats(1, 4, 18), *statistics, training_mode=1, momentum=1.0, outputs=3)[0]
+    y = m.Conv(m.input(1, 2, 5, 5), m.Reshape(weights, [4, 2, 3, 3]))
+    assert operations(assert_matches(m, y)) == ["Conv"]
+
+
+def test_an_empty_list_does_not_decide_the_axis_of_a_concat():
+    m = Model()
+    x, empty = m.input(2, 3), np.zeros(0, np.float32)
+    outputs = [m.Concat(empty, x, x, axis=axis) for axis in (1, -1)]
+    assert_matches(m, outputs, [np.tile(m.feeds[x], 2)] * 2)
 
 
 def test_operators_of_early_converters():

@@ -32,6 +32,10 @@ FAULTS = {
     "index": (lambda m, x: m.Gather(x, [2], axis=1), ["index 2", "size 2"]),
     "split": (lambda m, x: m.Split(x, [1, 2], axis=2, outputs=2), ["[1,2]", "6"]),
     "training": (lambda m, x: m.Dropout(x, 0.5, True), ["evaluation mode"]),
+    "own statistics": (
+        lambda m, x: m.BatchNormalization(x, *[m.floats(2)] * 4, training_mode=1),
+        ["evaluation mode"],
+    ),
     "string": (lambda m, x: m.Cast(x, to=TensorProto.STRING), ["string", "float32"]),
     "division by zero": (lambda m, x: m.Div(m.Shape(x), 0), ["zero"]),
     "computed condition": (lambda m, x: m.If(m.Less(x, x)), ["'cond'", "constant"]),

@@ -29,20 +29,6 @@ ValueId scale_and_shift(GraphBuilder& builder, ValueId x, ValueId scale, ValueId
   return builder.binary(BinaryFunction::Add, builder.binary(BinaryFunction::Mul, x, scale), offset);
 }
 
-Operand batch_normalization(NodeReader& node) {
-  GraphBuilder& builder = node.builder();
-  const bool training =
-      node.opset() < 7 ? !node.flag("is_test") : node.flag("training_mode") || node.output_count() > 1;
-  if (training) refuse("it is in training mode; export the model in evaluation mode");
-  node.accept({"momentum"});  // for training
-  const bool per_pixel = !node.flag("spatial", true);
-  const auto parameter = [&](size_t index) { return per_channel(node, index, per_pixel); };
-  const ValueId deviation = root_of_sum(builder, parameter(4), node.real("epsilon", 1e-5F));
-  const ValueId scale = builder.binary(BinaryFunction::Div, parameter(1), deviation);
-  const ValueId scaled_mean = builder.binary(BinaryFunction::Mul, parameter(3), scale);
-  return scale_and_shift(builder, node.input(0), scale, builder.binary(BinaryFunction::Sub, parameter(2), scaled_mean));
-}
-
 struct Standardized {
   ValueId value = 0;
   ValueId mean = 0;
@@ -54,6 +40,32 @@ Standardized standardize(GraphBuilder& builder, ValueId x, const std::vector<int
   const ValueId centred = builder.binary(BinaryFunction::Sub, x, average);
   const ValueId deviation = root_of_sum(builder, mean(builder, square(builder, centred), axes), epsilon);
   return {builder.binary(BinaryFunction::Div, centred, deviation), average, deviation};
+}
+
+/// Weight standardisation is exported as a BatchNormalization in training mode, which uses its input's own statistics.
+ValueId standardize_weights(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const ValueId scale = per_channel(node, 1);
+  for (const size_t running : {3, 4}) node.input(running);
+  std::vector<int> axes = axes_from(2, node.rank(0));
+  axes.push_back(0);
+  const ValueId x = standardize(builder, node.input(0), axes, node.real("epsilon", 1e-5F)).value;
+  return scale_and_shift(builder, x, scale, per_channel(node, 2));
+}
+
+Operand batch_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const bool training =
+      node.opset() < 7 ? !node.flag("is_test") : node.flag("training_mode") || node.output_count() > 1;
+  node.accept({"momentum"});  // for the running statistics
+  const bool per_pixel = !node.flag("spatial", true);
+  if (training && builder.graph().constant(node.input(0)) != nullptr && !per_pixel) return standardize_weights(node);
+  if (training) refuse("it is in training mode; export the model in evaluation mode");
+  const auto parameter = [&](size_t index) { return per_channel(node, index, per_pixel); };
+  const ValueId deviation = root_of_sum(builder, parameter(4), node.real("epsilon", 1e-5F));
+  const ValueId scale = builder.binary(BinaryFunction::Div, parameter(1), deviation);
+  const ValueId scaled_mean = builder.binary(BinaryFunction::Mul, parameter(3), scale);
+  return scale_and_shift(builder, node.input(0), scale, builder.binary(BinaryFunction::Sub, parameter(2), scaled_mean));
 }
 
 float read_epsilon(NodeReader& node) {
@@ -136,7 +148,7 @@ Operand local_response_normalization(NodeReader& node) {
 
 std::span<const Operator> normalization_operators() {
   static constexpr auto table = std::to_array<Operator>({
-      {"BatchNormalization", batch_normalization, Place::Array, "not in training mode"},
+      {"BatchNormalization", batch_normalization, Place::Array, "in training mode only of a constant"},
       {"GroupNormalization", group_normalization, Place::Host},
       {"InstanceNormalization", instance_normalization, Place::Host},
       {"LRN", local_response_normalization, Place::Host},

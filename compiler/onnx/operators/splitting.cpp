@@ -55,30 +55,28 @@ Operand split_to_sequence(NodeReader& node) {
   return pieces;
 }
 
-ValueId concatenate(GraphBuilder& builder, std::vector<ValueId> parts, int axis) {
+ValueId concatenate(NodeReader& node, std::vector<ValueId> parts) {
+  GraphBuilder& builder = node.builder();
   // Exporters join empty lists of any rank and type.
   const auto empty = [&](ValueId part) { return element_count(builder.graph().shape(part)) == 0; };
   if (!std::ranges::all_of(parts, empty)) std::erase_if(parts, empty);
+  const int axis = node.axis("axis", {}, static_cast<int>(builder.shape(parts[0]).size()));
   return builder.add(op::Concat{axis}, std::move(parts));
 }
 
-Operand concat(NodeReader& node) {
-  return concatenate(node.builder(), node.inputs(), node.axis("axis", {}, node.rank(0)));
-}
+Operand concat(NodeReader& node) { return concatenate(node, node.inputs()); }
 
 Operand concat_from_sequence(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   Sequence parts = node.sequence(0);
   if (parts.empty()) refuse("its sequence is empty");
-  const bool stacks = node.flag("new_axis");
-  const size_t rank = builder.shape(parts[0]).size();
-  const int axis = node.axis("axis", {}, static_cast<int>(rank) + (stacks ? 1 : 0));
+  if (!node.flag("new_axis")) return concatenate(node, parts);
   for (ValueId& part : parts) {
     Shape shape = builder.shape(part);
-    if (stacks && shape.size() == rank) shape.insert(shape.begin() + axis, 1);
+    shape.insert(shape.begin() + node.axis("axis", {}, static_cast<int>(shape.size()) + 1), 1);
     part = builder.reshape(part, shape);
   }
-  return concatenate(builder, parts, axis);
+  return concatenate(node, parts);
 }
 
 int64_t position_in(NodeReader& node, size_t input, int64_t length, int64_t last) {
