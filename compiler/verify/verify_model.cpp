@@ -75,6 +75,10 @@ int64_t class_of(const Tensor& scores, int64_t classes, int64_t sample) {
 
 void check_true_classes(const Tensor& truth, const TensorType& scores, int64_t runs) {
   const int64_t classes = class_count(scores.shape);
+  if (classes == 1 && is_floating(scores.element)) {
+    refuse("output \"{}\" has one score for each sample, so no class is the top one; leave out the .npy of --labels",
+           scores.name);
+  }
   const int64_t samples = runs * element_count(scores.shape) / classes;
   if (truth.size() != samples) {
     refuse("there are {}, but output \"{}\" of shape {} classifies {} in {}; give one class number for each",
