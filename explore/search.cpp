@@ -35,6 +35,10 @@ bool is_faster(const Design& a, const Design& b) {
          std::tuple(b.estimated_cycles, b.resources.dsps, ram_of(b));
 }
 
+bool is_as_fast(const Design& a, const Design& b) {
+  return static_cast<double>(a.estimated_cycles) <= kAsFastAs * static_cast<double>(b.estimated_cycles);
+}
+
 bool has_same_array(const Architecture& a, const Architecture& b) {
   return a.array_size == b.array_size && a.is_extended() == b.is_extended();
 }
@@ -72,12 +76,11 @@ class Searcher {
     vary(finalists, &Searcher::local_depths);
 
     Search search{trade_off_of(designs_)};
-    const double limit = kAsFastAs * static_cast<double>(search.trade_off.front().estimated_cycles);
     search.winner = std::ranges::min(search.trade_off, {}, [&](const Design& design) {
-      return std::tuple(static_cast<double>(design.estimated_cycles) > limit, design.resources.dsps, ram_of(design));
+      return std::tuple(!is_as_fast(design, search.trade_off.front()), design.resources.dsps, ram_of(design));
     });
     size_dram(search);
-    search.base = compile_base();
+    if (std::optional<Compilation> base = try_to_compile(options_->base)) search.base = std::move(base->artifacts);
     search.compiles = compiles_;
     return search;
   }
@@ -199,9 +202,9 @@ class Searcher {
     return {artifacts.arch, resources_of(artifacts.arch), artifacts.metadata.value().estimated_cycles};
   }
 
-  std::optional<Artifacts> compile_base() const {
+  std::optional<Compilation> try_to_compile(const Architecture& arch) const {
     try {
-      return compile_for(options_->base).artifacts;
+      return compile_for(arch);
     } catch (const UserError&) {
       return std::nullopt;
     }
@@ -211,12 +214,19 @@ class Searcher {
   /// which would shorten the longest instruction.
   void size_dram(Search& search) const {
     Architecture arch = search.winner.arch;
-    const Metadata used = compile_for(arch).artifacts.metadata.value();
+    search.compilation = compile_for(arch);
+    const Metadata used = search.compilation.artifacts.metadata.value();
     const auto depth_for = [](int64_t vectors) { return int64_t{1} << ceil_log2(vectors); };
     arch.dram0_depth = depth_for(std::max<int64_t>(used.dram0_vectors + kProbeVectors, arch.local_depth));
     arch.dram1_depth = depth_for(std::max<int64_t>(used.dram1_vectors, arch.local_depth));
-    search.compilation = compile_for(arch);
-    search.winner = design_of(search.compilation);
+    // The compiler packs an input only where DRAM0 has room to spare, so the same program may need more than it uses.
+    for (; arch.dram0_depth <= search.winner.arch.dram0_depth; arch.dram0_depth *= 2) {
+      std::optional<Compilation> sized = try_to_compile(arch);
+      if (!sized || !is_as_fast(design_of(*sized), search.winner)) continue;
+      search.winner = design_of(*sized);
+      search.compilation = std::move(*sized);
+      return;
+    }
   }
 
   const Graph* graph_;
