@@ -4,7 +4,7 @@
 #include "compiler/onnx/import.h"
 #include "explore/report.h"
 #include "explore/search.h"
-#include "runtime/graph/graph.h"
+#include "runtime/graph/builder.h"
 #include "tests/support/refusal.h"
 
 namespace systola {
@@ -50,6 +50,15 @@ TEST(Explore, KeepsToTheKindAndTheDataTypeAskedFor) {
   for (const Design& design : search_demo("pynqz1", {.extended = true}).trade_off) {
     EXPECT_TRUE(design.arch.is_extended());
   }
+}
+
+TEST(Explore, LeavesTheDramThatPackingNeeds) {
+  GraphBuilder builder;
+  const ValueId image = builder.input("image", {1, 1, 192, 192});
+  builder.output(builder.conv({.strides = {4, 4}}, {image, builder.constant({4, 1, 4, 4}, std::vector(64, 0.5F))}));
+  const Search search = search_architectures(builder.finish(), find_board("pynqz1"), {.extended = true});
+  EXPECT_LT(search.winner.estimated_cycles, search.trade_off.front().estimated_cycles * 102 / 100);
+  EXPECT_EQ(search.winner.arch.dram0_depth, 1 << 16);
 }
 
 TEST(Explore, SaysWhyNothingWorks) {
