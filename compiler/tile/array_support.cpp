@@ -13,6 +13,9 @@ using Obstacle = std::optional<std::string>;
 
 constexpr const char* kNoInstruction = "there is no instruction for it";
 
+/// A larger constant stands for infinity, as in a mask before a Softmax, and would leave its neighbours no precision.
+bool is_usable(float value) { return std::abs(value) <= 1e8F; }
+
 Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Conv& /*conv*/) {
   for (size_t i = 1; i < node.inputs.size(); ++i) {
     if (graph.constant(node.inputs[i]) != nullptr) continue;
@@ -29,7 +32,7 @@ Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::MatM
 }
 
 Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const op::Take& take) {
-  return std::isfinite(take.fill) ? Obstacle() : fmt::format("it pads with {}", take.fill);
+  return is_usable(take.fill) ? Obstacle() : fmt::format("it pads with {}", take.fill);
 }
 
 Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const op::Unary& unary) {
@@ -41,8 +44,8 @@ Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Bina
   if (binary.function != op::BinaryFunction::Div) return std::nullopt;
   const Tensor* divisor = graph.constant(node.inputs[1]);
   if (divisor == nullptr) return fmt::format("its divisor '{}' is not constant", printable(graph.name(node.inputs[1])));
-  const bool invertible = std::ranges::all_of(divisor->floats, [](float value) { return std::isfinite(1 / value); });
-  return invertible ? Obstacle() : "it divides by zero";
+  const bool invertible = std::ranges::all_of(divisor->floats, [](float value) { return is_usable(1 / value); });
+  return invertible ? Obstacle() : "it divides by zero, or by next to it";
 }
 
 template <typename Other>
@@ -71,7 +74,7 @@ Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
   }
   const Tensor* constant = graph.constant(id);
   if (constant == nullptr || is_open_bound(node, *constant)) return std::nullopt;
-  const auto bad = std::ranges::find_if(constant->floats, [](float value) { return !std::isfinite(value); });
+  const auto bad = std::ranges::find_if(constant->floats, [](float value) { return !is_usable(value); });
   return bad == constant->floats.end() ? Obstacle()
                                        : fmt::format("its constant '{}' holds {}", printable(type.name), *bad);
 }

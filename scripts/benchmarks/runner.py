@@ -12,6 +12,7 @@ PRESETS = Path(__file__).resolve().parents[2] / "arch"
 @dataclass(frozen=True)
 class Usage:
     wall_seconds: float
+    processor_seconds: float
     peak_bytes: int
 
 
@@ -33,14 +34,15 @@ class Runner:
 
     def run(self, *arguments: object) -> Usage:
         # A child's peak memory starts from its parent's, so a small parent has to measure it.
-        peak = self.work / "peak.txt"
-        command = ["time", "--format=%M", f"--output={peak}", str(self.tool), *map(str, arguments)]
+        used = self.work / "used.txt"
+        command = ["time", "--format=%U %S %M", f"--output={used}", str(self.tool), *map(str, arguments)]
         start = time.perf_counter()
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - start
         if done.returncode:
             raise SystemExit(f"systola {arguments[0]} failed:\n{done.stderr}")
-        return Usage(seconds, int(peak.read_text()) * 1024)
+        user, system, peak = used.read_text().split()
+        return Usage(seconds, float(user) + float(system), int(peak) * 1024)
 
     def compile(self, model: Path, preset: str, *options: object) -> Compiled:
         """For the preset's usual bus. The artifacts last until the next compile."""

@@ -75,6 +75,14 @@ def report_resnet50(runner: Runner, case: Path) -> None:
         print_ratio(f"Emulate resnet50 on {preset} / onnxruntime on one thread", seconds, inference, limit)
 
 
+def report_spreading(runner: Runner, case: Path) -> None:
+    images = runner.work / "images.npy"
+    np.save(images, np.concatenate([np.load(case / "input_0.npy")] * 8))
+    tmodel = runner.compile(case / "model.onnx", "ultra96v2").tmodel
+    usage = runner.run("emulate", "-m", tmodel, "-i", images, "-o", runner.work / "y.npy")
+    print_ratio("Emulate eight runs of resnet50 / their processor time", usage.wall_seconds, usage.processor_seconds, 0.6)
+
+
 def report_simulation(runner: Runner, case: Path, program: Path, verilog: Path) -> None:
     """The first of the repeats builds each simulator, so the best time leaves that out."""
     ours = ("-m", runner.compile(case / "model.onnx", "zcu104").tmodel, "-i", case / "input_0.npy")
@@ -88,5 +96,6 @@ def report(runner: Runner, peer: list[Path] | None) -> None:
     report_growth(runner)
     if case := runner.case("resnet50"):
         report_resnet50(runner, case)
+        report_spreading(runner, case)
     if peer and (case := runner.case("resnet20v2-cifar")):
         report_simulation(runner, case, *peer)

@@ -72,11 +72,13 @@ TEST(Partition, NeverRunsAProductOnTheHost) {
   EXPECT_REFUSAL(partition(m.graph(), stock_with(4), true), "one of 'a' and 'b' must be constant");
 }
 
-TEST(Partition, KeepsInfinitiesOffTheArray) {
-  TestModel m;
-  const ValueId mask = m.constant({2}, {0, -std::numeric_limits<float>::infinity()});
-  m.output(m.softmax(m.binary(Add, m.add(op::MatMul{}, {m.input("x", {1, 3}), m.weights({3, 2})}), mask)));
-  EXPECT_EQ(sides_of(m), "| MatMul | Add Softmax");
+TEST(Partition, KeepsInfinitiesAndTheirStandInsOffTheArray) {
+  for (const float low : {-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::lowest(), -1e9F}) {
+    TestModel m;
+    const ValueId mask = m.constant({2}, {0, low});
+    m.output(m.softmax(m.binary(Add, m.add(op::MatMul{}, {m.input("x", {1, 3}), m.weights({3, 2})}), mask)));
+    EXPECT_EQ(sides_of(m), "| MatMul | Add Softmax") << low;
+  }
 }
 
 TEST(Partition, HandlesOutputsThatNeedNoWorkAndInputsThatNothingReads) {
