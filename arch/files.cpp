@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <deque>
 #include <random>
 #include <system_error>
@@ -77,6 +80,19 @@ int open_unnamed(const fs::path& folder) {
   return access("/proc/self/fd", X_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kFileMode) : -1;
 }
 
+/// Calls `work` in a child that a signal to this process or its group does not reach, and waits for it. Other threads
+/// may hold locks, so `work` makes only system calls. Does nothing if there can be no child.
+template <typename Work>
+void try_in_own_session(Work work) {
+  const pid_t child = _Fork();  // fork would run the handlers of libraries, such as the BLAS under NumPy
+  if (child == 0) {
+    setsid();
+    work();
+    _exit(0);
+  }
+  if (child > 0) waitpid(child, nullptr, 0);
+}
+
 }  // namespace
 
 Bytes read_file(const fs::path& path, int64_t limit_bytes) {
@@ -140,7 +156,7 @@ void FileSet::add(const fs::path& path, std::span<const uint8_t> contents) {
   if (status.type() == fs::file_type::none) refuse_access("write", path, error.value());
   if (fs::is_directory(status)) refuse("cannot write {}: it is a folder; name a file", path.string());
   if (fs::exists(status) && !fs::is_regular_file(status)) {
-    // Renaming would replace a device or a pipe, such as /dev/stdout.
+    // Renaming would replace a device or a pipe.
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (stream.number() < 0) refuse_access("write", path);
     write_all(stream.number(), contents, path);
@@ -163,7 +179,7 @@ void FileSet::add(const fs::path& path, std::string_view contents) { add(path, b
 void FileSet::commit() {
   const SignalsDeferred deferred;
   // A rename over a large file takes milliseconds, to flush the new one and free the old. With the first done early
-  // and the second put off, the time in which SIGKILL could leave a mixed set is a few system calls.
+  // and the second put off, the set is mixed for only a few system calls.
   std::deque<Descriptor> replaced;
   for (const Staged& file : staged_) {
     if (replaced.emplace_back(open(file.path.c_str(), O_PATH | O_CLOEXEC)).number() < 0) continue;
@@ -180,8 +196,16 @@ void FileSet::commit() {
     }
     if (close(std::exchange(file.descriptor, -1)) != 0) refuse_access("write", file.path);
   }
-  for (const Staged& file : staged_) {
-    if (rename(file.temporary.c_str(), file.path.c_str()) != 0) refuse_access("write", file.path);
+  // No system call renames several files, and SIGKILL cannot be deferred. So a child renames them, and finishes even
+  // if this process dies. What the child leaves is renamed here, where a failure can be reported.
+  const auto give_name = [](const Staged& file) { return rename(file.temporary.c_str(), file.path.c_str()) == 0; };
+  auto next = staged_.begin();
+  if (staged_.size() > 1) {
+    try_in_own_session([&] { return std::ranges::all_of(staged_, give_name); });
+    while (next != staged_.end() && access(next->temporary.c_str(), F_OK) != 0) ++next;
+  }
+  for (; next != staged_.end(); ++next) {
+    if (!give_name(*next)) refuse_access("write", next->path);
   }
   staged_.clear();
   made_folders_.clear();

@@ -1,14 +1,31 @@
 #include "arch/artifact_files.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
+#include <functional>
 #include <map>
 
 #include "arch/checksum.h"
 #include "arch/encoding.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
+
+namespace {
+
+std::function<void()> after_each_rename;
+
+}  // namespace
+
+/// The linker sends calls of `rename` here, so that a test can strike between two renames.
+extern "C" int __wrap_rename(const char* from, const char* to) {
+  const int result = renameat(AT_FDCWD, from, AT_FDCWD, to);
+  if (after_each_rename) after_each_rename();
+  return result;
+}
 
 namespace systola {
 namespace {
@@ -158,6 +175,39 @@ TEST_F(ArtifactFiles, AKillBeforeTheCommitLeavesTheEarlierFiles) {
   };
   EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
   EXPECT_EQ(read_artifacts(tmodel_), example());
+}
+
+TEST_F(ArtifactFiles, AKillBetweenTheRenamesLeavesTheNewFiles) {
+  Artifacts other = example();
+  other.constants[0].bytes.assign(32, 9);
+  const auto write_and_die = [&] {
+    setpgid(0, 0);
+    after_each_rename = [group = getpid()] { kill(-group, SIGKILL); };
+    write_artifacts(other, folder_.path());
+  };
+  // This waits for a pipe to close, and so for the child that renames too.
+  EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(read_artifacts(tmodel_), other);
+  EXPECT_EQ(contents().size(), 4);
+}
+
+TEST_F(ArtifactFiles, AKillOfTheChildThatRenamesLeavesTheNewFiles) {
+  Artifacts other = example();
+  other.constants[0].bytes.assign(32, 9);
+  after_each_rename = [writer = getpid()] {
+    if (getpid() != writer) std::raise(SIGKILL);
+  };
+  write_artifacts(other, folder_.path());
+  after_each_rename = nullptr;
+  EXPECT_EQ(read_artifacts(tmodel_), other);
+}
+
+TEST_F(ArtifactFiles, ARenameThatFailsIsReported) {
+  FileSet files;
+  files.add(folder_ / "first", "1");
+  files.add(folder_ / "second", "2");
+  fs::create_directory(folder_ / "second");
+  EXPECT_REFUSAL(files.commit(), "cannot write", "second");
 }
 
 TEST_F(ArtifactFiles, AFolderInTheWayStopsTheWholeSet) {
