@@ -93,6 +93,19 @@ void try_in_own_session(Work work) {
   if (child > 0) waitpid(child, nullptr, 0);
 }
 
+/// Standard output or error, if that is what `path` leads to, as /dev/stdout does; otherwise -1.
+int standard_stream_at(const fs::path& path) {
+  struct stat named {};
+  if (stat(path.c_str(), &named) != 0) return -1;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream {};
+    if (fstat(descriptor, &stream) == 0 && stream.st_dev == named.st_dev && stream.st_ino == named.st_ino) {
+      return descriptor;
+    }
+  }
+  return -1;
+}
+
 }  // namespace
 
 Bytes read_file(const fs::path& path, int64_t limit_bytes) {
@@ -155,6 +168,12 @@ void FileSet::add(const fs::path& path, std::span<const uint8_t> contents) {
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::none) refuse_access("write", path, error.value());
   if (fs::is_directory(status)) refuse("cannot write {}: it is a folder; name a file", path.string());
+  if (const int stream = standard_stream_at(path); stream >= 0) {
+    // The shell may have sent it to a file, whose other contents must stay.
+    std::fflush(stdout);
+    write_all(stream, contents, path);
+    return;
+  }
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     // Renaming would replace a device or a pipe.
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));

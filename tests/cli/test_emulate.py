@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,15 @@ def test_csv_is_tensils_layout_and_needs_no_metadata(systola, relu):
     assert "run 1:" in systola("emulate", "-m", tmodel, "-i", "x.csv").stdout
     assert "the inputs hold 2" in systola.refuses("emulate", "-m", tmodel, "-i", "x.csv", "-r", "3")
     assert ".tmeta" in systola.refuses("emulate", "-m", tmodel, "-i", "x.npy")
+
+
+def test_an_output_to_standard_output_keeps_the_file_behind_it(systola, relu):
+    Path("x.csv").write_text(vector := "1,2,3,4,5,6,7,8\n")
+    Path("log").write_text("earlier\n")
+    with open("log", "a") as log:
+        command = [systola.program, "emulate", "-m", relu([1, 8]), "-i", "x.csv", "-o", "/dev/stdout"]
+        subprocess.run(command, stdout=log, check=True)
+    assert Path("log").read_text() == "earlier\n" + vector
 
 
 def test_compare_shows_differences_past_the_tolerance(systola, tensil, relu):
