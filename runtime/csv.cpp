@@ -44,6 +44,14 @@ std::optional<double> number_in(std::string_view cell) {
   return parse_real(with_point);
 }
 
+/// Whether the point or comma at `mark` could as well lie between thousands, as in 1,250.
+bool may_mark_thousands(std::string_view number, size_t mark) {
+  constexpr std::string_view kDigits = "0123456789";
+  const size_t first = number.find_first_of(kDigits);
+  return first < mark && number[first] != '0' && mark - first <= 3 && number.size() - mark == 4 &&
+         number.find_last_not_of(kDigits) == mark;
+}
+
 int64_t count_numbers(const std::vector<std::string_view>& cells) {
   return std::ranges::count_if(cells, [](std::string_view cell) { return number_in(cell).has_value(); });
 }
@@ -61,7 +69,8 @@ char sniff_separator(std::span<const std::string_view> lines) {
 
 class TableReader {
  public:
-  TableReader(int lanes, std::string origin) : lanes_(lanes), origin_(std::move(origin)) {}
+  TableReader(int lanes, char separator, std::string origin)
+      : lanes_(lanes), separator_(separator), origin_(std::move(origin)) {}
 
   void read_line(const std::vector<std::string_view>& cells, size_t line) {
     // A title or a header has no number, so a damaged first vector is never taken for one.
@@ -73,9 +82,21 @@ class TableReader {
              width_remedy(std::ssize(cells)));
     }
     for (size_t column = 0; column < cells.size(); ++column) values_.push_back(read_cell(cells[column], line, column));
+    if (std::ssize(values_) == lanes_) starts_without_marks_ = mark_ == 0;
   }
 
   std::vector<double> finish(int64_t vectors_per_run) {
+    if (mark_ != 0 && !mark_is_decimal_) {
+      refuse(
+          "{} has numbers such as {}, whose mark may be for decimals or thousands; write decimal points, commas "
+          "between numbers, and nothing between thousands",
+          origin_, first_marked_);
+    }
+    // No line is ever one too many for runs of one vector.
+    if (vectors_per_run == 1 && starts_without_marks_ && mark_ != 0 && starts_with_column_numbers()) {
+      refuse("{} begins with 0 to {}, which may be a header or a vector; remove that line, or write its 0 as 0.0",
+             origin_, lanes_ - 1);
+    }
     int64_t vectors = std::ssize(values_) / lanes_;
     if (vectors % vectors_per_run == 1 && starts_with_column_numbers()) {
       values_.erase(values_.begin(), values_.begin() + lanes_);
@@ -101,13 +122,23 @@ class TableReader {
       refuse("{} line {}, column {} holds \"{}\"; it must be a finite number{}", origin_, line, column + 1,
              printable(cell, 40), number && std::isnan(*number) ? ", not NaN" : "");
     }
-    has_points_ = has_points_ || cell.find('.') != std::string_view::npos;
-    has_commas_ = has_commas_ || cell.find(',') != std::string_view::npos;
-    if (has_points_ && has_commas_) {
-      refuse("{} mixes points and commas in its numbers, at \"{}\" on line {}; use one, as the decimal mark only",
-             origin_, printable(cell, 40), line);
-    }
+    note_mark(cell, line);
     return *number;
+  }
+
+  void note_mark(std::string_view number, size_t line) {
+    const size_t at = number.find_first_of(".,");
+    if (at == std::string_view::npos) return;
+    if (mark_ == 0) {
+      mark_ = number[at];
+      first_marked_ = fmt::format("\"{}\" on line {}", printable(number, 40), line);
+    }
+    if (number[at] != mark_) {
+      refuse("{} mixes points and commas in its numbers, at \"{}\" on line {}; use one, as the decimal mark only",
+             origin_, printable(number, 40), line);
+    }
+    // Points lie between thousands only in the countries whose spreadsheets write semicolons.
+    mark_is_decimal_ = mark_is_decimal_ || (mark_ == '.' && separator_ != ';') || !may_mark_thousands(number, at);
   }
 
   /// The header that pandas gives unnamed columns. Only a line too many tells it from a vector.
@@ -119,10 +150,13 @@ class TableReader {
   }
 
   int lanes_;
+  char separator_;
   std::string origin_;
   std::vector<double> values_;
-  bool has_points_ = false;
-  bool has_commas_ = false;
+  char mark_ = 0;                 ///< the point or the comma, once a number has had one
+  bool mark_is_decimal_ = false;  ///< in some number it can be nothing else
+  std::string first_marked_;
+  bool starts_without_marks_ = false;  ///< the first vector has none
 };
 
 }  // namespace
@@ -135,7 +169,7 @@ std::vector<double> parse_csv(std::string_view text, int lanes, const std::strin
   }
   const std::vector<std::string_view> lines = split(normal, '\n');
   const char separator = sniff_separator(lines);
-  TableReader reader(lanes, origin);
+  TableReader reader(lanes, separator, origin);
   for (size_t i = 0; i < lines.size(); ++i) reader.read_line(cells_of(lines[i], separator), i + 1);
   return reader.finish(vectors_per_run);
 }

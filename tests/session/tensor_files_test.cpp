@@ -42,6 +42,17 @@ TEST(Csv, RefusalsNameTheLineAndTheCause) {
   EXPECT_REFUSAL(parse_two_by_three(""), "has 0 lines");
 }
 
+TEST(Csv, RefusesWhatReadsInTwoWays) {
+  EXPECT_REFUSAL(parse_two_by_three("1;2;3\n4;-1,250;6"), "\"-1,250\" on line 2", "decimals or thousands");
+  EXPECT_REFUSAL(parse_two_by_three("1;2;3\n4;1.250;6"), "decimals or thousands");
+  EXPECT_EQ(parse_two_by_three("1,2,3\n4,1.250,6").at(4), 1.25);
+  EXPECT_EQ(parse_two_by_three("1;2;3\n4;1,5e2;6").at(4), 150);
+  EXPECT_EQ(parse_two_by_three("1;2;0,125\n4;-1,250;6").at(4), -1.25);
+  EXPECT_REFUSAL(parse_csv("0,1,2\n1.5,2,3\n", 3, "a.csv"), "a header or a vector");
+  EXPECT_EQ(parse_csv("0.0,1,2\n1.5,2,3\n", 3, "a.csv").size(), 6);
+  EXPECT_EQ(parse_csv("0,1,2\n3,4,5\n", 3, "a.csv").size(), 6);
+}
+
 TEST(Csv, WhatIsWrittenReadsBackExactly) {
   for (const NumberFormat& format : number_formats()) {
     const std::vector<Scalar> vectors = {1, format.from_real(-0.3), format.from_real(1e9), format.from_real(-1e9)};
