@@ -33,7 +33,7 @@ class Simulate : public Command {
     Emulator emulator;
     ComparedDevice compared(rtl, emulator);
     Session session(std::move(job.artifacts), verilog_.empty() ? static_cast<Device&>(rtl) : compared);
-    const Bus bus = rtl.testbench().bus();
+    const Bus bus = rtl.bus();
     if (simulation_.bus.axi_width_bits.value_or(bus.axi_width_bits) != bus.axi_width_bits) {
       refuse("the Verilog in {0} has {1}-bit AXI ports. Pass -d {1}, or no -d", verilog_.string(), bus.axi_width_bits);
     }

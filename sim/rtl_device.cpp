@@ -103,11 +103,6 @@ std::vector<Bytes> RtlDevice::finish() {
   return std::move(outputs_);
 }
 
-Testbench& RtlDevice::testbench() {
-  SYSTOLA_CHECK(testbench_, "there is no core before a model is loaded");
-  return *testbench_;
-}
-
 int64_t RtlDevice::run(const Bytes& stream, bool is_observed) {
   constexpr int64_t kProgressCycles = 4096;
   // Enough for the padding and the probe's response to leave the core, so that every run starts from rest.

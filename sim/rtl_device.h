@@ -34,8 +34,8 @@ class RtlDevice : public Device {
   /// For each run since `load`, from the first instruction offered until the probe's write landed.
   const std::vector<int64_t>& run_cycles() const { return run_cycles_; }
 
-  /// Once a model is loaded.
-  Testbench& testbench();
+  /// The one asked for until a model is loaded, and then as wide as the ports of the Verilog.
+  const Bus& bus() const { return testbench_ ? testbench_->bus() : options_.testbench.bus; }
 
  private:
   class Banks;

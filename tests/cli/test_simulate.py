@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from onnx import helper
 
 
 @pytest.fixture
@@ -45,6 +46,14 @@ def test_runs_a_folder_of_verilog(systola, fashion, images):
 
     for_other_hardware = systola.compile(fashion, arch="pynqz1_ext")
     assert "architecture" in systola.refuses("simulate", "-m", for_other_hardware, *given)
+
+
+def test_a_model_that_runs_on_the_host_alone_takes_no_cycles(systola, save_model):
+    model = systola.compile(save_model([helper.make_node("Softmax", ["x"], ["y"])], {"x": [1, 4]}, ["y"]))
+    np.save("x.npy", np.ones((1, 4), np.float32))
+    assert simulate(systola, model, "-i", "x.npy", "-o", "y.npy")["cycles"] == 0
+    np.testing.assert_array_equal(np.load("y.npy"), np.full((1, 4), 0.25))
+    assert "0 cycles" in systola("profile", "-m", model).stdout
 
 
 def test_disassembles_with_layer_names(systola, fashion):
