@@ -28,6 +28,7 @@ class Explore : public Command {
     const Board& board = *board_.board;
     const std::filesystem::path base = base_.empty() ? board.preset : base_;
     model_.bus.axi_width_bits = model_.bus.axi_width_bits.value_or(board.axi_width_bits());
+    warn_if_unused(model_.image, model_.calibration);
     const LoadedModel model = model_.load();
     const Bus& bus = model.options.schedule.bus;
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "arch/architecture_file.h"
-#include "arch/text.h"
+#include "arch/files.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "compiler/verify/verify_model.h"
@@ -31,14 +31,17 @@ class Verify : public Command {
 
   int run() override {
     const Architecture arch = read_architecture(architecture_);
+    std::vector<std::filesystem::path> samples = model_.calibration;
+    samples.insert(samples.end(), inputs_.begin(), inputs_.end());
+    warn_if_unused(model_.image, samples);
     const LoadedModel loaded = model_.load();
     const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
     std::vector<std::string> class_names;
     for (const std::filesystem::path& path : labels_) {
-      if (to_lower(path.extension().string()) == ".npy") {
+      if (extension_of(path) == ".npy") {
         options_.true_classes = read_npy(path);
       } else {
-        class_names = read_class_names(path);
+        class_names = read_class_names(path, loaded.graph.values[loaded.graph.outputs.at(0)].type);
       }
     }
     Emulator emulator;

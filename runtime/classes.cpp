@@ -11,7 +11,7 @@
 
 namespace systola {
 
-std::vector<std::string> read_class_names(const std::filesystem::path& path) {
+std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output) {
   constexpr int64_t kLargestFileBytes = 64 << 20;
   const std::string text = read_text_file(path, kLargestFileBytes);
   std::vector<std::string> names;
@@ -19,7 +19,10 @@ std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   for (const std::string_view line : split(text, '\n')) names.emplace_back(trim(line));
   while (!names.empty() && names.back().empty()) names.pop_back();
   if (names.empty()) refuse("{} is empty; give one class name a line", path.string());
-  return names;
+  const int64_t classes = class_count(output.shape);
+  if (classes == std::ssize(names) || (classes == 1 && !is_floating(output.element))) return names;
+  refuse("{} has {}, but output \"{}\" {} scores {}; give one name a line for each class", path.string(),
+         counted(std::ssize(names), "label"), printable(output.name), to_string(output.shape), classes);
 }
 
 std::vector<int64_t> top_classes(std::span<const float> scores, int count) {

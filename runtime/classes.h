@@ -10,8 +10,8 @@
 
 namespace systola {
 
-/// The names of a classifier's classes, one a line.
-std::vector<std::string> read_class_names(const std::filesystem::path& path);
+/// The names of the classes of an output, one a line. Refuses more or fewer than it scores.
+std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output);
 
 /// The indices of the `count` largest scores, largest first; the earlier wins a tie.
 std::vector<int64_t> top_classes(std::span<const float> scores, int count);

@@ -129,12 +129,7 @@ void read_classes(Job& job) {
   if (job.output_form != Form::Tensors)
     refuse("--labels and --top need outputs as tensors, and so a .tmeta and no CSV");
   if (job.options.labels.empty()) return;
-  job.class_names = read_class_names(job.options.labels);
-  const TensorType& output = classified_output(job.artifacts);
-  const int64_t classes = class_count(output.shape);
-  if (classes == std::ssize(job.class_names) || (classes == 1 && !is_floating(output.element))) return;
-  refuse("{} has {}, but output \"{}\" {} scores {}; give one name a line for each class", job.options.labels.string(),
-         counted(std::ssize(job.class_names), "label"), printable(output.name), to_string(output.shape), classes);
+  job.class_names = read_class_names(job.options.labels, classified_output(job.artifacts));
 }
 
 void write_outputs(const std::vector<fs::path>& paths, const Batch& outputs, const Architecture& arch) {

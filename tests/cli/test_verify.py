@@ -1,5 +1,7 @@
 """verify, and compile --calibration, as a user meets them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from onnx import helper
@@ -64,6 +66,13 @@ def test_refuses_labels_that_do_not_fit(systola, lopsided):
     assert "23 labels" in systola.refuses(*command)
     np.save("wrong.npy", np.full(24, 6))
     assert "from 0 to 5" in systola.refuses(*command)
+    Path("names.txt").write_text("background\na\nb\nc\nd\ne\nf\n")
+    assert "7 labels" in systola.refuses(*command[:-1], "names.txt")
+
+
+def test_warns_that_arrays_get_no_image_options(systola, lopsided):
+    options = ["-i", "x.npy", "--calibration", "others.npy", "--image-mean", "3"]
+    assert "--image" in systola("verify", "-a", "pynqz1", "-m", lopsided, *options).stderr
 
 
 def test_takes_pictures_and_class_names(systola, fashion, root):
