@@ -5,6 +5,7 @@
 #include "compiler/compile.h"
 #include "compiler/onnx/import.h"
 #include "compiler/option_names.h"
+#include "compiler/report/driver_notes.h"
 #include "python/bindings.h"
 #include "runtime/batch.h"
 #include "runtime/graph/graph.h"
@@ -96,6 +97,8 @@ class CompileJob {
     validate_bus(options_.schedule.bus);
     Compilation compilation = compile(std::move(graph_), arch_, options_);
     compilation.artifacts.name = artifact_name(model_name, arch_path_);
+    std::ranges::move(driver_notes(compilation.artifacts, options_.schedule.tune),
+                      std::back_inserter(compilation.warnings));
     return {write_artifacts(compilation.artifacts, target), compilation.warnings};
   }
 

@@ -54,6 +54,11 @@ def test_passes_the_compilers_options_on(tmp_path):
         systola.compile(object(), "pynqz1", tmp_path)
 
 
+def test_warns_of_what_tensil_cannot_run(tmp_path):
+    with pytest.warns(UserWarning, match="Tensil's hardware and drivers cannot run"):
+        systola.compile(DEMO_MODEL, "pynqz1_ext", tmp_path, tune="tensil")
+
+
 def test_takes_any_kind_of_array(demo):
     session = systola.Session(demo)
     image = random_feeds(session, 1)["image"]
