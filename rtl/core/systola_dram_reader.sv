@@ -25,27 +25,13 @@ module systola_dram_reader
     input  logic                         rlast_i
 );
   move_command_t command;
-  logic offered, channel_ready, runs_room, burst_room, burst_push, retired_q;
+  logic runs_room, burst_room, burst_push, retired_q;
   burst_t burst;
 
-  systola_queue #(
-      .Width($bits(move_command_t)),
-      .Depth(queue_depth(UnitDram0Read)),
-      .Direct(1'b1)
-  ) u_queue (
+  systola_move_queue u_moves (
       .retired_i(retired_q),
-      .valid_o  (offered),
-      .ready_i  (channel_ready && runs_room),
-      .command_o(command),
-      .*
-  );
-
-  systola_address_channel u_addresses (
-      .valid_i(offered && runs_room),
-      .ready_o(channel_ready),
-      .address_i(command.dram_address),
-      .stride_i(command.dram_stride),
-      .size_i(command.run.size),
+      .move_room_i(runs_room),
+      .move_o(command),
       .burst_room_i(burst_room),
       .burst_push_o(burst_push),
       .burst_o(burst),
@@ -59,10 +45,10 @@ module systola_dram_reader
   // Beats, with the margins that their burst has.
 
   logic [AxiBits-1:0] beat;
-  logic beat_valid, beat_ready, beat_last, beat_first_q, has_burst, unused_burst;
+  logic beat_valid, beat_ready, beat_last, beat_first_q, has_burst, unused_fields;
   margins_t margins;
 
-  assign unused_burst = ^{burst.address, burst.length, burst.ends_move};
+  assign unused_fields = ^{burst.address, burst.length, burst.ends_move, command.dram_address, command.dram_stride};
 
   systola_fifo #(
       .Width($bits(margins_t)),

@@ -27,27 +27,13 @@ module systola_dram_writer
     input  logic                           berror_i
 );
   move_command_t command;
-  logic offered, channel_ready, source_room, bursts_room, responses_room, burst_push, retired_q, unused_address;
+  logic source_room, bursts_room, responses_room, burst_push, retired_q, unused_address;
   burst_t burst;
 
-  systola_queue #(
-      .Width($bits(move_command_t)),
-      .Depth(queue_depth(UnitDram0Write)),
-      .Direct(1'b1)
-  ) u_queue (
+  systola_move_queue u_moves (
       .retired_i(retired_q),
-      .valid_o  (offered),
-      .ready_i  (channel_ready && source_room),
-      .command_o(command),
-      .*
-  );
-
-  systola_address_channel u_addresses (
-      .valid_i(offered && source_room),
-      .ready_o(channel_ready),
-      .address_i(command.dram_address),
-      .stride_i(command.dram_stride),
-      .size_i(command.run.size),
+      .move_room_i(source_room),
+      .move_o(command),
       .burst_room_i(bursts_room && responses_room),
       .burst_push_o(burst_push),
       .burst_o(burst),
@@ -58,7 +44,7 @@ module systola_dram_writer
       .*
   );
 
-  assign unused_address = ^burst.address;
+  assign unused_address = ^{burst.address, command.dram_address};
 
   // Vectors become beats.
 
