@@ -44,7 +44,7 @@ class ProfileCommand : public Command {
   }
 
   int run() override {
-    const Job job = read_job(job_);
+    const Job job = read_job(job_, {simulation_.report, timings_});
     const Bus bus = simulation_.bus_for(job.artifacts);
     Program program = checked_program(job.artifacts);
     Timeline timeline = (estimate_ ? estimate_timeline : record_timeline)(job, program, bus);

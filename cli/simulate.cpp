@@ -24,7 +24,7 @@ class Simulate : public Command {
   }
 
   int run() override {
-    Job job = read_job(job_);
+    Job job = read_job(job_, {simulation_.report, waveform_});
     RtlDeviceOptions options = announced_device_options(simulation_.bus_for(job.artifacts));
     options.testbench.verilog = verilog_;
     options.testbench.waveform = waveform_;

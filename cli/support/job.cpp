@@ -110,14 +110,16 @@ void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
 }
 
 /// An output must not replace another, or a file that the same command reads.
-void check_nothing_is_lost(const JobOptions& options) {
+void check_nothing_is_lost(const JobOptions& options, std::vector<fs::path> written) {
+  std::erase(written, fs::path());
+  written.insert(written.end(), options.outputs.begin(), options.outputs.end());
   std::set<fs::path> taken;
   std::error_code error;
   for (const auto* paths : {&options.inputs, &options.compare}) {
     for (const fs::path& path : *paths) taken.insert(weakly_canonical(absolute(path), error));
   }
   taken.insert(weakly_canonical(absolute(options.model), error));
-  for (const fs::path& path : options.outputs) {
+  for (const fs::path& path : written) {
     if (is_other(path, error) || taken.insert(weakly_canonical(absolute(path), error)).second) continue;
     refuse("{} is named twice, and an output would overwrite it; give each output a file of its own", path.string());
   }
@@ -179,7 +181,7 @@ void JobOptions::declare(Options& options) {
   mismatch_fails = !options.invoked_as_tensil();
 }
 
-Job read_job(const JobOptions& options) {
+Job read_job(const JobOptions& options, const std::vector<fs::path>& reports) {
   Job job{options, read_artifacts(options.model)};
   apply_local_consts(job.artifacts, options.local_consts);
   warn_if_unused(options.image, options.inputs);
@@ -192,7 +194,7 @@ Job read_job(const JobOptions& options) {
   job.output_form = choose_output_form(job);
   check_output_files(options.outputs, job);
   check_output_files(options.compare, job);
-  check_nothing_is_lost(options);
+  check_nothing_is_lost(options, reports);
   for (size_t i = 0; i < options.compare.size(); ++i) {
     job.expected.push_back(job.output_form == Form::Tensors
                                ? reals_of(read_npy(options.compare[i]))

@@ -48,7 +48,8 @@ struct Job {
   std::vector<std::string> class_names;
 };
 
-Job read_job(const JobOptions& options);
+/// `reports` are other files that the command will write; one that was not asked for is empty.
+Job read_job(const JobOptions& options, const std::vector<std::filesystem::path>& reports = {});
 
 /// Runs the inputs; writes, prints and compares the outputs; and gives the exit status.
 int run_job(const Job& job, Session& session);

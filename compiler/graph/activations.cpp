@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -45,6 +46,29 @@ Rewritten recognize_softplus(Rewriter& rewriter, const PendingNode& node) {
   const AffineForm sum = peel_affine(rewriter, {node.inputs[0]});
   if (sum.scale != 1 || sum.offset != 1 || !is_unary(rewriter, sum.base, Exp)) return std::nullopt;
   return emit_activation(rewriter, {Softplus}, rewriter.operand(sum.base));
+}
+
+/// where(x > 0, x, slope * x), with the comparison either way round, and with a plain 0 for a Relu.
+Rewritten recognize_choice_by_sign(Rewriter& rewriter, const PendingNode& node) {
+  const ValueId condition = node.inputs[0];
+  const auto* comparison = rewriter.produced_by<op::Binary>(condition);
+  if (comparison == nullptr || (comparison->function != Less && comparison->function != LessOrEqual)) {
+    return std::nullopt;
+  }
+  const std::optional<WithNumber> sign =
+      as_with_number(rewriter, *comparison, {rewriter.operand(condition, 0), rewriter.operand(condition, 1)});
+  if (!sign || sign->number != 0) return std::nullopt;
+  const ValueId x = sign->tensor;
+  const ValueId if_positive = node.inputs[sign->number_first ? 1 : 2];
+  const ValueId if_negative = node.inputs[sign->number_first ? 2 : 1];
+  if (if_positive != x || rewriter.graph().shape(x) != node.type.shape) return std::nullopt;
+  const Tensor* constant = rewriter.graph().constant(if_negative);
+  if (constant != nullptr && std::ranges::all_of(constant->floats, [](float value) { return value == 0; })) {
+    return rewriter.emit(op::Unary{Clip, 0, INFINITY}, {x});
+  }
+  const AffineForm leak = peel_affine(rewriter, {if_negative}, 1);
+  if (leak.base != x || leak.offset != 0) return std::nullopt;
+  return emit_activation(rewriter, {LeakyRelu, static_cast<float>(leak.scale), 0}, x);
 }
 
 /// PyTorch's Softplus is x itself past a threshold, where the two no longer differ.
@@ -135,7 +159,10 @@ Rewritten cancel_factor(Rewriter& rewriter, const AffineForm& step) {
 }  // namespace
 
 Rewritten recognize_simple_activation(Rewriter& rewriter, const PendingNode& node) {
-  if (std::holds_alternative<op::Select>(node.operation)) return drop_softplus_threshold(rewriter, node);
+  if (std::holds_alternative<op::Select>(node.operation)) {
+    const Rewritten leaky = recognize_choice_by_sign(rewriter, node);
+    return leaky ? leaky : drop_softplus_threshold(rewriter, node);
+  }
   if (const auto* unary = std::get_if<op::Unary>(&node.operation)) {
     return unary->function == Clip ? recognize_ramp(rewriter, *unary, node.inputs[0], {})
                                    : recognize_softplus(rewriter, node);

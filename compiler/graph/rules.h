@@ -36,8 +36,9 @@ Rewritten delay_quantization(Rewriter& rewriter, const PendingNode& node);
 
 // activations.cpp
 
-/// Max and Min with one number become a Clip; PRelu with one slope, and max(x, slope * x), a LeakyRelu; log(1 + exp(x))
-/// and where(x > 20, x, softplus(x)) a Softplus; and a ramp from 0 to 1 a HardSigmoid.
+/// Max and Min with one number become a Clip; PRelu with one slope, max(x, slope * x) and
+/// where(x > 0, x, slope * x) a LeakyRelu; log(1 + exp(x)) and where(x > 20, x, softplus(x)) a Softplus; and a ramp
+/// from 0 to 1 a HardSigmoid.
 Rewritten recognize_simple_activation(Rewriter& rewriter, const PendingNode& node);
 
 /// x * gate(x) becomes Silu, Mish, Gelu, GeluTanh or HardSwish, however the constant factors are arranged.

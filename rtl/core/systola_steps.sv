@@ -1,4 +1,5 @@
-// Turns the vector unit's commands into steps, one a cycle. One cycle of latency. ready_o is combinational.
+// Turns the vector unit's commands into steps, one a cycle. One cycle of latency. No output depends on an input within
+// a cycle, since ready_i comes late, from the banks' arbitration.
 module systola_steps
   import systola_config_pkg::*;
   import systola_core_pkg::*;
@@ -12,10 +13,10 @@ module systola_steps
     output step_t           step_o,
     input  logic            ready_i
 );
-  operation_t operation;
-  logic [Address0Bits-1:0] address0;
-  logic [VectorAddressBits-1:0] address1;
-  logic valid, last, is_simd, writes, adds;
+  operation_t next_operation, operation;
+  logic [Address0Bits-1:0] next_address0, address0;
+  logic [VectorAddressBits-1:0] next_address1, address1;
+  logic next_valid, next_last, advance, valid, last, is_simd, writes, adds;
 
   systola_sequencer #(
       .SizeBits(SizeBits),
@@ -23,9 +24,10 @@ module systola_steps
   ) u_sequencer (
       .size_i (command_i.size),
       .tag_i  (command_i.operation),
-      .valid_o(valid),
-      .last_o (last),
-      .tag_o  (operation),
+      .valid_o(next_valid),
+      .ready_i(advance),
+      .last_o (next_last),
+      .tag_o  (next_operation),
       .*
   );
 
@@ -36,8 +38,8 @@ module systola_steps
       .load_i(ready_o),
       .address_i(command_i.address0),
       .stride_i(command_i.stride0),
-      .step_i(ready_i && !is_simd),
-      .address_o(address0)
+      .step_i(advance && next_operation.opcode != OpSimd),
+      .address_o(next_address0)
   );
 
   systola_stepper #(
@@ -47,8 +49,19 @@ module systola_steps
       .load_i(ready_o),
       .address_i(command_i.address1),
       .stride_i(command_i.stride1),
-      .step_i(ready_i),
-      .address_o(address1)
+      .step_i(advance),
+      .address_o(next_address1)
+  );
+
+  systola_skid #(
+      .Width($bits({last, operation, address0, address1}))
+  ) u_skid (
+      .valid_i(next_valid),
+      .ready_o(advance),
+      .item_i ({next_last, next_operation, next_address0, next_address1}),
+      .valid_o(valid),
+      .item_o ({last, operation, address0, address1}),
+      .*
   );
 
   assign is_simd = operation.opcode == OpSimd;

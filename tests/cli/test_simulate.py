@@ -19,6 +19,12 @@ def simulate(systola, model, *arguments):
     return json.loads(Path("report.json").read_text())
 
 
+@pytest.mark.parametrize("words", ["simulate --report", "simulate --waveform", "profile --report", "profile --timings"])
+def test_a_report_never_replaces_an_input(systola, fashion, images, words):
+    command, option = words.split()
+    assert "overwrite" in systola.refuses(command, "-m", systola.compile(fashion), "-i", images, option, images)
+
+
 def test_gives_the_emulators_bits_and_counts_cycles(systola, fashion, images):
     model = systola.compile(fashion)
     systola("emulate", "-m", model, "-i", images, "-o", "emulated.npy")

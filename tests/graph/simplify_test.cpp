@@ -124,6 +124,17 @@ TEST_F(Simplify, RecognizesSiluAndMish) {
   EXPECT_EQ(simplified(times(halved, b.unary(Sigmoid, halved))), "Mul Silu");
 }
 
+TEST_F(Simplify, RecognizesAChoiceBySign) {
+  const auto where = [&](ValueId condition, ValueId yes, ValueId no) {
+    return simplified(b.add(op::Select{}, {condition, yes, no}));
+  };
+  EXPECT_EQ(where(b.binary(Less, number(0), x), x, scale(x, 0.2F)), "LeakyRelu");
+  EXPECT_EQ(where(b.binary(LessOrEqual, x, number(0)), scale(x, -3), x), "LeakyRelu");
+  EXPECT_EQ(where(b.binary(Less, x, number(0)), number(0), x), "Clip");
+  EXPECT_EQ(where(b.binary(Less, number(1), x), x, number(0)), "Less Select");
+  EXPECT_EQ(where(b.binary(Less, x, number(0)), x, number(0)), "Less Select");
+}
+
 TEST_F(Simplify, DropsOnlyASoftplusThresholdThatChangesNothing) {
   const auto softplus = [&](float beta, float threshold, ValueId beyond) {
     const ValueId steep = scale(x, beta);
