@@ -1,10 +1,7 @@
 #include "compiler/compile.h"
 
-#include <malloc.h>
-
 #include <array>
 #include <chrono>
-#include <climits>
 #include <sstream>
 
 #include "arch/architecture_file.h"
@@ -13,6 +10,7 @@
 #include "arch/error.h"
 #include "arch/text.h"
 #include "cli/support/command.h"
+#include "cli/support/heap.h"
 #include "cli/support/model_options.h"
 #include "compiler/quantize/quantize.h"
 #include "compiler/report/driver_notes.h"
@@ -45,15 +43,6 @@ std::string assembly_of(const Artifacts& artifacts) {
   return std::move(text).str();
 }
 
-/// Each stage frees a copy of the weights and makes another. Memory that went back to the system would be faulted in
-/// again, which takes a fifth of a large model's compile.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
-#endif
-}
-
 class Compile : public Command {
  public:
   void declare(Options& options) override {
@@ -71,7 +60,7 @@ class Compile : public Command {
   }
 
   int run() override {
-    keep_freed_memory();
+    prepare_heap(model_.model);
     const Architecture arch = read_architecture(architecture_);
     warn_if_unused(model_.image, model_.calibration);
     LoadedModel loaded = model_.load();
