@@ -80,7 +80,8 @@ def report_spreading(runner: Runner, case: Path) -> None:
     np.save(images, np.concatenate([np.load(case / "input_0.npy")] * 8))
     tmodel = runner.compile(case / "model.onnx", "ultra96v2").tmodel
     usage = runner.run("emulate", "-m", tmodel, "-i", images, "-o", runner.work / "y.npy")
-    print_ratio("Emulate eight runs of resnet50 / their processor time", usage.wall_seconds, usage.processor_seconds, 0.6)
+    what = "Emulate eight runs of resnet50 / their processor time"
+    print_ratio(what, usage.wall_seconds, usage.processor_seconds, 0.6)
 
 
 def report_simulation(runner: Runner, case: Path, program: Path, verilog: Path) -> None:

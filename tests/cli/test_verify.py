@@ -34,9 +34,7 @@ def lopsided(save_model):
 
 
 def test_names_the_first_layer_to_saturate_and_the_remedy(systola, lopsided):
-    result = systola(
-        "verify", "-a", "pynqz1", "-m", lopsided, "-i", "x.npy", status=MISMATCH
-    )
+    result = systola("verify", "-a", "pynqz1", "-m", lopsided, "-i", "x.npy", status=MISMATCH)
     assert 'First at fault: "loud"' in result.stdout
     assert "saturate" in result.stdout.split("First at fault")[1]
     assert "Remedy: compile with --calibration" in result.stdout
@@ -55,9 +53,7 @@ def test_calibration_on_other_inputs_keeps_every_class(systola, lopsided, arch):
 def test_blames_the_samples_for_inputs_far_beyond_them(systola, lopsided):
     np.save("quiet.npy", np.load("others.npy") / 10)
     options = ["-i", "x.npy", "--calibration", "quiet.npy"]
-    result = systola(
-        "verify", "-a", "pynqz1_ext", "-m", lopsided, *options, status=MISMATCH
-    )
+    result = systola("verify", "-a", "pynqz1_ext", "-m", lopsided, *options, status=MISMATCH)
     assert 'First at fault: "x' in result.stdout
     assert "beyond the calibration samples" in result.stdout
 
@@ -74,10 +70,7 @@ def test_the_tolerance_decides_the_status(systola, lopsided):
         "--calibration",
         "others.npy",
     ]
-    assert (
-        "use an extended architecture"
-        in systola(*command, "--tolerance", "0.00001", status=MISMATCH).stdout
-    )
+    assert "use an extended architecture" in systola(*command, "--tolerance", "0.00001", status=MISMATCH).stdout
 
 
 def test_refuses_labels_that_do_not_fit(systola, lopsided):
@@ -108,9 +101,7 @@ def test_warns_that_arrays_get_no_image_options(systola, lopsided):
 def test_refuses_labels_for_a_single_score(systola, save_model):
     np.save("x.npy", np.ones((2, 1), np.float32))
     np.save("classes.npy", np.int64([1, 1]))
-    model = save_model(
-        [helper.make_node("Sigmoid", ["x"], ["y"])], {"x": [1, 1]}, ["y"]
-    )
+    model = save_model([helper.make_node("Sigmoid", ["x"], ["y"])], {"x": [1, 1]}, ["y"])
     assert "one score" in systola.refuses(
         "verify", "-a", "pynqz1", "-m", model, "-i", "x.npy", "--labels", "classes.npy"
     )
@@ -121,29 +112,20 @@ def test_takes_pictures_and_class_names(systola, fashion, root):
     result = systola("verify", "-a", "pynqz1_ext", "-m", fashion, *options)
     in_floats, compiled = result.stdout.split("Layers, on")[0].split("Compiled model:")
     names = (root / "demo/labels.txt").read_text().split()
-    classes = [
-        [word for word in text.split() if word in names]
-        for text in (in_floats, compiled)
-    ]
+    classes = [[word for word in text.split() if word in names] for text in (in_floats, compiled)]
     assert classes[0] == classes[1] != []
 
 
 def test_a_model_with_nothing_on_the_array_has_no_layers(systola, save_model):
     np.save("x.npy", np.ones((1, 4), np.float32))
-    model = save_model(
-        [helper.make_node("Softmax", ["x"], ["y"])], {"x": [1, 4]}, ["y"]
-    )
+    model = save_model([helper.make_node("Softmax", ["x"], ["y"])], {"x": [1, 4]}, ["y"])
     result = systola("verify", "-a", "pynqz1", "-m", model, "-i", "x.npy")
     assert "Layers" not in result.stdout
     assert "within the tolerance" in result.stdout
 
 
 @pytest.mark.parametrize("arch", ["pynqz1", "pynqz1_ext"])
-def test_a_calibrated_model_runs_twice_its_samples_without_a_warning(
-    systola, lopsided, arch
-):
+def test_a_calibrated_model_runs_twice_its_samples_without_a_warning(systola, lopsided, arch):
     np.save("twice.npy", 2 * np.load("others.npy"))
     tmodel = systola.compile(lopsided, "--calibration", "others.npy", arch=arch)
-    assert (
-        systola("emulate", "-m", tmodel, "-i", "twice.npy", "-o", "y.npy").stderr == ""
-    )
+    assert systola("emulate", "-m", tmodel, "-i", "twice.npy", "-o", "y.npy").stderr == ""
