@@ -1,6 +1,5 @@
 #include "compiler/compile.h"
 
-#include <map>
 #include <utility>
 
 #include "compiler/emit/emit.h"
@@ -12,7 +11,7 @@
 #include "compiler/tile/partition.h"
 #include "runtime/batch.h"
 #include "runtime/graph/graph_json.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/host_steps.h"
 
 namespace systola {
 namespace {
@@ -20,17 +19,9 @@ namespace {
 /// What the program's ports receive when the model is given one sample.
 std::vector<Tensor> port_sample(const std::vector<Tensor>& sample, const std::vector<TensorType>& inputs,
                                 const Partition& parts) {
-  std::map<std::string, Tensor> named;
-  for (size_t i = 0; i < inputs.size(); ++i) named[inputs[i].name] = sample.at(i);
-  const auto inputs_of = [&](const Graph& graph) {
-    std::vector<Tensor> tensors;
-    tensors.reserve(graph.inputs.size());
-    for (const ValueId id : graph.inputs) tensors.push_back(named.at(graph.name(id)));
-    return tensors;
-  };
-  std::vector<Tensor> results = interpret(parts.before, inputs_of(parts.before));
-  for (size_t i = 0; i < results.size(); ++i) named[parts.before.name(parts.before.outputs[i])] = std::move(results[i]);
-  return inputs_of(parts.array);
+  NamedTensors values = name_tensors(inputs, sample);
+  run_on_host(parts.before, values);
+  return inputs_of(parts.array, values);
 }
 
 std::vector<RunStep> steps_of(const Partition& parts, RunStep program) {

@@ -10,26 +10,15 @@
 #include "arch/error.h"
 #include "arch/text.h"
 #include "runtime/graph/graph_json.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/host_steps.h"
 
 namespace systola {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using NamedTensors = std::map<std::string, Tensor>;
 
 enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter };
 constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after"};
-
-void run_host(const std::vector<Graph>& graphs, NamedTensors& values) {
-  for (const Graph& graph : graphs) {
-    std::vector<Tensor> inputs;
-    inputs.reserve(graph.inputs.size());
-    for (const ValueId id : graph.inputs) inputs.push_back(conform(values.at(graph.name(id)), graph.values[id].type));
-    std::vector<Tensor> outputs = interpret(graph, inputs);
-    for (size_t i = 0; i < outputs.size(); ++i) values[graph.name(graph.outputs[i])] = std::move(outputs[i]);
-  }
-}
 
 bool has_scales(const std::vector<Port>& ports) {
   return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty(); });
@@ -192,10 +181,9 @@ void Session::prepare(Frame& frame, const Batch& inputs, Form output_form) const
   frame.lap_start = Clock::now();
   if (const auto* tensors = std::get_if<std::vector<Tensor>>(&inputs)) {
     const std::vector<TensorType>& types = artifacts_.metadata->inputs;
-    std::vector<Tensor> selected = select_run(*tensors, types, frame.run);
-    for (size_t i = 0; i < types.size(); ++i) frame.values[types[i].name] = std::move(selected[i]);
+    frame.values = name_tensors(types, select_run(*tensors, types, frame.run));
     frame.lap(kPack);
-    run_host(before_, frame.values);
+    for (const Graph& graph : before_) run_on_host(graph, frame.values);
     frame.lap(kHostBefore);
     for (const Port& port : ports_.inputs) {
       Overflow& overflow = frame.overflows[port.name];
@@ -227,7 +215,7 @@ void Session::complete(Frame& frame, Form output_form) const {
     values[ports_.outputs[i].name] = unpack_port(arch.format().load(stored.at(i)), ports_.outputs[i], arch);
   }
   frame.lap(kUnpack);
-  run_host(after_, values);
+  for (const Graph& graph : after_) run_on_host(graph, values);
   frame.lap(kHostAfter);
   for (const TensorType& type : artifacts_.metadata->outputs) {
     frame.output_tensors.push_back(conform(values.at(type.name), type));

@@ -73,13 +73,13 @@ Rewritten recognize_choice_by_sign(Rewriter& rewriter, const PendingNode& node) 
 
 /// PyTorch's Softplus is x itself past a threshold, where the two no longer differ.
 Rewritten drop_softplus_threshold(const Rewriter& rewriter, const PendingNode& node) {
-  constexpr double least_threshold = 7;
+  constexpr double kLeastThreshold = 7;
   const ValueId condition = node.inputs[0];
   const auto* comparison = rewriter.produced_by<op::Binary>(condition);
   if (comparison == nullptr || comparison->function != Less) return std::nullopt;
   const std::optional<WithNumber> above =
       as_with_number(rewriter, *comparison, {rewriter.operand(condition, 0), rewriter.operand(condition, 1)});
-  if (!above || !above->number_first || above->number < least_threshold) return std::nullopt;
+  if (!above || !above->number_first || above->number < kLeastThreshold) return std::nullopt;
   const AffineForm curve = peel_affine(rewriter, {node.inputs[2]}, 1);
   if (curve.offset != 0 || !is_unary(rewriter, curve.base, Softplus) || rewriter.operand(curve.base) != above->tensor) {
     return std::nullopt;

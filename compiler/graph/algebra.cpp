@@ -10,7 +10,7 @@ namespace {
 
 using enum op::BinaryFunction;
 
-constexpr int max_cubic_depth = 6;
+constexpr int kMaxCubicDepth = 6;
 
 std::optional<Cubic> multiply(const Cubic& a, const Cubic& b) {
   Cubic product{};
@@ -42,7 +42,7 @@ std::optional<Cubic> find_cubic(const Rewriter& rewriter, ValueId value, ValueId
   if (value == form.base) return Cubic{-form.offset / form.scale, 1 / form.scale};
   if (const std::optional<double> number = rewriter.uniform_value(value)) return Cubic{*number};
   const auto* binary = rewriter.produced_by<op::Binary>(value);
-  if (binary == nullptr || depth == max_cubic_depth) return std::nullopt;
+  if (binary == nullptr || depth == kMaxCubicDepth) return std::nullopt;
   const std::optional<Cubic> a = find_cubic(rewriter, rewriter.operand(value, 0), x, form, depth + 1);
   const std::optional<Cubic> b = a ? find_cubic(rewriter, rewriter.operand(value, 1), x, form, depth + 1) : a;
   return a && b ? combine(binary->function, *a, *b) : std::nullopt;

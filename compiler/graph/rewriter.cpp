@@ -11,7 +11,7 @@ namespace systola {
 namespace {
 
 /// Of rules calling rules. Real models need a few; the limit keeps a long chain of paddings off the call stack.
-constexpr int max_depth = 16;
+constexpr int kMaxDepth = 16;
 
 template <typename Field>
 void mix(size_t& hash, const Field& field) {
@@ -83,7 +83,7 @@ ValueId Rewriter::emit(Operation operation, std::vector<ValueId> inputs, const T
   TensorType type = infer_result(graph(), operation, inputs, stated);
   PendingNode node{std::move(operation), std::move(inputs), std::move(type)};
   Rewritten result;
-  if (++depth_ < max_depth) {
+  if (++depth_ < kMaxDepth) {
     for (auto rule = rules_.begin(); rule != rules_.end() && !result; ++rule) result = (*rule)(*this, node);
   }
   --depth_;

@@ -9,7 +9,7 @@
 namespace systola::onnx_import {
 namespace {
 
-constexpr size_t shown_causes = 8;
+constexpr size_t kShownCauses = 8;
 
 /// What to do about the operators that people meet most.
 std::string_view remedy(const std::string& type) {
@@ -34,8 +34,8 @@ void Faults::add(const std::string& type, const std::string& node, const std::st
 
 void Faults::report(const std::vector<std::string>& cut) const {
   std::vector<std::string> lines = causes_;
-  if (lines.size() > shown_causes) {
-    lines.resize(shown_causes);
+  if (lines.size() > kShownCauses) {
+    lines.resize(kShownCauses);
     lines.push_back(fmt::format("and {} more", counted(std::ssize(causes_) - std::ssize(lines), "node")));
   }
   if (!unsupported_.empty())

@@ -52,8 +52,8 @@ void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
 std::string read_head(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse("cannot read {}: {}", path.string(), std::strerror(errno));
-  std::string head(head_bytes, '\0');
-  head.resize(file.read(head.data(), head_bytes).gcount());
+  std::string head(kHeadBytes, '\0');
+  head.resize(file.read(head.data(), kHeadBytes).gcount());
   return head;
 }
 
@@ -82,7 +82,7 @@ void refuse_foreign_file(std::string_view head, const fs::path& path) {
   refuse(
       "{} is not a whole ONNX model: it is cut short, damaged, of another format or nested more than {} deep; export "
       "or download it again",
-      name, max_nesting);
+      name, kMaxNesting);
 }
 
 }  // namespace systola::onnx_import

@@ -9,7 +9,7 @@
 namespace systola::onnx_import {
 
 /// How much of its start tells what a file is.
-inline constexpr size_t head_bytes = 512;
+inline constexpr size_t kHeadBytes = 512;
 
 /// Refuses a file that cannot be read.
 std::string read_head(const std::filesystem::path& path);

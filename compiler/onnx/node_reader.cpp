@@ -18,8 +18,8 @@ T required(std::string_view name, const std::optional<T>& value) {
 }
 
 void check_range(std::string_view name, int64_t value, int64_t least) {
-  if (value < least || value >= max_tensor_elements) {
-    refuse("'{}' holds {}, but must be from {} to {}", name, value, least, max_tensor_elements - 1);
+  if (value < least || value >= kMaxTensorElements) {
+    refuse("'{}' holds {}, but must be from {} to {}", name, value, least, kMaxTensorElements - 1);
   }
 }
 

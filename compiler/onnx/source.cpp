@@ -19,12 +19,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int read_block_bytes = 1 << 18;
+constexpr int kReadBlockBytes = 1 << 18;
 
 // Fields that are newer than the packaged ONNX classes.
-constexpr int node_overload_field = 8;
-constexpr int function_defaults_field = 11;
-constexpr int function_overload_field = 13;
+constexpr int kNodeOverloadField = 8;
+constexpr int kFunctionDefaultsField = 11;
+constexpr int kFunctionOverloadField = 13;
 
 /// What a SourceModel's stored tensors point into.
 struct Storage {
@@ -135,7 +135,7 @@ class Converter {
     for (const std::string& name : clean(proto.input())) function.body.inputs.push_back({name});
     for (const std::string& name : clean(proto.output())) function.body.outputs.push_back({name});
     function.body.nodes = nodes(*proto.mutable_node());
-    for (const std::string& bytes : unknown_strings(proto, function_defaults_field)) {
+    for (const std::string& bytes : unknown_strings(proto, kFunctionDefaultsField)) {
       onnx::AttributeProto& value = *storage_.defaults.Add();
       if (!value.ParseFromString(bytes)) refuse("function '{}' is damaged", printable(clean(proto.name())));
       function.attribute_names.push_back(clean(value.name()));
@@ -175,7 +175,7 @@ class Converter {
 
   SourceNode node(onnx::NodeProto& proto) const {
     SourceNode node{clean(proto.name()),
-                    type_name(proto.domain(), proto.op_type(), unknown_strings(proto, node_overload_field)),
+                    type_name(proto.domain(), proto.op_type(), unknown_strings(proto, kNodeOverloadField)),
                     clean(proto.input()),
                     clean(proto.output()),
                     {},
@@ -194,7 +194,7 @@ class Converter {
   }
 
   std::vector<SourceNode> nodes(google::protobuf::RepeatedPtrField<onnx::NodeProto>& protos) const {
-    if (protos.size() > max_nodes) refuse("the model has {} nodes; the limit is {}", protos.size(), max_nodes);
+    if (protos.size() > kMaxNodes) refuse("the model has {} nodes; the limit is {}", protos.size(), kMaxNodes);
     std::vector<SourceNode> nodes;
     nodes.reserve(protos.size());
     for (auto& proto : protos) nodes.push_back(node(proto));
@@ -213,12 +213,12 @@ bool is_whole(const onnx::ModelProto& model) {
 SourceModel convert_model(const std::shared_ptr<Storage>& storage) {
   onnx::ModelProto& proto = storage->model;
   SourceModel model{default_opset(proto.opset_import(), 1), {}, {}, storage};
-  if (model.opset < 1 || model.opset > newest_opset) {
-    refuse("the model has opset {}; export it with an opset from 7 to {}", model.opset, newest_opset);
+  if (model.opset < 1 || model.opset > kNewestOpset) {
+    refuse("the model has opset {}; export it with an opset from 7 to {}", model.opset, kNewestOpset);
   }
   model.graph = Converter(*storage, true).graph(*proto.mutable_graph());
   for (auto& function : *proto.mutable_functions()) {
-    const auto overload = unknown_strings(function, function_overload_field);
+    const auto overload = unknown_strings(function, kFunctionOverloadField);
     model.functions[type_name(function.domain(), function.name(), overload)] =
         Converter(*storage, false).function(function, model.opset);
   }
@@ -246,7 +246,7 @@ SourceModel read_source(const fs::path& path) {
   const auto storage = std::make_shared<Storage>();
   storage->folder = fs::absolute(path).parent_path();
   std::ifstream file(path, std::ios::binary);
-  google::protobuf::io::IstreamInputStream stream(&file, read_block_bytes);
+  google::protobuf::io::IstreamInputStream stream(&file, kReadBlockBytes);
   if (!storage->model.ParseFromZeroCopyStream(&stream) || !is_whole(storage->model)) refuse_foreign_file(head, path);
   return convert_model(storage);
 }
@@ -256,7 +256,7 @@ SourceModel parse_source(std::string_view bytes) {
   check_size(bytes.size(), name);
   const auto storage = std::make_shared<Storage>();
   if (!storage->model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !is_whole(storage->model)) {
-    refuse_foreign_file(bytes.substr(0, head_bytes), name);
+    refuse_foreign_file(bytes.substr(0, kHeadBytes), name);
   }
   return convert_model(storage);
 }

@@ -18,9 +18,9 @@
 namespace systola::onnx_import {
 
 /// The limits on a model, far above real use.
-inline constexpr int64_t max_nodes = 500'000;
-inline constexpr int max_nesting = 24;  ///< of functions and branches
-inline constexpr int64_t newest_opset = 29;
+inline constexpr int64_t kMaxNodes = 500'000;
+inline constexpr int kMaxNesting = 24;  ///< of functions and branches
+inline constexpr int64_t kNewestOpset = 29;
 
 struct SourceGraph;
 

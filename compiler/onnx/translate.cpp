@@ -13,7 +13,7 @@
 namespace systola::onnx_import {
 namespace {
 
-constexpr size_t max_prefix_bytes = 200;
+constexpr size_t kMaxPrefixBytes = 200;
 
 /// The names of one graph, branch or call of a function.
 struct Scope {
@@ -68,11 +68,11 @@ class Translator {
  private:
   std::vector<Operand> translate_graph(Scope& scope, const std::vector<std::string>& wanted) {
     nodes_seen_ += std::ssize(scope.graph.nodes);
-    if (nodes_seen_ > max_nodes) {
-      throw LimitPassed{fmt::format("with its functions inlined, the model passes the limit of {} nodes", max_nodes)};
+    if (nodes_seen_ > kMaxNodes) {
+      throw LimitPassed{fmt::format("with its functions inlined, the model passes the limit of {} nodes", kMaxNodes)};
     }
-    if (scope.depth > max_nesting) {
-      throw LimitPassed{fmt::format("functions and branches pass the limit of {} levels of nesting", max_nesting)};
+    if (scope.depth > kMaxNesting) {
+      throw LimitPassed{fmt::format("functions and branches pass the limit of {} levels of nesting", kMaxNesting)};
     }
     const std::vector<const SourceNode*> nodes = order_nodes(scope.graph, wanted);
     const NameSet read = names_read(nodes, wanted);
@@ -125,7 +125,7 @@ class Translator {
   }
 
   static std::string inner_prefix(const Scope& scope, const SourceNode& node) {
-    return printable(scope.prefix + node.name, max_prefix_bytes) + "/";
+    return printable(scope.prefix + node.name, kMaxPrefixBytes) + "/";
   }
 
   std::vector<Operand> branch(Scope& scope, const SourceNode& node, NodeReader& reader) {

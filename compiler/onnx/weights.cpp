@@ -23,7 +23,7 @@ using Proto = onnx::TensorProto;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
 
-constexpr int64_t max_sparse_elements = int64_t{1} << 27;
+constexpr int64_t kMaxSparseElements = int64_t{1} << 27;
 
 float from_bfloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
@@ -154,11 +154,11 @@ int64_t sparse_offset(const Tensor& indices, int64_t entry, const Shape& shape) 
 
 ElementType element_type_of(int64_t code) {
   if (code >= Proto::FLOAT && code <= Proto::UINT64 && code != Proto::STRING) return static_cast<ElementType>(code);
-  constexpr auto later_types =
+  constexpr auto kLaterTypes =
       std::to_array<std::string_view>({"complex64", "complex128", "bfloat16", "float8e4m3fn", "float8e4m3fnuz",
                                        "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1"});
-  const bool named = code >= Proto::COMPLEX64 && code - Proto::COMPLEX64 < std::ssize(later_types);
-  const std::string name = named ? std::string(later_types[code - Proto::COMPLEX64]) : std::to_string(code);
+  const bool named = code >= Proto::COMPLEX64 && code - Proto::COMPLEX64 < std::ssize(kLaterTypes);
+  const std::string name = named ? std::string(kLaterTypes[code - Proto::COMPLEX64]) : std::to_string(code);
   refuse("the element type {} is not supported; use float32, float16, float64, bool or integers of 8 bits or more",
          code == Proto::STRING ? "string" : name);
 }
@@ -182,8 +182,8 @@ Tensor decode_tensor(const onnx::SparseTensorProto& proto, const ModelFolder& fo
   const Tensor indices = decode_tensor(proto.indices(), folder);
   Tensor dense{values.element, {proto.dims().begin(), proto.dims().end()}, {}, {}};
   check_shape(dense.shape);
-  if (dense.size() > max_sparse_elements) {
-    refuse("a sparse tensor of shape {} passes the limit of {} elements", to_string(dense.shape), max_sparse_elements);
+  if (dense.size() > kMaxSparseElements) {
+    refuse("a sparse tensor of shape {} passes the limit of {} elements", to_string(dense.shape), kMaxSparseElements);
   }
   if (is_floating(indices.element) ||
       (indices.shape != Shape{values.size()} && indices.shape != Shape{values.size(), std::ssize(dense.shape)})) {

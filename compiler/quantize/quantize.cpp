@@ -4,6 +4,7 @@
 
 #include "arch/text.h"
 #include "compiler/quantize/compare_layers.h"
+#include "compiler/quantize/finer_choice.h"
 #include "compiler/quantize/layer_context.h"
 #include "compiler/quantize/rewrite_layers.h"
 #include "compiler/quantize/tables.h"
@@ -46,9 +47,10 @@ void warn_of_lost_weights(Quantized& quantized, const Architecture& arch) {
   const int64_t others = std::ranges::count_if(losses, is_lost) - 1;
   quantized.warnings.push_back(fmt::format(
       "the weights of layer \"{}\"{} are mostly lost to rounding in {} ({:.0f}% RMS error); give sample inputs with "
-      "--calibration, or use an extended architecture or a wider data type",
+      "--calibration, or {}",
       quantized.network.layers[first - losses.begin()].outline.name,
-      others == 0 ? "" : " and of " + counted(others, "later layer"), arch.format().name, 100 * *first));
+      others == 0 ? "" : " and of " + counted(others, "later layer"), arch.format().name, 100 * *first,
+      finer_choice(arch)));
 }
 
 int64_t count_macs(const TiledNetwork& network) {
@@ -76,9 +78,8 @@ void warn_of_errors(Quantized& quantized, const TiledNetwork& network, const Arc
   if (worst == kWarnedError) return;
   quantized.warnings.push_back(fmt::format(
       "output \"{}\" is {:.1f}% (RMS) from the float model's on the calibration samples: {} is too coarse for this "
-      "model. `systola verify` shows where the accuracy is lost; {} would keep more of it",
-      name, 100 * worst, arch.format().name,
-      arch.is_extended() ? "a wider data type" : "an extended architecture or a wider data type"));
+      "model. `systola verify` shows where the accuracy is lost; to keep more, {}",
+      name, 100 * worst, arch.format().name, finer_choice(arch)));
 }
 
 }  // namespace

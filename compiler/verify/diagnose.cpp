@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "arch/text.h"
+#include "compiler/quantize/finer_choice.h"
 
 namespace systola {
 namespace {
@@ -41,8 +42,7 @@ std::string cause_of(const TensorComparison& layer, const Architecture& arch) {
 std::string remedy_for(const TensorComparison& layer, const Architecture& arch, bool is_calibrated) {
   if (!is_calibrated) return "compile with --calibration on some typical inputs";
   if (layer.saturated > 0) return "these inputs go beyond the calibration samples; add some like them to --calibration";
-  if (arch.is_extended()) return "use a wider data_type: FP18BP10, or FP32BP16 on a stock architecture";
-  return "use an extended architecture, such as ultra96v2_ext, or a wider data_type";
+  return finer_choice(arch);
 }
 
 }  // namespace

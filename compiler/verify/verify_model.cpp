@@ -1,7 +1,6 @@
 #include "compiler/verify/verify_model.h"
 
 #include <limits>
-#include <map>
 #include <numeric>
 
 #include "compiler/compile.h"
@@ -9,6 +8,7 @@
 #include "runtime/classes.h"
 #include "runtime/graph/graph_json.h"
 #include "runtime/graph/interpreter.h"
+#include "runtime/host_steps.h"
 #include "runtime/session.h"
 
 namespace systola {
@@ -48,19 +48,14 @@ std::vector<int64_t> worst_first(const std::vector<Tensor>& expected, const std:
 
 /// What the program's ports receive in one run, before it is rounded. Empty if the host does everything.
 std::vector<Tensor> port_inputs(const Metadata& metadata, std::vector<Tensor> inputs) {
-  std::map<std::string, Tensor> named;
-  for (size_t i = 0; i < inputs.size(); ++i) named[metadata.inputs[i].name] = std::move(inputs[i]);
+  NamedTensors named = name_tensors(metadata.inputs, std::move(inputs));
   std::vector<Tensor> tensors;
   for (const RunStep& step : metadata.steps) {
     if (const auto* program = std::get_if<ProgramStep>(&step)) {
       for (const Port& port : program->inputs) tensors.push_back(named.at(port.name));
       break;
     }
-    const Graph host = graph_from_json(std::get<HostStep>(step).graph_json);
-    std::vector<Tensor> arguments;
-    for (const ValueId id : host.inputs) arguments.push_back(named.at(host.name(id)));
-    std::vector<Tensor> results = interpret(host, arguments);
-    for (size_t i = 0; i < results.size(); ++i) named[host.name(host.outputs[i])] = std::move(results[i]);
+    run_on_host(graph_from_json(std::get<HostStep>(step).graph_json), named);
   }
   return tensors;
 }

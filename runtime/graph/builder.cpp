@@ -132,8 +132,8 @@ void GraphBuilder::output(ValueId x, const std::string& name, std::optional<Elem
 }
 
 void GraphBuilder::reserve(int64_t count, int64_t bytes_each) {
-  if (count > (max_derived_bytes - derived_bytes_) / std::max<int64_t>(bytes_each, 1)) {
-    refuse("the constants and index tables that the model computes pass the limit of {} MiB", max_derived_bytes >> 20);
+  if (count > (kMaxDerivedBytes - derived_bytes_) / std::max<int64_t>(bytes_each, 1)) {
+    refuse("the constants and index tables that the model computes pass the limit of {} MiB", kMaxDerivedBytes >> 20);
   }
   derived_bytes_ += count * bytes_each;
 }
@@ -142,8 +142,8 @@ ValueId GraphBuilder::fold(const Operation& operation, const std::vector<const T
                            const TensorType& type) {
   reserve(element_count(type.shape), is_floating(type.element) ? sizeof(float) : sizeof(int64_t));
   const double steps = count_steps(operation, inputs, type.shape);
-  if (steps > static_cast<double>(max_folding_steps - folding_steps_)) {
-    refuse("folding the model's constants passes the limit of {} steps; store their values instead", max_folding_steps);
+  if (steps > static_cast<double>(kMaxFoldingSteps - folding_steps_)) {
+    refuse("folding the model's constants passes the limit of {} steps; store their values instead", kMaxFoldingSteps);
   }
   folding_steps_ += static_cast<int64_t>(steps);
   return constant(evaluate(operation, inputs, type));
@@ -160,8 +160,8 @@ void GraphBuilder::rename(ValueId id, const std::string& name) {
 }
 
 ValueId GraphBuilder::add_value(TensorType type, std::shared_ptr<const Tensor> constant) {
-  constexpr int64_t node_bytes = 512;  // a value and its node, apart from the copies of their names
-  reserve(1, node_bytes + 3 * std::ssize(type.name));
+  constexpr int64_t kNodeBytes = 512;  // a value and its node, apart from the copies of their names
+  reserve(1, kNodeBytes + 3 * std::ssize(type.name));
   const auto id = static_cast<ValueId>(graph_.values.size());
   type.name = unique_name(type.name, id);
   graph_.values.push_back({std::move(type), std::move(constant)});

@@ -11,8 +11,8 @@
 namespace systola {
 
 /// A few bytes of a model can ask for any amount of folding, so its memory and its work have limits.
-inline constexpr int64_t max_derived_bytes = int64_t{1} << 30;
-inline constexpr int64_t max_folding_steps = int64_t{1} << 32;
+inline constexpr int64_t kMaxDerivedBytes = int64_t{1} << 30;
+inline constexpr int64_t kMaxFoldingSteps = int64_t{1} << 32;
 
 /// Builds a graph node by node. It infers each result's type, refuses inputs that do not suit an operation, and
 /// evaluates at once a node whose inputs are all constants.
@@ -42,7 +42,7 @@ class GraphBuilder {
   void output(ValueId x, const std::string& name = "", std::optional<ElementType> element = {});
 
   /// Counts memory that is about to be taken for a folded constant or a table of indices, and refuses to pass
-  /// max_derived_bytes in all.
+  /// kMaxDerivedBytes in all.
   void reserve(int64_t count, int64_t bytes_each);
 
   /// Gives the nodes and values that follow their name and origin. Without it they are named after their operations.

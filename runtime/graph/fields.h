@@ -12,7 +12,7 @@
 
 namespace systola {
 
-inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> operation_kinds = {
+inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> kOperationKinds = {
     "Conv",   "MatMul",  "Window", "Take",       "Reshape", "Transpose", "Concat",   "Unary",
     "Binary", "Softmax", "Cast",   "TopIndices", "Lookup",  "Select",    "Quantize", "Dequantize"};
 

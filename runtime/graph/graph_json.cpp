@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// The form itself nests eight deep.
-constexpr int max_depth = 16;
+constexpr int kMaxDepth = 16;
 
 template <typename T>
 constexpr bool is_list = requires(T list) {
@@ -118,7 +118,7 @@ Value decode_value(const Json& json) {
 Json encode_node(const Node& node) {
   return {{"name", node.name},
           {"origin", node.origin},
-          {"operation", std::string(operation_kinds[node.operation.index()])},
+          {"operation", std::string(kOperationKinds[node.operation.index()])},
           {"fields", std::visit([](const auto& op) { return encode(op); }, node.operation)},
           {"inputs", encode(node.inputs)},
           {"result", node.result}};
@@ -127,7 +127,7 @@ Json encode_node(const Node& node) {
 Node decode_node(const Json& json) {
   Node node{json.at("name").get<std::string>(),
             json.at("origin").get<std::string>(),
-            operation_of_kind(position_of(json.at("operation"), operation_kinds)),
+            operation_of_kind(position_of(json.at("operation"), kOperationKinds)),
             {},
             0};
   std::visit([&](auto& op) { decode(json.at("fields"), op); }, node.operation);
@@ -138,7 +138,7 @@ Node decode_node(const Json& json) {
 
 Graph decode_graph(const std::string& text) {
   const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    if (depth > max_depth) refuse("they nest more than {} deep", max_depth);
+    if (depth > kMaxDepth) refuse("they nest more than {} deep", kMaxDepth);
     return true;
   });
   Graph graph;

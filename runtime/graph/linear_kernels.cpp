@@ -9,8 +9,8 @@ namespace systola::kernel {
 namespace {
 
 /// A width that is fixed, and fits in registers, lets the compiler vectorise the loop.
-constexpr int64_t panel_width = 32;
-using PanelRow = std::array<float, panel_width>;
+constexpr int64_t kPanelWidth = 32;
+using PanelRow = std::array<float, kPanelWidth>;
 using Panel = std::vector<PanelRow>;
 
 /// `start` plus the product of one row of the left operand and the panel.
@@ -20,7 +20,7 @@ PanelRow multiply(const float* row, const Panel& panel, float start) {
   for (const PanelRow& values : panel) {
     const float factor = *row++;
 #pragma GCC unroll 32
-    for (int64_t i = 0; i < panel_width; ++i) sums[i] += factor * values[i];
+    for (int64_t i = 0; i < kPanelWidth; ++i) sums[i] += factor * values[i];
   }
   return sums;
 }
@@ -55,8 +55,8 @@ class Convolution {
   void run(const Tensor& weights) {
     const Tensor reordered = conv_.transposed ? by_output_channel(weights) : Tensor{};
     const float* rows = (conv_.transposed ? reordered : weights).floats.data();
-    for (int64_t first = 0; first < out_pixels_; first += panel_width) {
-      const int64_t width = std::min(panel_width, out_pixels_ - first);
+    for (int64_t first = 0; first < out_pixels_; first += kPanelWidth) {
+      const int64_t width = std::min(kPanelWidth, out_pixels_ - first);
       find_sources(first, width);
       for (int64_t group = 0; group < x_.shape[0] * conv_.groups; ++group) {
         fill_panel(x_.floats.data() + group * reads_ * in_pixels_, width);
@@ -121,7 +121,7 @@ class Convolution {
   int64_t out_pixels_;
   int64_t reads_;  ///< channels of one group
   int64_t writes_;
-  std::vector<std::array<int64_t, panel_width>> sources_;  ///< by tap and column of the panel
+  std::vector<std::array<int64_t, kPanelWidth>> sources_;  ///< by tap and column of the panel
   Panel panel_;
 };
 
@@ -144,8 +144,8 @@ void run(const op::MatMul& /*matmul*/, const Inputs& inputs, Tensor& result) {
   for (int64_t matrix = 0; matrix < element_count(batch); ++matrix) {
     const float* a = inputs[0]->floats.data() + left.next() * rows * depth;
     const float* b = inputs[1]->floats.data() + right.next() * depth * columns;
-    for (int64_t first = 0; first < columns; first += panel_width) {
-      const int64_t width = std::min(panel_width, columns - first);
+    for (int64_t first = 0; first < columns; first += kPanelWidth) {
+      const int64_t width = std::min(kPanelWidth, columns - first);
       for (int64_t k = 0; k < depth; ++k) std::copy_n(b + k * columns + first, width, panel[k].begin());
       for (int64_t row = 0; row < rows; ++row) {
         const PanelRow sums = multiply(a + row * depth, panel, 0);

@@ -7,7 +7,7 @@ namespace systola {
 namespace {
 
 /// Longer lists show their first entries and their length.
-constexpr size_t shown_entries = 8;
+constexpr size_t kShownEntries = 8;
 
 template <typename Field>
 std::string field_text(const Field& field) {
@@ -20,8 +20,8 @@ std::string field_text(const Field& field) {
     return fmt::format("{}", field);
   } else {
     std::string text;
-    for (size_t i = 0; i < field.size() && i < shown_entries; ++i) text += (i == 0 ? "" : ",") + field_text(field[i]);
-    return field.size() > shown_entries ? fmt::format("[{},... {} in all]", text, field.size()) : "[" + text + "]";
+    for (size_t i = 0; i < field.size() && i < kShownEntries; ++i) text += (i == 0 ? "" : ",") + field_text(field[i]);
+    return field.size() > kShownEntries ? fmt::format("[{},... {} in all]", text, field.size()) : "[" + text + "]";
   }
 }
 
@@ -66,7 +66,7 @@ std::string dot_escaped(std::string_view text) {
 std::string operation_name(const Operation& operation) {
   if (const auto* unary = std::get_if<op::Unary>(&operation)) return field_text(unary->function);
   if (const auto* binary = std::get_if<op::Binary>(&operation)) return field_text(binary->function);
-  return std::string(operation_kinds[operation.index()]);
+  return std::string(kOperationKinds[operation.index()]);
 }
 
 std::string print_graph(const Graph& graph) {

@@ -241,13 +241,13 @@ class Inference {
     }
     const auto within = [&](const Shape& values, int64_t least) {
       return values.size() == rank - 2 &&
-             std::ranges::all_of(values, [&](int64_t v) { return v >= least && v < max_tensor_elements; });
+             std::ranges::all_of(values, [&](int64_t v) { return v >= least && v < kMaxTensorElements; });
     };
-    if (!within(conv.strides, 1) || !within(conv.dilations, 1) || !within(conv.pads_before, -max_tensor_elements)) {
+    if (!within(conv.strides, 1) || !within(conv.dilations, 1) || !within(conv.pads_before, -kMaxTensorElements)) {
       refuse("strides {}, dilations {} and pads {} do not suit {} spatial axes", to_string(conv.strides),
              to_string(conv.dilations), to_string(conv.pads_before), rank - 2);
     }
-    if (conv.groups < 1 || conv.groups > max_tensor_elements) refuse("there cannot be {} groups", conv.groups);
+    if (conv.groups < 1 || conv.groups > kMaxTensorElements) refuse("there cannot be {} groups", conv.groups);
   }
 
   const Graph& graph_;
@@ -258,15 +258,15 @@ class Inference {
 }  // namespace
 
 void check_shape(const Shape& shape) {
-  if (shape.size() > max_rank) refuse("a tensor has {} axes; the limit is {}", shape.size(), max_rank);
+  if (shape.size() > kMaxRank) refuse("a tensor has {} axes; the limit is {}", shape.size(), kMaxRank);
   int64_t count = 1;
   for (const int64_t size : shape) {
     if (size < 0) refuse("the shape {} has a negative size", to_string(shape));
-    if (size > max_tensor_elements / count) {
+    if (size > kMaxTensorElements / count) {
       refuse(
           "a tensor of shape {} passes the limit of {} elements, and fits no architecture's dram0_depth or "
           "dram1_depth; use a smaller input (-i) or model",
-          to_string(shape), max_tensor_elements);
+          to_string(shape), kMaxTensorElements);
     }
     count *= std::max<int64_t>(size, 1);
   }

@@ -9,8 +9,8 @@
 namespace systola {
 
 /// The limits on a tensor, far above real use. They keep all arithmetic on sizes from overflowing.
-inline constexpr size_t max_rank = 16;
-inline constexpr int64_t max_tensor_elements = int64_t{1} << 31;
+inline constexpr size_t kMaxRank = 16;
+inline constexpr int64_t kMaxTensorElements = int64_t{1} << 31;
 
 /// Refuses a shape that has a negative size or passes a limit.
 void check_shape(const Shape& shape);

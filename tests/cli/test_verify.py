@@ -1,5 +1,6 @@
 """verify, and compile --calibration, as a user meets them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -58,19 +59,22 @@ def test_blames_the_samples_for_inputs_far_beyond_them(systola, lopsided):
     assert "beyond the calibration samples" in result.stdout
 
 
-def test_the_tolerance_decides_the_status(systola, lopsided):
-    command = [
-        "verify",
-        "-a",
-        "pynqz1",
-        "-m",
-        lopsided,
-        "-i",
-        "x.npy",
-        "--calibration",
-        "others.npy",
-    ]
-    assert "use an extended architecture" in systola(*command, "--tolerance", "0.00001", status=MISMATCH).stdout
+@pytest.mark.parametrize(
+    ("arch", "data_type", "remedy"),
+    [
+        ("pynqz1", "FP16BP8", "use an extended architecture"),
+        ("pynqz1", "FP32BP16", "rescale the model's"),
+        ("pynqz1_ext", "FP16BP8", "use a wider data_type: FP18BP10"),
+        ("pynqz1_ext", "FP18BP10", "use FP32BP16"),
+    ],
+)
+def test_past_the_tolerance_the_remedy_is_finer_hardware(systola, lopsided, root, arch, data_type, remedy):
+    preset = json.loads((root / f"arch/{arch}.tarch").read_text())
+    Path("mine.tarch").write_text(json.dumps(preset | {"data_type": data_type}))
+    options = ["-i", "x.npy", "--calibration", "x.npy", "--tolerance", "1e-9"]
+    assert (
+        f"Remedy: {remedy}" in systola("verify", "-a", "mine.tarch", "-m", lopsided, *options, status=MISMATCH).stdout
+    )
 
 
 def test_refuses_labels_that_do_not_fit(systola, lopsided):

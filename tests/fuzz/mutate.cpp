@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int mutations_per_target = 3000;
+constexpr int kMutationsPerTarget = 3000;
 
 std::string damaged(std::string bytes, std::mt19937& random) {
   for (auto edits = 1 + random() % 3; edits > 0 && !bytes.empty(); --edits) {
@@ -37,11 +37,11 @@ void mutate(const fs::path& folder, std::mt19937 random) {
     seeds.emplace_back(bytes.begin(), bytes.end());
   }
   int accepted = 0;
-  for (int i = 0; i < mutations_per_target; ++i) {
+  for (int i = 0; i < kMutationsPerTarget; ++i) {
     accepted += is_accepted(target, damaged(seeds[i % seeds.size()], random)) ? 1 : 0;
   }
-  fmt::print("{}: {} of {} accepted\n", target, accepted, mutations_per_target);
-  SYSTOLA_CHECK(accepted > 0 && accepted < mutations_per_target, "the seeds of {} do not exercise it", target);
+  fmt::print("{}: {} of {} accepted\n", target, accepted, kMutationsPerTarget);
+  SYSTOLA_CHECK(accepted > 0 && accepted < kMutationsPerTarget, "the seeds of {} do not exercise it", target);
 }
 
 }  // namespace

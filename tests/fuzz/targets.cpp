@@ -31,8 +31,8 @@ std::span<const uint8_t> as_span(std::string_view bytes) {
 /// A graph that passed the verifier must be safe to print, store and run.
 void use_graph(const Graph& graph) {
   print_graph(graph);
-  constexpr int64_t quick_elements = 4096;
-  const auto large = [](const Value& value) { return element_count(value.type.shape) > quick_elements; };
+  constexpr int64_t kQuickElements = 4096;
+  const auto large = [](const Value& value) { return element_count(value.type.shape) > kQuickElements; };
   if (std::ranges::any_of(graph.values, large)) return;
   const std::string json = graph_to_json(graph);
   SYSTOLA_CHECK(graph_to_json(graph_from_json(json)) == json, "the graph changes on its way through JSON");

@@ -98,8 +98,8 @@ ValueId squeeze(GraphBuilder& builder, ValueId x, const std::vector<int>& axes) 
 }
 
 op::AxisWindows empty_windows(GraphBuilder& builder, int axis, int64_t count, int64_t taps) {
-  constexpr int64_t list_bytes = 40;  // a vector, and its allocation's header
-  builder.reserve(count, list_bytes + taps * int64_t{sizeof(op::WindowTap)});
+  constexpr int64_t kListBytes = 40;  // a vector, and its allocation's header
+  builder.reserve(count, kListBytes + taps * int64_t{sizeof(op::WindowTap)});
   return {axis, std::vector<std::vector<op::WindowTap>>(count)};
 }
 

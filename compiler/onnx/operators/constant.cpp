@@ -45,7 +45,7 @@ Operand range(NodeReader& node) {
   const double start = node.constant_scalar(0, "start");
   const double delta = node.constant_scalar(2, "delta");
   const double steps = std::ceil((node.constant_scalar(1, "limit") - start) / delta);
-  if (delta == 0 || !(steps <= max_tensor_elements)) refuse("a range from {} in steps of {} is too long", start, delta);
+  if (delta == 0 || !(steps <= kMaxTensorElements)) refuse("a range from {} in steps of {} is too long", start, delta);
   node.accept({"stash_type"});  // the precision of 16-bit floats' arithmetic
   const auto count = static_cast<int64_t>(std::max(steps, 0.0));
   builder.reserve(count, sizeof(int64_t));

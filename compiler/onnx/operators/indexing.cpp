@@ -55,7 +55,7 @@ int64_t padded_position(std::string_view mode, int64_t position, int64_t size) {
 ValueId pad_axis(GraphBuilder& builder, ValueId x, int axis, std::array<int64_t, 2> pads, std::string_view mode,
                  float fill) {
   const int64_t size = builder.shape(x)[axis];
-  const auto within = [&](int64_t pad) { return pad >= -size && pad < max_tensor_elements; };
+  const auto within = [&](int64_t pad) { return pad >= -size && pad < kMaxTensorElements; };
   if (!within(pads[0]) || !within(pads[1]) || size + pads[0] + pads[1] < 0) {
     refuse("pads {} and {} do not suit an axis of size {}", pads[0], pads[1], size);
   }

@@ -137,9 +137,9 @@ ValueId sequence_first(NodeReader& node, ValueId x) {
 }
 
 Sizes check_sizes(NodeReader& node, const Kind& kind, const Shape& x, int64_t directions) {
-  if (x.size() != 3 || element_count(x) == 0 || node.rank(Recurrence) != 3 || x[0] > max_nodes / 32) {
+  if (x.size() != 3 || element_count(x) == 0 || node.rank(Recurrence) != 3 || x[0] > kMaxNodes / 32) {
     refuse("X {} and R {} must have 3 axes, and from 1 to {} steps", to_string(x), to_string(node.shape(Recurrence)),
-           max_nodes / 32);
+           kMaxNodes / 32);
   }
   const int64_t hidden = node.count("hidden_size", node.shape(Recurrence)[2]);
   const auto expect = [&](Input input, const Shape& shape) {

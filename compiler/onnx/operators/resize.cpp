@@ -50,7 +50,7 @@ Settings read_settings(NodeReader& node, bool modern) {
 }
 
 int64_t checked_size(float size) {
-  if (!(size >= 1 && size < max_tensor_elements)) refuse("an axis cannot be resized to {}", size);
+  if (!(size >= 1 && size < kMaxTensorElements)) refuse("an axis cannot be resized to {}", size);
   return static_cast<int64_t>(size);
 }
 

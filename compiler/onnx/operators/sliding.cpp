@@ -56,7 +56,7 @@ std::vector<SlidingAxis> read_sliding(NodeReader& node, const Shape& input, cons
   Shape used(2 * rank);
   for (size_t i = 0; i < rank; ++i) {
     SlidingAxis axis{input[i + 2], kernel[i], strides[i], dilations[i], pads[i], pads[i + rank]};
-    if (axis.span() >= max_tensor_elements) refuse("the dilated kernel spans {} elements, too many", axis.span());
+    if (axis.span() >= kMaxTensorElements) refuse("the dilated kernel spans {} elements, too many", axis.span());
     if (auto_pad != "NOTSET") {
       const int64_t reach = transposed ? axis.size - axis.stride : (ceil_div(axis.size, axis.stride) - 1) * axis.stride;
       share_padding(axis, auto_pad == "VALID" ? 0 : reach + axis.span() - axis.size, auto_pad);

@@ -9,7 +9,7 @@ namespace {
 
 /// Each part is a node, so their number has the nodes' limit.
 Shape even_parts(int64_t size, int64_t part) {
-  if (part < 1 || size / part > max_nodes) refuse("an axis of size {} cannot be split into parts of {}", size, part);
+  if (part < 1 || size / part > kMaxNodes) refuse("an axis of size {} cannot be split into parts of {}", size, part);
   Shape parts(size / part, part);
   if (size % part != 0) parts.push_back(size % part);
   return parts;
