@@ -1,6 +1,9 @@
 #include "runtime/picture.h"
 
 #include <algorithm>
+#include <bitset>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <new>
@@ -16,10 +19,17 @@
 #define STBI_ONLY_JPEG
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
+// Zeroed, since a scan that ends early leaves the rest of its buffer unwritten.
+#define STBI_MALLOC(size) std::calloc(size, 1)
+#define STBI_REALLOC std::realloc
+#define STBI_FREE std::free
 #define STB_IMAGE_RESIZE_STATIC
 #define STB_IMAGE_RESIZE_IMPLEMENTATION
 #pragma GCC diagnostic ignored "-Wunused-function"
+// stb copies an empty PNG chunk to a null pointer, which memcpy does not allow.
+#define memcpy(to, from, size) ((size) == 0 ? nullptr : std::memcpy(to, from, size))
 #include <stb/stb_image.h>
+#undef memcpy
 #include <stb/stb_image_resize.h>
 
 namespace systola {
@@ -69,13 +79,18 @@ Picture upright(Picture stored, int orientation) {
   return turned;
 }
 
-/// Debian 12's stb overruns its arrays on a JPEG whose Huffman table claims more than 256 codes.
-bool has_oversized_huffman_table(std::span<const uint8_t> jpeg) {
+/// The damage that Debian 12's stb misses. It overruns its arrays on a Huffman table that claims more than 256 codes,
+/// and makes up the pixels of a component that no scan covers.
+bool is_damaged_jpeg(std::span<const uint8_t> jpeg) {
+  constexpr int kBaselineFrame = 0xc0;
+  constexpr int kProgressiveFrame = 0xc2;
   constexpr int kTables = 0xc4;
   constexpr int kEnd = 0xd9;
+  constexpr int kScan = 0xda;
   constexpr size_t kCodeLengths = 16;
   const auto byte = [&](size_t at) { return at < jpeg.size() ? size_t{jpeg[at]} : 0; };
   if (byte(0) != 0xff) return false;
+  std::bitset<256> unscanned;
   for (size_t at = 0; at < jpeg.size();) {
     if (byte(at++) != 0xff) continue;
     const size_t marker = byte(at);
@@ -88,9 +103,14 @@ bool has_oversized_huffman_table(std::span<const uint8_t> jpeg) {
       if (codes > 256) return true;
       table += 1 + kCodeLengths + codes;
     }
+    if (marker >= kBaselineFrame && marker <= kProgressiveFrame) {
+      for (size_t component = 0; component < byte(at + 8); ++component) unscanned.set(byte(at + 9 + 3 * component));
+    } else if (marker == kScan) {
+      for (size_t component = 0; component < byte(at + 3); ++component) unscanned.reset(byte(at + 4 + 2 * component));
+    }
     at = end;
   }
-  return false;
+  return unscanned.any();
 }
 
 void check_pixel_count(int width, int height, const std::string& what) {
@@ -104,7 +124,7 @@ Picture decode_picture(std::span<const uint8_t> bytes, int channels, const std::
   const auto size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
   Picture picture{0, 0, channels};
   int stored_channels = 0;
-  if (has_oversized_huffman_table(bytes) ||
+  if (is_damaged_jpeg(bytes) ||
       stbi_info_from_memory(bytes.data(), size, &picture.width, &picture.height, &stored_channels) == 0) {
     refuse("{} is damaged, or is not a PNG or JPEG picture; save it as one again", origin);
   }

@@ -194,6 +194,14 @@ def test_a_folder_of_jpegs_is_read_in_order_and_upright(systola, relu, photograp
         assert "3.jpg" in systola.refuses("emulate", "-m", tmodel, "-i", "photos")
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_each_kind_of_jpeg_reads_as_in_pillow(systola, relu, photograph, mode, options):
+    photograph.convert(mode).save("p.jpg", quality=98, **options)
+    expected = pixels(Image.open("p.jpg").convert("RGB")) / 255
+    np.testing.assert_allclose(emulate(systola, relu([1, 3, 48, 64]), "p.jpg"), expected, atol=5 * STEP)
+
+
 def test_labels_name_the_top_classes(systola, fashion, root):
     tmodel = systola.compile(fashion, "--calibration", root / "demo/images")
     command = ["emulate", "-m", tmodel, "-i", root / "demo/images", "--labels"]
