@@ -14,3 +14,6 @@ foreach(preset IN LISTS presets)
 endforeach()
 file(CONFIGURE OUTPUT presets.inc CONTENT "@preset_entries@" @ONLY)
 target_include_directories(systola_arch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+# Only -O3 vectorises its loops, which every constant passes through.
+set_source_files_properties(number_format.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

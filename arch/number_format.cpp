@@ -77,12 +77,12 @@ Bytes NumberFormat::store(std::span<const Scalar> values) const {
 std::vector<Scalar> NumberFormat::load(std::span<const uint8_t> bytes) const {
   std::vector<Scalar> values(bytes.size() / stored_bytes);
   with_byte_shifts(
-      *this, [&, width = bits ]<int... Shifts>(std::integer_sequence<int, Shifts...>) {
+      *this, [&, spare = 32 - bits ]<int... Shifts>(std::integer_sequence<int, Shifts...>) {
         const uint8_t* next = bytes.data();
         for (Scalar& value : values) {
           uint32_t word = 0;
           ((word |= uint32_t{*next++} << Shifts), ...);
-          value = static_cast<Scalar>(sign_extend(word, width));
+          value = static_cast<Scalar>(word << spare) >> spare;
         }
       });
   return values;

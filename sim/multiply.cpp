@@ -9,8 +9,8 @@
 
 #include "sim/aligned_vector.h"
 
-// More targets would add build time and no speed, and scalable vectors cannot be held in arrays.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+// The other targets would add build time and no speed, and scalable vectors cannot be held in arrays.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/multiply.cpp"
 #include <hwy/foreach_target.h>
@@ -25,6 +25,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Reals = hn::CappedTag<double, kHostLanes>;
 using Integers = hn::RebindToSigned<Reals>;
 constexpr size_t kLanes = hn::MaxLanes(Reals());
+constexpr bool kIsAvx512 = HWY_TARGET == HWY_AVX3;  // twice the lanes, and twice the registers
 constexpr double kOffset = 0x1.8p52;
 
 /// In units of the result's last place.
@@ -65,7 +66,7 @@ HWY_INLINE int64_t multiply_block(const Multiplication& operands, const Scaling&
 #pragma GCC unroll 4
     for (size_t column = 0; column < Columns; ++column) {
       const auto weight = hn::LoadU(reals, weights + column * kLanes);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
       for (size_t row = 0; row < Rows; ++row) {
         const size_t chain = row * Columns + column;
         sums[chain] = hn::MulAdd(hn::Set(reals, inputs[row * operands.pitch + i]), weight, sums[chain]);
@@ -104,8 +105,10 @@ HWY_INLINE int64_t multiply_rows(const Multiplication& operands, const Scaling& 
   int64_t* results = operands.accumulators + vector * operands.accumulator_step;
   int64_t saturated = 0;
   size_t first = 0;
-  for (; first + 4 * kLanes <= operands.pitch; first += 4 * kLanes) {
-    saturated += multiply_block<Saturates, Rows, 4>(operands, scaling, inputs, results, first);
+  if constexpr (Rows <= 2) {
+    for (; first + 4 * kLanes <= operands.pitch; first += 4 * kLanes) {
+      saturated += multiply_block<Saturates, Rows, 4>(operands, scaling, inputs, results, first);
+    }
   }
   for (; first + 2 * kLanes <= operands.pitch; first += 2 * kLanes) {
     saturated += multiply_block<Saturates, Rows, 2>(operands, scaling, inputs, results, first);
@@ -117,8 +120,8 @@ HWY_INLINE int64_t multiply_rows(const Multiplication& operands, const Scaling& 
 
 template <bool Saturates>
 int64_t multiply_fixed(const Multiplication operands, const Scaling scaling) {
-  // Saturating leaves no registers for a second row.
-  constexpr size_t kRows = Saturates ? 1 : 2;
+  // With sixteen registers, saturating leaves none for a second row.
+  constexpr size_t kRows = kIsAvx512 ? 4 : Saturates ? 1 : 2;
   thread_local AlignedVector<double> room;
   room.resize(kRows * operands.pitch);
   double* inputs = room.data();
@@ -127,7 +130,9 @@ int64_t multiply_fixed(const Multiplication operands, const Scaling scaling) {
   for (; vector + kRows <= operands.count; vector += kRows) {
     saturated += multiply_rows<Saturates, kRows>(operands, scaling, inputs, vector);
   }
-  if (kRows > 1 && vector < operands.count) saturated += multiply_rows<Saturates, 1>(operands, scaling, inputs, vector);
+  for (; kRows > 1 && vector < operands.count; ++vector) {
+    saturated += multiply_rows<Saturates, 1>(operands, scaling, inputs, vector);
+  }
   return saturated;
 }
 

@@ -8,7 +8,7 @@
 namespace systola {
 
 /// The distance between vectors must be a multiple of this many lanes.
-constexpr size_t kHostLanes = 4;
+constexpr size_t kHostLanes = 8;
 
 /// The operands of one MatMul. Steps count lanes.
 struct Multiplication {
