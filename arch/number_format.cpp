@@ -82,7 +82,7 @@ std::vector<Scalar> NumberFormat::load(std::span<const uint8_t> bytes) const {
         for (Scalar& value : values) {
           uint32_t word = 0;
           ((word |= uint32_t{*next++} << Shifts), ...);
-          value = static_cast<Scalar>(word << spare) >> spare;
+          value = static_cast<Scalar>(word << spare) >> spare;  // sign_extend's 64-bit shifts do not vectorise
         }
       });
   return values;

@@ -5,12 +5,14 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
+MULTIPLIER_ROWS = (10, 34, 58)
+RAM_ROWS = (22, 46, 70, 82)
+LOGIC_ROWS = [y for y in range(2, 94) if y not in MULTIPLIER_ROWS + RAM_ROWS]
+LOGIC_COLUMNS = range(2, 125)
+
 ROW = [(block + z, z) for block in [*range(4, 59, 9), *range(69, 115, 9)] for z in (0, 1, 4, 5)]
 # Along the first row, back along the second, and along the third, so that neighbours in the list are close.
-SITES = [f"X{x}/Y{y}/MULT18_{z}" for y, row in ((10, ROW), (34, ROW[::-1]), (58, ROW)) for x, z in row]
-
-LOGIC_COLUMNS = range(2, 125)
-LOGIC_ROWS = [y for y in range(2, 94) if y not in (10, 22, 34, 46, 58, 70, 82)]
+SITES = [f"X{x}/Y{y}/MULT18_{z}" for i, y in enumerate(MULTIPLIER_ROWS) for x, z in (ROW[::-1] if i % 2 else ROW)]
 
 
 def operand_bits(cell: dict[str, Any]) -> set[int]:

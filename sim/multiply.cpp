@@ -105,7 +105,7 @@ HWY_INLINE int64_t multiply_rows(const Multiplication& operands, const Scaling& 
   int64_t* results = operands.accumulators + vector * operands.accumulator_step;
   int64_t saturated = 0;
   size_t first = 0;
-  if constexpr (Rows <= 2) {
+  if constexpr (Rows <= 2) {  // a block unrolls eight chains at most
     for (; first + 4 * kLanes <= operands.pitch; first += 4 * kLanes) {
       saturated += multiply_block<Saturates, Rows, 4>(operands, scaling, inputs, results, first);
     }
@@ -130,7 +130,7 @@ int64_t multiply_fixed(const Multiplication operands, const Scaling scaling) {
   for (; vector + kRows <= operands.count; vector += kRows) {
     saturated += multiply_rows<Saturates, kRows>(operands, scaling, inputs, vector);
   }
-  for (; kRows > 1 && vector < operands.count; ++vector) {
+  for (; vector < operands.count; ++vector) {
     saturated += multiply_rows<Saturates, 1>(operands, scaling, inputs, vector);
   }
   return saturated;
