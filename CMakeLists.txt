@@ -9,6 +9,8 @@ set(SYSTOLA_TOOL_PATH "" CACHE STRING "A folder that the program searches first 
 include(cmake/runtime_only.cmake)
 include(cmake/settings.cmake)
 
+add_subdirectory(support)
+add_subdirectory(graph)
 add_subdirectory(arch)
 add_subdirectory(runtime)
 if(NOT SYSTOLA_RUNTIME_ONLY)

@@ -1,8 +1,5 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 systola_library(arch)
-target_link_libraries(systola_arch PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(systola_arch PUBLIC systola_graph)
 
 # The presets are built in, so that an installed program finds them by name.
 file(GLOB presets CONFIGURE_DEPENDS *.tarch)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "arch/integers.h"
 #include "arch/number_format.h"
+#include "support/integers.h"
 
 namespace systola {
 

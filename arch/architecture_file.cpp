@@ -5,10 +5,10 @@
 #include <bit>
 #include <utility>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/json.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

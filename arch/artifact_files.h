@@ -4,7 +4,7 @@
 #include <string>
 
 #include "arch/artifacts.h"
-#include "arch/files.h"
+#include "support/files.h"
 
 namespace systola {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "arch/tensor_type.h"
+#include "graph/tensor_type.h"
 
 namespace systola {
 
@@ -25,7 +25,7 @@ struct Port {
 
 /// Operators that the runtime evaluates. Steps hand tensors to each other by name.
 struct HostStep {
-  std::string graph_json;  ///< see runtime/graph/graph_json.h
+  std::string graph_json;  ///< see graph/graph_json.h
 
   bool operator==(const HostStep&) const = default;
 };

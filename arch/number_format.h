@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "arch/integers.h"
+#include "support/integers.h"
 
 namespace systola {
 

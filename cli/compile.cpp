@@ -6,9 +6,7 @@
 
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
-#include "arch/disassemble.h"
-#include "arch/error.h"
-#include "arch/text.h"
+#include "arch/isa/disassemble.h"
 #include "cli/support/command.h"
 #include "cli/support/heap.h"
 #include "cli/support/model_options.h"
@@ -17,6 +15,8 @@
 #include "compiler/report/program_tables.h"
 #include "compiler/report/summary.h"
 #include "compiler/schedule/schedule.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -1,12 +1,12 @@
-#include "arch/disassemble.h"
+#include "arch/isa/disassemble.h"
 
 #include <iostream>
 
 #include "arch/artifact_files.h"
-#include "arch/error.h"
-#include "arch/program_check.h"
+#include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/text.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "sim/emulator.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

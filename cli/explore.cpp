@@ -1,7 +1,5 @@
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
-#include "arch/error.h"
-#include "arch/text.h"
 #include "cli/support/board_options.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
@@ -9,6 +7,8 @@
 #include "explore/confirm.h"
 #include "explore/report.h"
 #include "explore/search.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

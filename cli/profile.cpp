@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "arch/files.h"
-#include "arch/program_check.h"
-#include "arch/text_table.h"
+#include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "cli/support/simulation_options.h"
-#include "compiler/schedule/cycle_model.h"
+#include "compiler/schedule/cost/cycle_model.h"
 #include "sim/profile/html_report.h"
 #include "sim/profile/perfetto.h"
 #include "sim/profile/tables.h"
+#include "support/files.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

@@ -1,13 +1,13 @@
 #include <limits>
 
 #include "arch/architecture_file.h"
-#include "arch/error.h"
-#include "arch/files.h"
 #include "cli/support/board_options.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
 #include "rtl/boards/vivado_project.h"
 #include "rtl/generator.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace systola {
 namespace {

@@ -1,10 +1,10 @@
-#include "arch/error.h"
-#include "arch/text.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/timing_report.h"
 #include "runtime/zynq/zynq_device.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

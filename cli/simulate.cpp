@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/json.h"
-#include "arch/text.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "cli/support/simulation_options.h"
-#include "sim/compared_device.h"
 #include "sim/emulator.h"
+#include "sim/harness/compared_device.h"
 #include "sim/profile/run_summary.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
 #include "arch/architecture_file.h"
-#include "arch/files.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "compiler/verify/verify_model.h"
-#include "runtime/classes.h"
-#include "runtime/npy.h"
+#include "runtime/io/npy.h"
+#include "runtime/session/classes.h"
 #include "runtime/tensor_files.h"
 #include "sim/emulator.h"
+#include "support/files.h"
 
 namespace systola {
 namespace {

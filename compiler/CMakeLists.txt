@@ -2,12 +2,23 @@ find_package(Protobuf REQUIRED)
 # Only ONNX's protobuf classes: the packaged checker and shape inference stop at opset 17 and misjudge newer models.
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 
+# Only LLVM's ADT and Support, linked statically. Its own CMake package would need every one of its tools.
+find_path(LLVM_INCLUDE_DIR llvm/ADT/SmallVector.h PATH_SUFFIXES include/llvm-16 llvm-16 REQUIRED)
+find_path(LLVM_C_INCLUDE_DIR llvm-c/DataTypes.h PATH_SUFFIXES include/llvm-c-16 llvm-c-16 REQUIRED)
+find_library(LLVM_SUPPORT_LIBRARY libLLVMSupport.a PATH_SUFFIXES llvm-16/lib REQUIRED)
+find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a PATH_SUFFIXES llvm-16/lib REQUIRED)
+find_library(TERMINFO_LIBRARY tinfo REQUIRED)
+
 systola_library(compiler)
 target_compile_definitions(systola_compiler PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
-target_link_libraries(systola_compiler PUBLIC systola_arch systola_runtime PRIVATE ${ONNX_PROTO_LIBRARY}
-                                                                                   protobuf::libprotobuf)
+target_include_directories(systola_compiler SYSTEM PRIVATE "${LLVM_INCLUDE_DIR}" "${LLVM_C_INCLUDE_DIR}")
+target_link_libraries(
+  systola_compiler
+  PUBLIC systola_runtime
+  PRIVATE systola_sim ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf ${LLVM_SUPPORT_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
+          ${TERMINFO_LIBRARY})
 
 # These loop over every weight or every vector, and GCC vectorises such loops only at -O3. The results are the same.
 set_source_files_properties(
-  onnx/weights.cpp tile/verify_tiled.cpp quantize/weights.cpp quantize/verify_machine.cpp schedule/dependences.cpp
+  onnx/weights.cpp ir/verify_tiled.cpp ir/verify_machine.cpp quantize/weights.cpp schedule/dependences.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")

@@ -3,15 +3,15 @@
 #include <utility>
 
 #include "compiler/emit/emit.h"
-#include "compiler/graph/simplify.h"
+#include "compiler/lower/lower.h"
 #include "compiler/onnx/import.h"
+#include "compiler/partition/partition.h"
 #include "compiler/quantize/quantize.h"
 #include "compiler/schedule/schedule.h"
-#include "compiler/tile/lower.h"
-#include "compiler/tile/partition.h"
+#include "compiler/simplify/simplify.h"
+#include "graph/graph_json.h"
 #include "runtime/batch.h"
-#include "runtime/graph/graph_json.h"
-#include "runtime/host_steps.h"
+#include "runtime/session/host_steps.h"
 
 namespace systola {
 namespace {

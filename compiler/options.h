@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "runtime/tensor.h"
+#include "graph/tensor.h"
 
 namespace systola {
 

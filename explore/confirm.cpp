@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "arch/error.h"
 #include "sim/emulator.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "arch/text.h"
-#include "arch/text_table.h"
+#include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

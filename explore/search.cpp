@@ -4,10 +4,10 @@
 #include <bit>
 
 #include "arch/architecture_file.h"
-#include "arch/error.h"
-#include "arch/parallel.h"
-#include "runtime/driver_program.h"
-#include "runtime/graph/graph.h"
+#include "graph/graph.h"
+#include "runtime/driver/driver_program.h"
+#include "support/error.h"
+#include "support/parallel.h"
 
 namespace systola {
 namespace {

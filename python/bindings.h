@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/tensor.h"
 #include "runtime/device.h"
-#include "runtime/tensor.h"
 
 namespace systola {
 

@@ -3,13 +3,13 @@
 #include <variant>
 
 #include "arch/artifact_files.h"
-#include "arch/error.h"
 #include "python/bindings.h"
 #include "python/pynq_host.h"
-#include "runtime/npy.h"
+#include "runtime/io/npy.h"
 #include "runtime/session.h"
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/zynq_device.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -1,6 +1,6 @@
 #include "python/pynq_host.h"
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -1,5 +1,5 @@
-#include "arch/error.h"
 #include "python/bindings.h"
+#include "support/error.h"
 
 namespace systola {
 

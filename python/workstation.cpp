@@ -1,16 +1,16 @@
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
-#include "arch/error.h"
-#include "arch/text.h"
 #include "compiler/compile.h"
 #include "compiler/onnx/import.h"
 #include "compiler/option_names.h"
 #include "compiler/report/driver_notes.h"
+#include "graph/graph.h"
 #include "python/bindings.h"
 #include "runtime/batch.h"
-#include "runtime/graph/graph.h"
 #include "sim/emulator.h"
 #include "sim/rtl_device.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -8,8 +8,8 @@ function(embed_sources folder extension output)
   add_custom_command(
     OUTPUT "${embedded}"
     COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${folder}" -DEXTENSION=${extension}
-            "-DOUTPUT=${embedded}" -P "${CMAKE_CURRENT_SOURCE_DIR}/embed_sources.cmake"
-    DEPENDS ${sources} embed_sources.cmake
+            "-DOUTPUT=${embedded}" -P "${CMAKE_CURRENT_SOURCE_DIR}/generator/embed_sources.cmake"
+    DEPENDS ${sources} generator/embed_sources.cmake
     VERBATIM)
   target_sources(systola_rtl PRIVATE "${embedded}")
 endfunction()

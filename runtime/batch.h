@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "arch/artifacts.h"
-#include "arch/error.h"
-#include "arch/text.h"
-#include "runtime/graph/graph.h"
+#include "graph/graph.h"
+#include "graph/tensor.h"
 #include "runtime/port.h"
-#include "runtime/tensor.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 

@@ -7,7 +7,7 @@
 
 #include "arch/architecture.h"
 #include "arch/metadata.h"
-#include "runtime/tensor.h"
+#include "graph/tensor.h"
 
 namespace systola {
 

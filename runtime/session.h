@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "arch/artifacts.h"
+#include "graph/graph.h"
 #include "runtime/batch.h"
 #include "runtime/device.h"
-#include "runtime/graph/graph.h"
 
 namespace systola {
 

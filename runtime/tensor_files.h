@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/tensor.h"
 #include "runtime/image.h"
-#include "runtime/tensor.h"
 
 namespace systola {
 

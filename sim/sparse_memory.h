@@ -5,8 +5,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "arch/integers.h"
 #include "arch/number_format.h"
+#include "support/integers.h"
 
 namespace systola {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "arch/text.h"
 #include "cli/support/options.h"
 #include "rtl/boards/board.h"
+#include "support/text.h"
 
 namespace systola {
 

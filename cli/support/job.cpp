@@ -5,13 +5,13 @@
 #include <set>
 
 #include "arch/artifact_files.h"
-#include "arch/program_check.h"
+#include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
-#include "runtime/classes.h"
-#include "runtime/csv.h"
-#include "runtime/npy.h"
-#include "runtime/results.h"
+#include "runtime/io/csv.h"
+#include "runtime/io/npy.h"
+#include "runtime/session/classes.h"
+#include "runtime/session/results.h"
 #include "runtime/tensor_files.h"
 
 namespace systola {

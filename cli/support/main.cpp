@@ -9,9 +9,9 @@
 #include <span>
 #include <system_error>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "cli/support/command.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

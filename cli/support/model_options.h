@@ -8,7 +8,7 @@
 #include "cli/support/options.h"
 #include "cli/support/shared_options.h"
 #include "compiler/options.h"
-#include "runtime/graph/graph.h"
+#include "graph/graph.h"
 #include "runtime/image.h"
 
 namespace systola {

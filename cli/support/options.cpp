@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/error.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

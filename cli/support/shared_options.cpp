@@ -1,9 +1,9 @@
 #include "cli/support/shared_options.h"
 
 #include "arch/architecture_file.h"
-#include "arch/error.h"
-#include "arch/text.h"
 #include "cli/support/command.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

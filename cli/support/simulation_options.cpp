@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "arch/text.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

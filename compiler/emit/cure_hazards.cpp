@@ -1,6 +1,6 @@
 #include "compiler/emit/cure_hazards.h"
 
-#include "arch/accumulator_hazard.h"
+#include "arch/isa/accumulator_hazard.h"
 
 namespace systola {
 

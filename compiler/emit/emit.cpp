@@ -4,11 +4,11 @@
 #include <future>
 #include <utility>
 
-#include "arch/error.h"
-#include "arch/program_check.h"
+#include "arch/isa/program_check.h"
 #include "compiler/emit/cure_hazards.h"
-#include "compiler/schedule/cycle_model.h"
-#include "compiler/schedule/tensil_cycles.h"
+#include "compiler/schedule/cost/cycle_model.h"
+#include "compiler/schedule/cost/tensil_cycles.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "arch/shell_word.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/shell_word.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -4,11 +4,11 @@
 #include <cstring>
 #include <fstream>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/shell_word.h"
-#include "arch/text.h"
 #include "compiler/onnx/source.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/shell_word.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <new>
 
-#include "arch/error.h"
 #include "compiler/onnx/ports.h"
 #include "compiler/onnx/source.h"
 #include "compiler/onnx/translate.h"
-#include "runtime/graph/builder.h"
+#include "graph/builder.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "compiler/options.h"
-#include "runtime/graph/graph.h"
+#include "graph/graph.h"
 
 namespace systola {
 

@@ -1,6 +1,6 @@
-#include "arch/error.h"
-#include "arch/text.h"
 #include "compiler/onnx/import.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

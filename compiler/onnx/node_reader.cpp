@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "arch/error.h"
-#include "arch/text.h"
-#include "runtime/graph/shapes.h"
+#include "graph/shapes.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "arch/error.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "arch/shell_word.h"
-#include "arch/text.h"
 #include "compiler/onnx/order.h"
-#include "runtime/graph/shapes.h"
+#include "graph/shapes.h"
+#include "support/error.h"
+#include "support/shell_word.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -9,10 +9,10 @@
 #include <fstream>
 #include <set>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "compiler/onnx/foreign_files.h"
 #include "compiler/onnx/weights.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

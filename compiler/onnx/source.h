@@ -13,7 +13,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/tensor.h"
+#include "graph/tensor.h"
 
 namespace systola::onnx_import {
 

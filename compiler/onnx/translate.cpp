@@ -4,11 +4,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "compiler/onnx/faults.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/order.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

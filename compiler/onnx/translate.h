@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compiler/onnx/source.h"
-#include "runtime/graph/builder.h"
+#include "graph/builder.h"
 
 namespace systola::onnx_import {
 

@@ -8,12 +8,12 @@
 #include <cstring>
 #include <fstream>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "compiler/onnx/foreign_files.h"
 #include "compiler/onnx/source.h"
-#include "runtime/graph/shapes.h"
-#include "runtime/half.h"
+#include "graph/shapes.h"
+#include "support/error.h"
+#include "support/half.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

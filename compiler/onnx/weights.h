@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "runtime/tensor.h"
+#include "graph/tensor.h"
 
 namespace onnx {
 class SparseTensorProto;

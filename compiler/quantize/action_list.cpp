@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "arch/error.h"
 #include "compiler/quantize/weights.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

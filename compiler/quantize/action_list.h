@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/ir/machine_network.h"
 #include "compiler/quantize/grid.h"
-#include "compiler/quantize/machine_network.h"
 
 namespace systola {
 

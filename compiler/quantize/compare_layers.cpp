@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "compiler/quantize/evaluate_machine.h"
-#include "compiler/quantize/evaluate_tiled.h"
+#include "compiler/ir/evaluate_machine.h"
+#include "compiler/ir/evaluate_tiled.h"
+#include "compiler/ir/tables.h"
 #include "compiler/quantize/relative_error.h"
-#include "compiler/quantize/tables.h"
 
 namespace systola {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/quantize/observations.h"
 #include "compiler/quantize/quantize.h"
+#include "compiler/quantize/ranges/observations.h"
 
 namespace systola {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "arch/number_format.h"
-#include "compiler/tile/tiled_network.h"
+#include "compiler/ir/tiled_network.h"
 
 namespace systola {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "compiler/tile/tiled_network.h"
+#include "compiler/ir/tiled_network.h"
 
 namespace systola {
 

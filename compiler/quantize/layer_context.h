@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
-#include "compiler/quantize/buffer_scales.h"
-#include "compiler/quantize/machine_network.h"
+#include "compiler/quantize/ranges/buffer_scales.h"
 
 namespace systola {
 

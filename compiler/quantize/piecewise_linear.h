@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "compiler/quantize/grid.h"
-#include "runtime/graph/operations.h"
+#include "graph/operations.h"
 
 namespace systola {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "arch/text.h"
+#include "compiler/ir/tables.h"
 #include "compiler/quantize/compare_layers.h"
 #include "compiler/quantize/finer_choice.h"
 #include "compiler/quantize/layer_context.h"
 #include "compiler/quantize/rewrite_layers.h"
-#include "compiler/quantize/tables.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "compiler/ir/machine_network.h"
+#include "compiler/ir/tiled_network.h"
 #include "compiler/options.h"
-#include "compiler/quantize/machine_network.h"
-#include "compiler/tile/tiled_network.h"
-#include "runtime/tensor.h"
+#include "graph/tensor.h"
 
 namespace systola {
 

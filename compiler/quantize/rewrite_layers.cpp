@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
-#include "arch/error.h"
-#include "compiler/quantize/drain_chain.h"
-#include "compiler/tile/layer_taps.h"
+#include "compiler/ir/layer_taps.h"
+#include "compiler/quantize/drain/drain_chain.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -2,7 +2,7 @@
 
 // Rewrites of the tiled IR that keep its meaning. They only append buffers, so every BufferId stays valid.
 
-#include "compiler/tile/tiled_network.h"
+#include "compiler/ir/tiled_network.h"
 
 namespace systola {
 

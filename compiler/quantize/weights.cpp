@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/quantize/tables.h"
+#include "compiler/ir/tables.h"
 
 namespace systola {
 namespace {

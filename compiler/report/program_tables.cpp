@@ -5,11 +5,11 @@
 #include <map>
 
 #include "arch/access.h"
-#include "arch/encoding.h"
+#include "arch/isa/encoding.h"
+#include "arch/isa/memory_name.h"
 #include "arch/layer_map.h"
-#include "arch/memory_name.h"
-#include "arch/text.h"
-#include "arch/text_table.h"
+#include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/encoding.h"
-#include "arch/error.h"
-#include "arch/text.h"
-#include "arch/text_table.h"
+#include "arch/isa/encoding.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

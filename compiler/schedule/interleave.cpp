@@ -5,7 +5,7 @@
 #include <limits>
 #include <optional>
 
-#include "compiler/schedule/cycle_model.h"
+#include "compiler/schedule/cost/cycle_model.h"
 #include "compiler/schedule/dependences.h"
 
 namespace systola {

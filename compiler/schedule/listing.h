@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "arch/access.h"
-#include "arch/encoding.h"
 #include "arch/instruction.h"
+#include "arch/isa/encoding.h"
 
 namespace systola {
 

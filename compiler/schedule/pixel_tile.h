@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "compiler/quantize/machine_network.h"
-#include "compiler/schedule/placement.h"
+#include "compiler/ir/machine_network.h"
+#include "compiler/schedule/memory/placement.h"
 
 namespace systola {
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include "arch/error.h"
-#include "compiler/schedule/layer_constants.h"
+#include "compiler/schedule/memory/layer_constants.h"
+#include "support/error.h"
 
 namespace systola {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/schedule/placement.h"
+#include "compiler/schedule/memory/placement.h"
 #include "compiler/schedule/tiling.h"
 
 namespace systola {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "compiler/schedule/action_writer.h"
-#include "compiler/schedule/contraction_writer.h"
+#include "compiler/schedule/cost/scoreboard_model.h"
 #include "compiler/schedule/interleave.h"
-#include "compiler/schedule/scoreboard_model.h"
+#include "compiler/schedule/writers/action_writer.h"
+#include "compiler/schedule/writers/contraction_writer.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
-#include "compiler/quantize/machine_network.h"
 #include "compiler/schedule/listing.h"
 #include "compiler/schedule/plan.h"
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "compiler/schedule/tiling_cost.h"
-#include "compiler/schedule/workspace.h"
+#include "compiler/schedule/writers/workspace.h"
 
 namespace systola {
 namespace {

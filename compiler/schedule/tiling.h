@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
-#include "compiler/quantize/machine_network.h"
-#include "compiler/schedule/placement.h"
+#include "compiler/schedule/memory/placement.h"
 
 namespace systola {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "arch/extended.h"
-#include "compiler/schedule/tensil_cycles.h"
-#include "compiler/schedule/workspace.h"
+#include "compiler/schedule/cost/tensil_cycles.h"
+#include "compiler/schedule/writers/workspace.h"
 
 namespace systola {
 namespace {

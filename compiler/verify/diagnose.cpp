@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "arch/text.h"
 #include "compiler/quantize/finer_choice.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "arch/text.h"
-#include "arch/text_table.h"
 #include "compiler/verify/verify_model.h"
+#include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

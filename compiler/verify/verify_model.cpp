@@ -5,11 +5,11 @@
 
 #include "compiler/compile.h"
 #include "compiler/verify/diagnose.h"
-#include "runtime/classes.h"
-#include "runtime/graph/graph_json.h"
-#include "runtime/graph/interpreter.h"
-#include "runtime/host_steps.h"
+#include "graph/graph_json.h"
+#include "graph/interpreter.h"
 #include "runtime/session.h"
+#include "runtime/session/classes.h"
+#include "runtime/session/host_steps.h"
 
 namespace systola {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "compiler/options.h"
 #include "compiler/quantize/compare_layers.h"
+#include "graph/graph.h"
 #include "runtime/device.h"
-#include "runtime/graph/graph.h"
 
 namespace systola {
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "arch/error.h"
-#include "arch/text.h"
-#include "arch/text_table.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {

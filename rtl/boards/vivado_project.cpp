@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "arch/shell_word.h"
+#include "support/error.h"
+#include "support/shell_word.h"
 
 namespace systola {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

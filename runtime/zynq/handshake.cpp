@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "arch/encoding.h"
-#include "arch/error.h"
-#include "arch/identity.h"
-#include "arch/text.h"
-#include "runtime/driver_program.h"
+#include "arch/isa/encoding.h"
+#include "arch/isa/identity.h"
+#include "runtime/driver/driver_program.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

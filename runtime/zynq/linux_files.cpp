@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 

@@ -4,12 +4,12 @@
 
 #include <atomic>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "arch/zynq.h"
 #include "runtime/zynq/linux_files.h"
 #include "runtime/zynq/udmabuf_memory.h"
 #include "runtime/zynq/xrt_memory.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "arch/text.h"
+#include "support/text.h"
 
 namespace systola {
 

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "arch/error.h"
-#include "arch/integers.h"
-#include "arch/text.h"
 #include "runtime/zynq/linux_files.h"
+#include "support/error.h"
+#include "support/integers.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "arch/integers.h"
 #include "runtime/zynq/host.h"
+#include "support/integers.h"
 
 namespace systola {
 

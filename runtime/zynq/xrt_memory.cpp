@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

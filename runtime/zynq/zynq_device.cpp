@@ -1,12 +1,12 @@
 #include "runtime/zynq/zynq_device.h"
 
 #include "arch/access.h"
-#include "arch/encoding.h"
-#include "arch/error.h"
-#include "arch/program_check.h"
-#include "arch/text.h"
-#include "runtime/driver_program.h"
+#include "arch/isa/encoding.h"
+#include "arch/isa/program_check.h"
+#include "runtime/driver/driver_program.h"
 #include "runtime/zynq/window.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "arch/integers.h"
 #include "sim/harness/stalls.h"
 #include "sim/harness/verilated_core.h"
+#include "support/integers.h"
 
 namespace systola {
 

@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "arch/error.h"
-#include "arch/files.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace systola {
 namespace {

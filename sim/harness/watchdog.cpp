@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "arch/disassemble.h"
-#include "arch/encoding.h"
-#include "arch/text.h"
-#include "runtime/driver_program.h"
+#include "arch/isa/disassemble.h"
+#include "arch/isa/encoding.h"
+#include "runtime/driver/driver_program.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

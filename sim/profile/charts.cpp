@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "arch/memory_name.h"
+#include "arch/isa/memory_name.h"
 #include "sim/profile/markup.h"
 #include "sim/profile/time_series.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "arch/text.h"
+#include "support/text.h"
 
 namespace systola {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "arch/disassemble.h"
-#include "arch/json.h"
+#include "arch/isa/disassemble.h"
+#include "support/json.h"
 
 namespace systola {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "arch/error.h"
 #include "arch/layer_map.h"
 #include "sim/profile/late_weights.h"
+#include "support/error.h"
 
 namespace systola {
 namespace {

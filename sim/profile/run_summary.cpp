@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "arch/encoding.h"
-#include "arch/json.h"
-#include "arch/text.h"
+#include "arch/isa/encoding.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "arch/disassemble.h"
-#include "arch/json.h"
-#include "arch/text.h"
+#include "arch/isa/disassemble.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {

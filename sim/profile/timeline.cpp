@@ -1,6 +1,6 @@
 #include "sim/profile/timeline.h"
 
-#include "runtime/driver_program.h"
+#include "runtime/driver/driver_program.h"
 
 namespace systola {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arch/instruction.h"
-#include "arch/timing.h"
+#include "arch/isa/timing.h"
 #include "rtl/trace.h"
 
 namespace systola {

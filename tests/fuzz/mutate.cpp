@@ -5,8 +5,8 @@
 #include <random>
 #include <set>
 
-#include "arch/error.h"
-#include "arch/files.h"
+#include "support/error.h"
+#include "support/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace systola {

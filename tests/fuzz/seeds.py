@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from PIL import Image
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "onnx"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "compiler/onnx"))
 
 from models import ROOT, Model
 from test_attributes import CASES

@@ -1,1 +1,1 @@
-systola_test(graph systola_compiler)
+systola_test(graph systola_graph)

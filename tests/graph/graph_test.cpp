@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "runtime/graph/builder.h"
-#include "runtime/graph/graph_json.h"
-#include "runtime/graph/interpreter.h"
-#include "runtime/graph/macs.h"
+#include "graph/builder.h"
+#include "graph/graph_json.h"
+#include "graph/interpreter.h"
+#include "graph/macs.h"
 #include "tests/support/refusal.h"
 
 namespace systola {

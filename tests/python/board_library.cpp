@@ -1,8 +1,8 @@
 // The simulated board behind a C interface, on which fake_pynq.py builds PYNQ's classes.
 
 #include "arch/architecture_file.h"
-#include "arch/error.h"
-#include "tests/boards/rtl/rtl_core.h"
+#include "support/error.h"
+#include "tests/sim/board/rtl/rtl_core.h"
 
 using systola::DmaBuffer;
 using systola::SimulatedBoard;

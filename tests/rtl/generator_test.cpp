@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "arch/files.h"
+#include "support/files.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 

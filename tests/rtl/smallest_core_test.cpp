@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "arch/encoding.h"
+#include "arch/isa/encoding.h"
 #include "sim/testbench.h"
 #include "tests/sim/flat_memory.h"
 

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "arch/encoding.h"
 #include "arch/extended.h"
+#include "arch/isa/encoding.h"
 #include "sim/profile/timeline.h"
 #include "sim/rtl_device.h"
 

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "arch/identity.h"
-#include "arch/program_check.h"
-#include "runtime/driver_program.h"
+#include "arch/isa/identity.h"
+#include "arch/isa/program_check.h"
+#include "runtime/driver/driver_program.h"
 #include "sim/emulator.h"
 #include "sim/profile/profile.h"
 #include "sim/rtl_device.h"

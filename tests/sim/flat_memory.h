@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "arch/integers.h"
 #include "sim/bus_memory.h"
+#include "support/integers.h"
 
 namespace systola {
 

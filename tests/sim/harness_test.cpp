@@ -5,9 +5,9 @@
 #include <atomic>
 #include <future>
 
-#include "arch/files.h"
-#include "sim/harness/build_cache.h"
+#include "sim/harness/verilator/build_cache.h"
 #include "sim/rtl_device.h"
+#include "support/files.h"
 #include "tests/sim/flat_memory.h"
 #include "tests/sim/programs.h"
 #include "tests/support/refusal.h"

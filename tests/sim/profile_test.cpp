@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "arch/json.h"
 #include "sim/profile/html_report.h"
 #include "sim/profile/perfetto.h"
 #include "sim/profile/tables.h"
 #include "sim/profile/time_series.h"
+#include "support/json.h"
 #include "tests/sim/programs.h"
 
 namespace systola {

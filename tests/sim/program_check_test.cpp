@@ -1,12 +1,12 @@
-#include "arch/program_check.h"
+#include "arch/isa/program_check.h"
 
 #include <gtest/gtest.h>
 
 #include <sstream>
 
-#include "arch/accumulator_hazard.h"
-#include "arch/disassemble.h"
-#include "runtime/driver_program.h"
+#include "arch/isa/accumulator_hazard.h"
+#include "arch/isa/disassemble.h"
+#include "runtime/driver/driver_program.h"
 #include "tests/sim/programs.h"
 #include "tests/sim/random_program.h"
 #include "tests/support/refusal.h"

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "arch/artifacts.h"
-#include "arch/encoding.h"
+#include "arch/isa/encoding.h"
 #include "runtime/device.h"
 
 namespace systola {

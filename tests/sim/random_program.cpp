@@ -6,9 +6,9 @@
 #include <random>
 #include <string>
 
-#include "arch/accumulator_hazard.h"
-#include "arch/encoding.h"
 #include "arch/extended.h"
+#include "arch/isa/accumulator_hazard.h"
+#include "arch/isa/encoding.h"
 
 namespace systola {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace systola {
 

@@ -7,9 +7,9 @@
 #include <functional>
 #include <vector>
 
-#include "arch/error.h"
 #include "compiler/onnx/operators.h"
-#include "runtime/graph/shapes.h"
+#include "graph/shapes.h"
+#include "support/error.h"
 
 namespace systola::onnx_import {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include "arch/text.h"
 #include "compiler/onnx/operators/compose.h"
+#include "support/text.h"
 
 namespace systola::onnx_import {
 namespace {

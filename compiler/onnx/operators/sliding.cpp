@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "arch/integers.h"
-#include "runtime/graph/shapes.h"
+#include "graph/shapes.h"
+#include "support/error.h"
+#include "support/integers.h"
 
 namespace systola::onnx_import {
 namespace {

@@ -1,0 +1,186 @@
+#include "arch/artifacts/metadata_file.h"
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "graph/element_storage.h"
+#include "support/error.h"
+#include "support/json.h"
+#include "support/text.h"
+
+namespace systola {
+namespace {
+
+constexpr int64_t kLargestCount = int64_t{1} << 53;
+constexpr int64_t kLargestTensorElements = int64_t{1} << 32;
+constexpr int kLargestInt = std::numeric_limits<int>::max();
+constexpr std::string_view kItemPerLine = ",\n    ";
+
+std::string print_type(const TensorType& type) {
+  return fmt::format(R"({{"name": {}, "element": "{}", "shape": {}}})", json_quote(type.name), to_string(type.element),
+                     to_string(type.shape));
+}
+
+std::string print_port(const Port& port) {
+  return fmt::format(R"({{"name": {}, "shape": {}, "channel_axis": {}, "base": {}, "scales": {}}})",
+                     json_quote(port.name), to_string(port.shape), port.channel_axis, port.base,
+                     json_array(port.scales, [](float scale) { return fmt::format("{:.9g}", scale); }));
+}
+
+std::string print_step(const RunStep& step) {
+  if (const auto* host = std::get_if<HostStep>(&step)) {
+    return fmt::format(R"({{"kind": "host", "graph": {}}})", json_quote(host->graph_json));
+  }
+  const auto& program = std::get<ProgramStep>(step);
+  return fmt::format(R"({{"kind": "program", "inputs": {}, "outputs": {}}})", json_array(program.inputs, print_port),
+                     json_array(program.outputs, print_port));
+}
+
+std::string print_layer(const LayerInfo& layer) {
+  return fmt::format(R"({{"name": {}, "operators": {}, "macs": {}, "estimated_cycles": {}, "local_vectors": {}, )"
+                     R"("dram0_vectors": {}}})",
+                     json_quote(layer.name), json_quote(layer.operators), layer.macs, layer.estimated_cycles,
+                     layer.local_vectors, layer.dram0_vectors);
+}
+
+/// There can be a million, so they share one string and not a JSON value each: "0:12 1:3 0:4 ".
+std::string print_ranges(const std::vector<LayerRange>& ranges) {
+  std::string text;
+  for (const LayerRange& range : ranges) {
+    text.append(std::to_string(range.layer)).append(1, ':').append(std::to_string(range.count)).append(1, ' ');
+  }
+  return text;
+}
+
+std::vector<LayerRange> ranges_from_json(const JsonValue& value) {
+  const std::string text = value.text();
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  const auto number_before = [&](char terminator) {
+    int32_t number = 0;
+    const auto [stop, error] = std::from_chars(next, end, number);
+    if (error != std::errc() || stop == end || *stop != terminator) value.reject("is damaged; compile the model again");
+    next = stop + 1;
+    return number;
+  };
+  std::vector<LayerRange> ranges;
+  while (next != end) ranges.push_back({number_before(':'), number_before(' ')});
+  return ranges;
+}
+
+template <typename Read>
+auto list_from_json(const JsonValue& list, Read read) {
+  std::vector<decltype(read(list))> results;
+  for (const JsonValue& item : list.items()) results.push_back(read(item));
+  return results;
+}
+
+int64_t count_from_json(const JsonValue& value) { return value.integer(0, kLargestCount); }
+
+Shape shape_from_json(const JsonValue& value) {
+  Shape shape = list_from_json(value, count_from_json);
+  double elements = 1;
+  for (const int64_t size : shape) elements *= static_cast<double>(std::max<int64_t>(size, 1));
+  if (elements > kLargestTensorElements) {
+    value.reject(fmt::format("has more than the {} elements that a tensor may", with_commas(kLargestTensorElements)));
+  }
+  return shape;
+}
+
+TensorType type_from_json(const JsonValue& value) {
+  const std::string element = value["element"].text();
+  for (const ElementStorage& known : kElementStorages) {
+    if (to_string(known.type) == element) return {value["name"].text(), known.type, shape_from_json(value["shape"])};
+  }
+  value["element"].reject(fmt::format("is \"{}\", which is no element type", printable(element)));
+}
+
+float scale_from_json(const JsonValue& value) {
+  const double scale = value.real();
+  if (std::abs(scale) > std::numeric_limits<float>::max()) value.reject("is too large for a scale");
+  return static_cast<float>(scale);
+}
+
+Port port_from_json(const JsonValue& value) {
+  return {value["name"].text(), shape_from_json(value["shape"]),
+          static_cast<int>(value["channel_axis"].integer(0, kLargestInt)), count_from_json(value["base"]),
+          list_from_json(value["scales"], scale_from_json)};
+}
+
+RunStep step_from_json(const JsonValue& value) {
+  const std::string kind = value["kind"].text();
+  if (kind == "host") return HostStep{value["graph"].text()};
+  if (kind != "program") value["kind"].reject(R"(must be "host" or "program")");
+  return ProgramStep{list_from_json(value["inputs"], port_from_json), list_from_json(value["outputs"], port_from_json)};
+}
+
+LayerInfo layer_from_json(const JsonValue& value) {
+  return {value["name"].text(),
+          value["operators"].text(),
+          count_from_json(value["macs"]),
+          count_from_json(value["estimated_cycles"]),
+          count_from_json(value["local_vectors"]),
+          count_from_json(value["dram0_vectors"])};
+}
+
+}  // namespace
+
+std::string print_metadata(const MetadataFile& file) {
+  const Metadata& metadata = file.metadata;
+  std::vector<std::string> checksums;
+  checksums.reserve(file.checksums.size());
+  for (const auto& [role, sum] : file.checksums) checksums.push_back(fmt::format("{}: {}", json_quote(role), sum));
+  return fmt::format(R"({{
+  "version": {},
+  "checksums": {{{}}},
+  "axi_width_bits": {},
+  "dram_latency_cycles": {},
+  "macs": {},
+  "estimated_cycles": {},
+  "dram0_vectors": {},
+  "dram1_vectors": {},
+  "inputs": {},
+  "outputs": {},
+  "steps": {},
+  "layers": {},
+  "ranges": "{}"
+}}
+)",
+                     kMetadataVersion, join(checksums, ", "), metadata.bus.axi_width_bits,
+                     metadata.bus.dram_latency_cycles, metadata.macs, metadata.estimated_cycles, metadata.dram0_vectors,
+                     metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
+                     json_array(metadata.outputs, print_type, kItemPerLine),
+                     json_array(metadata.steps, print_step, kItemPerLine),
+                     json_array(metadata.layers, print_layer, kItemPerLine), print_ranges(metadata.ranges));
+}
+
+MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
+  const JsonValue root = JsonValue::parse(text, origin);
+  const int64_t version = root["version"].integer(1, kLargestInt);
+  if (version > kMetadataVersion) {
+    refuse("{} has format version {}, and this Systola reads up to version {}; update it, or compile the model again",
+           origin, version, kMetadataVersion);
+  }
+
+  MetadataFile file;
+  const JsonValue checksums = root["checksums"];
+  for (const std::string& role : checksums.keys()) {
+    file.checksums[role] = checksums[role].integer(0, std::numeric_limits<uint32_t>::max());
+  }
+  Metadata& metadata = file.metadata;
+  metadata.bus.axi_width_bits = static_cast<int>(root["axi_width_bits"].integer(0, kLargestInt));
+  metadata.bus.dram_latency_cycles = static_cast<int>(root["dram_latency_cycles"].integer(0, kLargestInt));
+  metadata.macs = count_from_json(root["macs"]);
+  metadata.estimated_cycles = count_from_json(root["estimated_cycles"]);
+  metadata.dram0_vectors = count_from_json(root["dram0_vectors"]);
+  metadata.dram1_vectors = count_from_json(root["dram1_vectors"]);
+  metadata.inputs = list_from_json(root["inputs"], type_from_json);
+  metadata.outputs = list_from_json(root["outputs"], type_from_json);
+  metadata.steps = list_from_json(root["steps"], step_from_json);
+  metadata.layers = list_from_json(root["layers"], layer_from_json);
+  metadata.ranges = ranges_from_json(root["ranges"]);
+  return file;
+}
+
+}  // namespace systola

@@ -1,0 +1,36 @@
+#include "compiler/ir/geometry/conv_geometry.h"
+
+#include "graph/macs.h"
+
+namespace systola {
+
+Pairs ConvAxis::pairs(int64_t tap) const {
+  // A transposed convolution strides over its output as an ordinary one does over its input.
+  const int64_t steps = transposed ? in_size : out_size;
+  const int64_t span = transposed ? out_size : in_size;
+  Pairs pairs;
+  for (int step = 0; step < steps; ++step) {
+    const int64_t reached = step * stride - pad + tap * dilation;
+    if (reached < 0 || reached >= span) continue;
+    pairs.push_back(transposed ? Pair{static_cast<int>(reached), step} : Pair{step, static_cast<int>(reached)});
+  }
+  return pairs;
+}
+
+std::vector<ConvAxis> conv_axes(const Graph& graph, const Node& node) {
+  const auto& conv = std::get<op::Conv>(node.operation);
+  const Shape& in = graph.shape(node.inputs[0]);
+  std::vector<ConvAxis> axes;
+  for (size_t i = 0; i + 2 < in.size(); ++i) {
+    axes.push_back({conv.transposed, in[i + 2], graph.shape(node.result)[i + 2], graph.shape(node.inputs[1])[i + 2],
+                    conv.strides[i], conv.dilations[i], conv.pads_before[i]});
+  }
+  return axes;
+}
+
+int64_t count_conv_macs(const Graph& graph, const Node& node) {
+  return count_macs(std::get<op::Conv>(node.operation), graph.shape(node.inputs[0]), graph.shape(node.inputs[1]),
+                    graph.shape(node.result));
+}
+
+}  // namespace systola

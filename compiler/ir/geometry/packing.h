@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "compiler/ir/geometry/conv_geometry.h"
+
+namespace systola {
+
+/// Moves taps of a convolution's kernel into its channels, along one axis. Position j of the packed input holds what
+/// the first few taps read for output j, so the next few find theirs some positions on. To fold the whole kernel is
+/// im2col, and to fold as many taps as the stride is space-to-depth.
+struct AxisPacking {
+  ConvAxis gather;  ///< makes the packed input, with a channel for each of its taps
+  ConvAxis packed;  ///< the convolution that is left
+
+  int64_t fold() const { return gather.kernel; }
+};
+
+enum class Packer : uint8_t { Host, Array };
+
+/// For a Conv node with fewer input channels than lanes, the packing of each axis that takes the fewest cycles and at
+/// most doubles an input of `vectors`. Nothing for any other node, or if no packing gains much.
+std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Architecture& arch,
+                                                       Packer packer, int64_t vectors);
+
+/// The shape of the packed input, whose channel (c * fold_0 + tap_0) * fold_1 + tap_1 ... comes from channel c.
+Shape packed_shape(const Shape& input, const std::vector<AxisPacking>& packing);
+
+/// The weights, in ONNX's layout, for the packed input.
+Tensor pack_weights(const Tensor& weights, const std::vector<AxisPacking>& packing);
+
+}  // namespace systola

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/tiled_network.h"
+
+namespace systola {
+
+/// Calls `visit` with every Source of a layer's products and steps that has a tap.
+template <typename Layer, typename Visit>
+void for_each_source(Layer& layer, Visit visit) {
+  for (auto& products : layer.contraction.products) {
+    for (auto& product : products) visit(product.source);
+  }
+  for (auto& step : layer.steps) {
+    if (auto* combine = std::get_if<step::Combine>(&step)) {
+      for (auto& source : combine->sources) {
+        if (source.tap >= 0) visit(source);
+      }
+    }
+  }
+}
+
+/// The buffers that a layer's taps read, each once.
+std::vector<BufferId> buffers_read(const TiledLayer& layer);
+
+std::vector<BufferId> buffers_stored(const TiledLayer& layer);
+
+/// The buffer that a step reads from end to end, every vector in its own place, if it does.
+std::optional<BufferId> whole_source(const TiledNetwork& network, const TiledLayer& layer,
+                                     const step::Combine& combine);
+
+/// Moves the taps of `from` behind those of `to`, and renumbers the sources of `from` to match.
+void move_taps(TiledLayer& from, TiledLayer& to);
+
+/// The scheduler stages the input of every tap that a layer lists.
+void remove_unused_taps(TiledLayer& layer);
+
+/// Starts a layer's value from a buffer of its own size.
+void assign_from(TiledLayer& layer, BufferId buffer);
+
+}  // namespace systola

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "compiler/ir/geometry/layout.h"
+#include "compiler/ir/tiled_network.h"
+#include "support/error.h"
+
+namespace systola {
+namespace {
+
+bool all_finite(const std::vector<float>& values) {
+  int others = 0;  // a loop with no early exit can be vectorised
+  for (const float value : values) others |= std::isfinite(value) ? 0 : 1;
+  return others == 0;
+}
+
+bool stays_within(int first, int step, int count, int size) {
+  return first >= 0 && step >= 0 && first + int64_t{step} * (count - 1) < size;
+}
+
+class LayerVerifier {
+ public:
+  /// `filled` tells which buffers are complete, and gains those that the layer stores.
+  LayerVerifier(const TiledNetwork& network, const TiledLayer& layer, std::vector<bool>& filled)
+      : network_(network), layer_(layer), outline_(layer.outline), filled_(filled) {}
+
+  void run() {
+    expect(outline_.blocks > 0 && outline_.pixels > 0 && outline_.row_pixels > 0, "it is empty");
+    for (const Tap& tap : outline_.taps) check_tap(tap);
+    check_contraction();
+    expect(!layer_.steps.empty() && std::holds_alternative<step::Store>(layer_.steps.back()),
+           "it ends without a Store");
+    const auto* first = std::get_if<step::Combine>(&layer_.steps.front());
+    expect(!layer_.contraction.empty() || (first != nullptr && first->combiner == step::Combiner::Assign),
+           "it starts with neither a contraction nor an Assign");
+    for (const Step& step : layer_.steps) std::visit([&](const auto& alternative) { this->check(alternative); }, step);
+  }
+
+ private:
+  void expect(bool holds, std::string_view fault) const {
+    SYSTOLA_CHECK(holds, "a layer is inconsistent: {}\n{}", fault, print_layer(layer_, network_.lanes));
+  }
+
+  bool exists(BufferId buffer) const { return buffer >= 0 && buffer < std::ssize(network_.buffers); }
+
+  void check_tap(const Tap& tap) const {
+    expect(exists(tap.source) && filled_[tap.source], "a tap reads a buffer that no earlier layer stores");
+    for (const Run& run : tap.runs) {
+      expect(run.count > 0 && stays_within(run.out, run.out_step, run.count, outline_.pixels) &&
+                 stays_within(run.in, run.in_step, run.count, network_.buffers[tap.source].pixels),
+             "a run leaves its buffer or the layer");
+    }
+  }
+
+  void check_source(const Source& source) const {
+    expect(source.tap >= 0 && source.tap < std::ssize(outline_.taps), "a source names no tap");
+    expect(source.block >= 0 && source.block < network_.buffers[outline_.taps[source.tap].source].blocks,
+           "a source names no block of its buffer");
+  }
+
+  void check_contraction() const {
+    const Contraction<float>& contraction = layer_.contraction;
+    const int64_t tile_size = int64_t{network_.lanes} * network_.lanes;
+    expect(std::ssize(contraction.products) == outline_.blocks, "the products are not listed for each block");
+    expect(std::ssize(contraction.tiles) % tile_size == 0 && all_finite(contraction.tiles),
+           "a tile is cut short or not finite");
+    if (!contraction.empty()) check_finite(contraction.bias);
+    for (const std::vector<Product>& products : contraction.products) {
+      expect(products.empty() || !contraction.empty(), "it has products and no bias");
+      for (const Product& product : products) {
+        check_source(product.source);
+        expect(product.tile >= 0 && product.tile < std::ssize(contraction.tiles) / tile_size,
+               "a product names no tile");
+      }
+    }
+  }
+
+  void check_size(const LaneValues& values) const {
+    expect(std::ssize(values) == int64_t{outline_.blocks} * network_.lanes, "it lacks a number for some lane");
+  }
+
+  void check_finite(const LaneValues& values) const {
+    check_size(values);
+    expect(all_finite(values), "a lane's number is not finite");
+  }
+
+  void check_reaches_all_once(const Tap& tap) const {
+    std::vector<int> visits(outline_.pixels);
+    for (const Run& run : tap.runs) {
+      for (int i = 0; i < run.count; ++i) ++visits[run.out + i * run.out_step];
+    }
+    expect(std::ranges::count(visits, 1) == outline_.pixels, "a step does not reach every pixel exactly once");
+  }
+
+  void check(const step::Affine& affine) const {
+    check_finite(affine.scale);
+    check_finite(affine.offset);
+  }
+
+  void check(const step::Clamp& clamp) const {
+    check_size(clamp.low);
+    check_size(clamp.high);
+  }
+
+  void check(const step::Slope& slope) const { check_finite(slope.slope); }
+
+  void check(const step::Curve& curve) const {
+    const op::UnaryFunction function = curve.function.function;
+    expect(function >= op::UnaryFunction::HardSwish && function <= op::UnaryFunction::Elu, "a function is no curve");
+  }
+
+  void check(const step::Combine& combine) const {
+    const bool adds = combine.combiner == step::Combiner::Add;
+    expect(std::ssize(combine.sources) == outline_.blocks, "a step lacks a source for some block");
+    int checked_tap = -1;
+    for (const Source& source : combine.sources) {
+      if (adds && source.tap == -1) continue;
+      check_source(source);
+      if (!adds && source.tap != checked_tap) check_reaches_all_once(outline_.taps[source.tap]);
+      checked_tap = source.tap;
+    }
+    if (combine.scale.empty()) return;
+    expect(adds || combine.combiner == step::Combiner::Assign, "only an Assign or an Add may have a scale");
+    check_finite(combine.scale);
+  }
+
+  void check(const step::Store& store) {
+    expect(exists(store.buffer) && !filled_[store.buffer], "it stores a buffer that is missing or filled already");
+    const TiledBuffer& buffer = network_.buffers[store.buffer];
+    expect(buffer.blocks == outline_.blocks && buffer.pixels == outline_.pixels, "it stores a buffer of another size");
+    filled_[store.buffer] = true;
+  }
+
+  const TiledNetwork& network_;
+  const TiledLayer& layer_;
+  const LayerOutline& outline_;
+  std::vector<bool>& filled_;
+};
+
+void verify_buffer(const TiledBuffer& buffer, int lanes) {
+  SYSTOLA_CHECK(buffer.pixels > 0 && buffer.channels > 0 && buffer.blocks == ceil_div(buffer.channels, lanes),
+                "buffer '{}' has {} channels in {} blocks of {} pixels", buffer.name, buffer.channels, buffer.blocks,
+                buffer.pixels);
+  const int64_t expected = buffer.kind == BufferKind::Constant ? buffer.vectors() * lanes : 0;
+  SYSTOLA_CHECK(std::ssize(buffer.values) == expected && all_finite(buffer.values),
+                "buffer '{}' should hold {} finite values, and holds {}", buffer.name, expected, buffer.values.size());
+}
+
+void verify_ports(const TiledNetwork& network, const std::vector<BoundPort>& ports, BufferKind kind) {
+  std::vector<int> bindings(network.buffers.size());
+  for (const auto& [port, id] : ports) {
+    SYSTOLA_CHECK(id >= 0 && id < std::ssize(network.buffers), "port '{}' has no buffer", port.name);
+    const Layout layout = layout_along(port.shape, port.channel_axis);
+    const TiledBuffer& buffer = network.buffers[id];
+    SYSTOLA_CHECK(buffer.channels == layout.channels && buffer.pixels == layout.pixels,
+                  "port '{}' has {} pixels of {} channels, but its buffer {} of {}", port.name, layout.pixels,
+                  layout.channels, buffer.pixels, buffer.channels);
+    ++bindings[id];
+  }
+  for (size_t id = 0; id < bindings.size(); ++id) {
+    SYSTOLA_CHECK(bindings[id] == (network.buffers[id].kind == kind ? 1 : 0), "buffer '{}' is bound to {} ports",
+                  network.buffers[id].name, bindings[id]);
+  }
+}
+
+}  // namespace
+
+void verify_tiled(const TiledNetwork& network) {
+  std::vector<bool> filled;
+  for (const TiledBuffer& buffer : network.buffers) {
+    verify_buffer(buffer, network.lanes);
+    filled.push_back(buffer.kind == BufferKind::Input || buffer.kind == BufferKind::Constant);
+  }
+  verify_ports(network, network.inputs, BufferKind::Input);
+  verify_ports(network, network.outputs, BufferKind::Output);
+  for (const TiledLayer& layer : network.layers) LayerVerifier(network, layer, filled).run();
+  for (size_t id = 0; id < filled.size(); ++id) {
+    SYSTOLA_CHECK(filled[id], "no layer stores buffer '{}'", network.buffers[id].name);
+  }
+}
+
+}  // namespace systola

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/geometry/view.h"
+#include "compiler/ir/tiled_network.h"
+#include "compiler/lower/kernel.h"
+#include "graph/graph.h"
+
+namespace systola {
+
+/// Refuses a tensor of more vectors than any memory holds.
+void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Architecture& arch);
+
+/// A layer that has not been stored yet, and the tensor that it computes.
+struct DraftLayer : TiledLayer {
+  Shape shape;
+  Layout layout;
+};
+
+/// What the lowering of every operation shares: the network so far, and a view of each value of the graph.
+class NetworkBuilder {
+ public:
+  NetworkBuilder(const Graph& graph, const Architecture& arch);
+
+  const Graph& graph() const { return graph_; }
+  const Architecture& arch() const { return arch_; }
+  int lanes() const { return arch_.array_size; }
+  TiledNetwork& network() { return network_; }
+
+  /// Names the layers and buffers that follow.
+  void label(const std::string& layer, const std::string& operators, const std::string& tensor);
+
+  /// A constant gets a buffer the first time, with its channels along `constant_axis`.
+  View& view(ValueId id, int constant_axis = kNoAxis);
+  void set_view(ValueId id, View view) { views_[id] = std::move(view); }
+
+  /// Refuses a buffer that no memory holds.
+  void check_fits(const Shape& shape, const Layout& layout) const;
+  View add_buffer(BufferKind kind, const Shape& shape, const Layout& layout);
+  /// A buffer that holds the constant, broadcast to `shape`.
+  View add_constant(const Tensor& constant, const Shape& shape, const Layout& layout);
+
+  DraftLayer start_layer(const Shape& shape, const Layout& layout) const;
+  /// Stores the layer's value in a new buffer.
+  View finish_layer(DraftLayer layer);
+
+  /// Gives the layer its contraction. Where the kernel would pass over a scattered input so often that a copy is
+  /// cheaper, `input` becomes a view of that copy.
+  void contract(DraftLayer& layer, const Kernel& kernel, View& input, const Layout& input_layout);
+
+  /// The view, broadcast to `shape`, as an operand that aligned_blocks accepts: a copy if need be.
+  TableOperand aligned_operand(const View& view, const Shape& shape, const Layout& layout);
+
+  /// Appends a step that reads an aligned operand through `pairs`.
+  void combine(DraftLayer& layer, step::Combiner combiner, const TableOperand& operand, const Pairs& pairs,
+               float scale = 1) const;
+
+  /// A new buffer with the operand's contents.
+  View copy(const TableOperand& operand, const Shape& shape, const Layout& layout);
+
+  /// One value for each lane of the layer. Lanes past the last channel get `padding`.
+  LaneValues lane_values(const DraftLayer& layer, std::span<const float> channels, float padding) const;
+
+ private:
+  const Graph& graph_;
+  const Architecture& arch_;
+  TiledNetwork network_;
+  std::vector<View> views_;
+  std::string layer_name_;
+  std::string operators_;
+  std::string tensor_name_;
+  int buffers_of_tensor_ = 0;
+};
+
+}  // namespace systola

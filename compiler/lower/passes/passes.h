@@ -1,0 +1,28 @@
+#pragma once
+
+// The passes over the tiled IR. Each keeps what the network computes.
+
+#include "compiler/ir/tiled_network.h"
+
+namespace systola {
+
+/// Appends a layer that has only steps to the layer that stores its input, after that Store.
+///   a: contract, store x;  b: assign x, clamp, store y   becomes   a: contract, store x, clamp, store y
+void fuse_steps(TiledNetwork& network);
+
+/// Joins neighbouring steps, and folds those that follow a contraction into it: an Affine into its tiles and bias, and
+/// the Add of another contraction that nothing else reads into its products. Expects no unused Stores or taps.
+///   a: contract p, store x;  b: contract q, add x, affine, store y   becomes   b: contract p and q, store y
+void fold_steps(TiledNetwork& network);
+
+/// Starts a new layer with a diagonal contraction in place of each Affine. Tensil's hardware spends eight cycles a
+/// vector on that step, and one on a MatMul.
+void multiply_on_array(TiledNetwork& network);
+
+/// Drops the Stores, steps, layers, taps, tiles and buffers that no output depends on, and tiles of zeros.
+void remove_unused(TiledNetwork& network);
+
+/// Orders the layers so that few vectors are alive at once.
+void order_layers(TiledNetwork& network);
+
+}  // namespace systola

@@ -1,0 +1,242 @@
+#include "compiler/quantize/ranges/buffer_scales.h"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "compiler/quantize/rewrite_layers.h"
+#include "compiler/quantize/weights.h"
+
+namespace systola {
+namespace {
+
+/// A sum's range over its RMS, with the headroom.
+constexpr double kTypicalCrest = 12;
+/// Keeps a value at a Clamp's bound from being taken for one that saturated.
+constexpr double kSpare = 1.01;
+/// A stock port keeps its scale of 1 until rounding alone costs this.
+constexpr double kPortLoss = 0.01;
+/// An input gets a layer to shrink it when that saves this much relative error.
+constexpr double kShrinkLayerGain = 0.004;
+/// The machine's range for a factor that is the same in every pixel. Such a gate is near its range, so it needs less of
+/// a product's bits than the other factor does.
+constexpr double kGateRange = 4;
+
+/// Calls `visit(layer, stage, combine)` for every Combine of the network.
+template <typename Visit>
+void for_each_combine(const TiledNetwork& network, Visit visit) {
+  for (size_t layer = 0; layer < network.layers.size(); ++layer) {
+    const std::vector<Step>& steps = network.layers[layer].steps;
+    for (size_t index = 0; index < steps.size(); ++index) {
+      if (const auto* combine = std::get_if<step::Combine>(&steps[index])) visit(layer, index + 1, *combine);
+    }
+  }
+}
+
+/// The part of the type's range that a Combine's operand may fill.
+double operand_share(const step::Combine& combine, const LayerOutline& outline, const Architecture& arch) {
+  const double largest = arch.format().largest();
+  if (combine.combiner == step::Combiner::Multiply) {
+    const double balanced = std::sqrt(largest);
+    return (is_broadcast(combine.sources, outline) ? std::min(kGateRange, balanced) : balanced) / largest;
+  }
+  // A stock layer may have to add up the operand before it can scale it.
+  const bool sums_first = combine.combiner == step::Combiner::Add && !arch.is_extended();
+  return sums_first ? 1.0 / std::max(1, most_reach(combine.sources, reach_of(outline))) : 1;
+}
+
+/// The scale of a buffer that there are no samples of: 1, unless it is a constant that would be lost.
+float plain_scale(const BufferObservation& seen, double largest) {
+  if (seen.rounding_loss <= kPortLoss) return 1;
+  return static_cast<float>(std::exp2(std::ceil(std::log2(std::ranges::max(seen.peak) / std::sqrt(largest)))));
+}
+
+/// The smallest scale at which each buffer, and what its readers make of it, fits.
+std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Observations& seen, const Ranges& ranges,
+                                      const Architecture& arch) {
+  const double largest = Grid(arch.format()).largest();
+  std::vector<double> shares(network.buffers.size(), 1);
+  for_each_combine(network, [&](size_t layer, size_t, const step::Combine& combine) {
+    const LayerOutline& outline = network.layers[layer].outline;
+    const double share = operand_share(combine, outline, arch);
+    for (const Source& source : combine.sources) {
+      if (source.tap < 0) continue;
+      double& least = shares[outline.taps[source.tap].source];
+      least = std::min(least, share);
+    }
+  });
+  std::vector<ScalePlan> plans;
+  for (size_t id = 0; id < network.buffers.size(); ++id) {
+    const LaneValues& range = ranges.buffers[id];
+    const double plain = plain_scale(seen.buffers[id], largest);
+    plans.push_back({per_lane(range.size(), [&](size_t j) {
+      const double filling = range[j] / largest;
+      const double spare = std::min(filling * kSpare, std::max(filling, 1.0));
+      if (ranges.are_measured) return filling * kSpare / shares[id];
+      return shares[id] < 1 ? std::max(spare, plain) : spare;
+    })});
+  }
+  return plans;
+}
+
+class NoiseModel {
+ public:
+  NoiseModel(const TiledNetwork& network, const Ranges& ranges, const Grid& grid, std::vector<ScalePlan>& plans)
+      : network_(network),
+        ranges_(ranges),
+        largest_(grid.largest()),
+        unit_(std::pow(grid.step() * kTypicalCrest / largest_, 2) / 12),
+        plans_(plans) {}
+
+  void run() {
+    for (ScalePlan& plan : plans_) plan.storage_noise = plan.weight_noise = LaneValues(plan.scale.size());
+    for (size_t layer = 0; layer < network_.layers.size(); ++layer) add_contraction(layer);
+    for_each_combine(network_, [this](size_t layer, size_t stage, const step::Combine& combine) {
+      add_combine(network_.layers[layer], combine, ranges_.stages[layer][stage]);
+    });
+    for (ScalePlan& plan : plans_) balance(plan);
+  }
+
+ private:
+  void add_contraction(size_t index) {
+    const TiledLayer& layer = network_.layers[index];
+    const LaneValues& range = ranges_.stages[index][0];
+    const Columns columns = summarize_columns(layer, network_.lanes, ranges_.buffers);
+    const std::vector<Reach> reach = reach_of(layer.outline);
+    const double unit = unit_ / channels_of(layer, network_);
+    for_each_weight_row(layer, network_.lanes, [&](const WeightRow& row) {
+      double squares = 0;
+      int inexact = 0;
+      for (int j = 0; j < network_.lanes; ++j) {
+        const size_t column = row.first_column + j;
+        squares += std::pow(row.weights[j] * largest_ / range[column], 2);
+        inexact += row.weights[j] != 0 && !columns.is_copy(column) ? 1 : 0;
+      }
+      const double share = unit * reach[row.tap].mean;
+      ScalePlan& plan = plans_[row.source];
+      plan.storage_noise[row.lane] += static_cast<float>(share * squares);
+      plan.weight_noise[row.lane] += static_cast<float>(share * inexact * ranges_.mean_squares[row.source][row.lane]);
+    });
+  }
+
+  void add_combine(const TiledLayer& layer, const step::Combine& combine, const LaneValues& range) {
+    if (combine.combiner == step::Combiner::Multiply) return;  // tightest_plans has balanced the factors
+    const auto lanes = static_cast<size_t>(network_.lanes);
+    const int channels = channels_of(layer, network_);
+    for (int lane = 0; lane < channels; ++lane) {
+      const Source& source = combine.sources[lane / lanes];
+      if (source.tap < 0) continue;
+      const double gain = (combine.scale.empty() ? 1 : combine.scale[lane]) * largest_ / range[lane];
+      plans_[layer.outline.taps[source.tap].source].storage_noise[source.block * lanes + lane % lanes] +=
+          static_cast<float>(unit_ / channels * gain * gain);
+    }
+  }
+
+  /// The least noise is where the stored values are as large as the weights that read them. One multiplication can
+  /// shrink by no more than the type's range.
+  void balance(ScalePlan& plan) const {
+    plan.least = times(plan.scale, 1 / kSpare);
+    plan.scale = per_lane(plan.scale.size(), [&](size_t j) {
+      const double tightest = plan.least[j];
+      if (plan.weight_noise[j] == 0) return tightest;
+      const double best = std::pow(static_cast<double>(plan.weight_noise[j]) / plan.storage_noise[j], 0.25);
+      return std::clamp(best, tightest, tightest * largest_);
+    });
+  }
+
+  const TiledNetwork& network_;
+  const Ranges& ranges_;
+  double largest_;
+  double unit_;  ///< the variance of one rounding, over that of a sum that fills its range
+  std::vector<ScalePlan>& plans_;
+};
+
+ScalePlan fixed_at_one(const ScalePlan& plan) { return {LaneValues(plan.scale.size(), 1), true}; }
+
+/// Without samples everything keeps a scale of 1, but for what is known to overflow and constants that would be lost.
+void plan_without_samples(const TiledNetwork& network, const Observations& seen, const Grid& grid,
+                          std::vector<ScalePlan>& plans) {
+  for (size_t id = 0; id < plans.size(); ++id) {
+    const BufferKind kind = network.buffers[id].kind;
+    const LaneValues tightest = plans[id].scale;
+    plans[id] = fixed_at_one(plans[id]);
+    if (kind == BufferKind::Input || kind == BufferKind::Output) continue;
+    const float plain = plain_scale(seen.buffers[id], grid.largest());
+    plans[id].scale = per_lane(tightest.size(), [&](size_t j) { return tightest[j] > 1 ? tightest[j] : plain; });
+  }
+}
+
+/// Why a stock port cannot keep a scale of 1.
+std::optional<std::string> reason_to_scale(const BufferObservation& seen, int channels, const Grid& grid) {
+  const float loud_peak = largest_of(seen.loud_peak, channels);
+  if (loud_peak > grid.largest()) {
+    return fmt::format("reaches {:.4g}, or {:.4g} with headroom, which would overflow {}",
+                       largest_of(seen.peak, channels), loud_peak, grid.format().name);
+  }
+  if (seen.rounding_loss <= kPortLoss) return std::nullopt;
+  return fmt::format("would lose {:.1f}% to rounding alone in {}", 100 * seen.rounding_loss, grid.format().name);
+}
+
+void plan_ports(const TiledNetwork& network, const Observations& seen, const Grid& grid, std::vector<ScalePlan>& plans,
+                std::vector<std::string>& warnings) {
+  for (const bool is_input : {true, false}) {
+    for (const BoundPort& bound : is_input ? network.inputs : network.outputs) {
+      const auto reason = reason_to_scale(seen.buffers[bound.buffer], network.buffers[bound.buffer].channels, grid);
+      if (!reason) {
+        plans[bound.buffer] = fixed_at_one(plans[bound.buffer]);
+        continue;
+      }
+      warnings.push_back(fmt::format(
+          "{} \"{}\" {}, so it is stored with a scale for each channel. Systola's runtime applies them; with one of "
+          "Tensil's drivers, {} by the scales in the .tmeta",
+          is_input ? "input" : "output", bound.port.name, *reason,
+          is_input ? "divide the input" : "multiply the output"));
+    }
+  }
+}
+
+/// Has every reader of an input read a copy at the scale that it would have liked.
+void shrink_input(TiledNetwork& network, BufferId input, ScalePlan wanted, Ranges& ranges,
+                  std::vector<ScalePlan>& plans) {
+  prepend_copy_layer(network, input);
+  const LaneValues range = ranges.buffers[input];
+  ranges.stages.insert(ranges.stages.begin(), std::vector(3, range));
+  for (BufferLanes* values : {&ranges.buffers, &ranges.mean_squares, &ranges.means}) {
+    values->push_back(LaneValues((*values)[input]));
+  }
+  plans.push_back(std::move(wanted));
+}
+
+}  // namespace
+
+double ScalePlan::noise(const LaneValues& scales) const {
+  double total = 0;
+  for (size_t j = 0; j < storage_noise.size(); ++j) {
+    const double square = std::pow(scales[j], 2);
+    total += storage_noise[j] * square + weight_noise[j] / square;
+  }
+  return total;
+}
+
+std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observations& seen, Ranges& ranges,
+                                          const Architecture& arch, std::vector<std::string>& warnings) {
+  const Grid grid(arch.format());
+  std::vector<ScalePlan> plans = tightest_plans(network, seen, ranges, arch);
+  if (arch.is_extended()) return plans;
+  if (!ranges.are_measured) {
+    plan_without_samples(network, seen, grid, plans);
+    return plans;
+  }
+  NoiseModel(network, ranges, grid, plans).run();
+  const std::vector<ScalePlan> wanted = plans;
+  plan_ports(network, seen, grid, plans, warnings);
+  for (const BoundPort& input : network.inputs) {
+    const ScalePlan& plan = wanted[input.buffer];
+    const LaneValues given = plans[input.buffer].scale;
+    const double gain = plan.noise(given) - plan.noise(larger(given, plan.scale));
+    if (gain > kShrinkLayerGain * kShrinkLayerGain) shrink_input(network, input.buffer, plan, ranges, plans);
+  }
+  return plans;
+}
+
+}  // namespace systola

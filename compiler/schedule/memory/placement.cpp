@@ -1,0 +1,236 @@
+#include "compiler/schedule/memory/placement.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "arch/extended.h"
+#include "compiler/schedule/cost/scoreboard_model.h"
+#include "runtime/driver/driver_program.h"
+#include "support/error.h"
+
+namespace systola {
+namespace {
+
+/// The drivers' probe takes the last vector of local memory and the last two of DRAM0.
+constexpr int kProbeLocalVectors = 1;
+
+/// Inputs of products, inputs of actions and results are staged apart, and each needs at least one vector.
+constexpr int64_t kStagingPools = 3;
+
+std::vector<BufferId> buffers_of(const MachineLayer& layer) {
+  std::vector<BufferId> buffers;
+  for (const Tap& tap : layer.outline.taps) buffers.push_back(tap.source);
+  for (const Action& action : layer.actions) {
+    if (const auto* store = std::get_if<action::Store>(&action)) buffers.push_back(store->buffer);
+  }
+  std::sort(buffers.begin(), buffers.end());
+  buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
+  return buffers;
+}
+
+/// A bank of its own lets the weight loader read while the array does.
+int64_t smallest_ring(const Architecture& arch) {
+  const int bank = arch.local_bank_depth();
+  if (arch.local_depth > 2 * bank) return bank;
+  return std::max(arch.local_depth / 3, arch.is_extended() ? kTableParameterRows : 1);
+}
+
+class Placer {
+ public:
+  Placer(const MachineNetwork& network, const Architecture& arch, double staging_share)
+      : network_(network),
+        arch_(arch),
+        staging_share_(staging_share),
+        steps_(std::max(1, static_cast<int>(network.layers.size()))),
+        lifetimes_(network.buffers.size(), Lifetime{steps_, -1}),
+        local_(steps_) {
+    placement_.homes.resize(network.buffers.size());
+    placement_.rooms.resize(steps_);
+    find_lifetimes();
+  }
+
+  Placement place(Strategy strategy, int64_t all_constants) {
+    const bool preloaded = preloads_constants(strategy);
+    place_constants(preloaded ? Memory::Local : Memory::Dram1);
+    const int64_t top = arch_.local_depth - kProbeLocalVectors;
+    int64_t bottom = preloaded ? all_constants : smallest_ring(arch_);
+    if (top - bottom < kStagingPools) refuse_local(preloaded, bottom);
+    if (preloaded) bottom = std::min(round_up<int64_t>(bottom, arch_.local_bank_depth()), (bottom * 7 + top) / 8);
+    area_ = {0, top - bottom};
+    if (strategy == Strategy::LocalVars || strategy == Strategy::LocalVarsAndConsts) keep_local();
+    if (!preloaded) bottom += spare_banks();
+    area_.end = top - bottom;
+    place_in_dram0();
+    move_up(bottom);
+    for (size_t id = 0; id < network_.buffers.size(); ++id) placement_.homes[id].blocks = network_.buffers[id].blocks;
+    return std::move(placement_);
+  }
+
+ private:
+  void find_lifetimes() {
+    const auto use = [&](BufferId id, int step) {
+      lifetimes_[id] = {std::min(lifetimes_[id].first, step), std::max(lifetimes_[id].last, step)};
+    };
+    for (size_t step = 0; step < network_.layers.size(); ++step) {
+      placement_.rooms[step].buffers = buffers_of(network_.layers[step]);
+      for (const BufferId id : placement_.rooms[step].buffers) use(id, static_cast<int>(step));
+    }
+    for (const BoundPort& port : network_.inputs) use(port.buffer, 0);
+    for (const BoundPort& port : network_.outputs) use(port.buffer, steps_ - 1);
+  }
+
+  [[noreturn]] void refuse_local(bool preloaded, int64_t constants) const {
+    const int64_t needed = constants + kStagingPools + kProbeLocalVectors;
+    if (!preloaded) refuse("local_depth is {}, too small to run anything; raise it to 8 or more", arch_.local_depth);
+    refuse(
+        "the constants take {} vectors and do not fit local memory, whose local_depth is {}. Raise it to well above "
+        "{}, "
+        "or compile with --strategy local-vars, which streams them from DRAM1",
+        constants, arch_.local_depth, needed);
+  }
+
+  void place_constants(Memory memory) {
+    int64_t next = 0;
+    for (size_t id = 0; id < network_.buffers.size(); ++id) {
+      const Buffer& buffer = network_.buffers[id];
+      if (buffer.kind != BufferKind::Constant) continue;
+      placement_.homes[id] = {memory, next, buffer.pixels};
+      next += buffer.vectors();
+    }
+  }
+
+  /// The buffers in use that still lack a home; the largest come first, which packs best.
+  std::vector<BufferId> homeless() const {
+    std::vector<BufferId> ids;
+    for (size_t id = 0; id < network_.buffers.size(); ++id) {
+      if (placement_.homes[id].memory == Memory::Dram0 && lifetimes_[id].last >= 0) {
+        ids.push_back(static_cast<BufferId>(id));
+      }
+    }
+    std::stable_sort(ids.begin(), ids.end(), [&](BufferId a, BufferId b) {
+      return network_.buffers[a].vectors() > network_.buffers[b].vectors();
+    });
+    return ids;
+  }
+
+  /// More staging than this would not help the layer.
+  int64_t ample_staging(int step) const {
+    int64_t vectors = 0;
+    for (const BufferId id : placement_.rooms[step].buffers) {
+      if (!placement_.homes[id].is_local()) vectors += network_.buffers[id].vectors();
+    }
+    return kStagingPools * vectors;
+  }
+
+  bool leaves_staging(Lifetime lifetime) const {
+    const int64_t enough =
+        std::max(kStagingPools, static_cast<int64_t>(staging_share_ * static_cast<double>(area_.size())));
+    for (int step = lifetime.first; step <= lifetime.last; ++step) {
+      if (largest_size(local_.gaps({step, step}, area_)) < std::min(enough, ample_staging(step))) return false;
+    }
+    return true;
+  }
+
+  /// Buffers that fit only together, since then their layer stages nothing, would never get in one by one. So all that
+  /// fit go in first, the smallest leave again where staging is short, and those then try once more.
+  void keep_local() {
+    std::vector<BufferId> kept = homeless();
+    std::erase_if(kept, [&](BufferId id) { return !keep(id); });
+    for (bool changed = true; changed;) {
+      std::reverse(kept.begin(), kept.end());
+      changed = std::erase_if(kept, [&](BufferId id) { return evict_if_crowding(id); }) > 0;
+      std::reverse(kept.begin(), kept.end());
+    }
+    for (const BufferId id : homeless()) {
+      if (keep(id)) evict_if_crowding(id);
+    }
+  }
+
+  int64_t kept_size(BufferId id) const { return round_up<int64_t>(network_.buffers[id].vectors(), kHazardChunk); }
+
+  bool keep(BufferId id) {
+    const Buffer& buffer = network_.buffers[id];
+    if (buffer.kind != BufferKind::Temporary) return false;
+    const std::vector<Extent> gaps = local_.gaps(lifetimes_[id], area_);
+    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= kept_size(id); });
+    if (gap == gaps.end()) return false;
+    local_.take({gap->begin, gap->begin + kept_size(id)}, lifetimes_[id]);
+    placement_.homes[id] = {Memory::Local, gap->begin, buffer.pixels};
+    return true;
+  }
+
+  bool evict_if_crowding(BufferId id) {
+    if (leaves_staging(lifetimes_[id])) return false;
+    Home& home = placement_.homes[id];
+    local_.release({home.base, home.base + kept_size(id)}, lifetimes_[id]);
+    home = {};
+    return true;
+  }
+
+  /// Banks that activations never need join the ring, so that weights arrive layers ahead.
+  int64_t spare_banks() const {
+    int64_t peak = 0;
+    for (int step = 0; step < steps_; ++step) peak = std::max(peak, local_.top(step) + ample_staging(step));
+    const int64_t bank = arch_.local_bank_depth();
+    return std::max<int64_t>(0, area_.size() - peak) / bank * bank;
+  }
+
+  void place_in_dram0() {
+    MemoryPlan plan(steps_);
+    for (const BufferId id : homeless()) {
+      const Buffer& buffer = network_.buffers[id];
+      const std::vector<Extent> gaps = plan.gaps(lifetimes_[id], {0, std::numeric_limits<int64_t>::max()});
+      const int64_t base =
+          std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= buffer.vectors(); })->begin;
+      plan.take({base, base + buffer.vectors()}, lifetimes_[id]);
+      placement_.homes[id] = buffer.kind == BufferKind::Temporary ? Home{Memory::Dram0, base, buffer.pixels}
+                                                                  : Home{Memory::Dram0, base, 1, buffer.blocks};
+      placement_.dram0_vectors = std::max(placement_.dram0_vectors, base + buffer.vectors());
+    }
+    if (const int64_t needed = placement_.dram0_vectors + kProbeVectors; needed > arch_.dram0_depth) {
+      refuse(
+          "the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
+          needed, arch_.dram0_depth);
+    }
+    for (int step = 0; step < steps_; ++step) placement_.rooms[step].dram0_vectors = plan.taken_vectors(step);
+  }
+
+  /// Local addresses were planned from zero, before the size of what lies below them was known.
+  void move_up(int64_t bottom) {
+    placement_.constant_vectors = bottom;
+    for (size_t id = 0; id < network_.buffers.size(); ++id) {
+      Home& home = placement_.homes[id];
+      if (home.is_local() && network_.buffers[id].kind != BufferKind::Constant) home.base += bottom;
+    }
+    for (int step = 0; step < steps_; ++step) {
+      LayerRoom& room = placement_.rooms[step];
+      room.local_vectors = local_.taken_vectors(step);
+      for (const Extent gap : local_.gaps({step, step}, area_)) {
+        room.free.push_back({gap.begin + bottom, gap.end + bottom});
+      }
+    }
+  }
+
+  const MachineNetwork& network_;
+  const Architecture& arch_;
+  double staging_share_;
+  int steps_;
+  std::vector<Lifetime> lifetimes_;
+  MemoryPlan local_;
+  Extent area_;
+  Placement placement_;
+};
+
+}  // namespace
+
+bool preloads_constants(Strategy strategy) {
+  return strategy == Strategy::LocalConsts || strategy == Strategy::LocalVarsAndConsts;
+}
+
+Placement place_buffers(const MachineNetwork& network, const Architecture& arch, Strategy strategy,
+                        int64_t all_constants, double staging_share) {
+  return Placer(network, arch, staging_share).place(strategy, all_constants);
+}
+
+}  // namespace systola

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace systola {
+
+/// A Conv or a MatMul, which never run on the host.
+inline bool is_product(const Node& node) {
+  return std::holds_alternative<op::Conv>(node.operation) || std::holds_alternative<op::MatMul>(node.operation);
+}
+
+}  // namespace systola

@@ -1,0 +1,28 @@
+#include "compiler/simplify/simplify.h"
+
+#include <array>
+
+#include "compiler/simplify/rules.h"
+#include "compiler/simplify/squares.h"
+
+namespace systola {
+
+void simplify(Graph& graph) {
+  // The first rule to answer wins, so the later ones never see a node that does nothing, or an unmerged chain.
+  constexpr auto rules = std::to_array<Rule>({
+      drop_no_op,
+      drop_expansion,
+      merge_chain,
+      cancel_quantization,
+      delay_quantization,
+      fold_padding,
+      delay_padding,
+      recognize_gated_activation,
+      recognize_simple_activation,
+  });
+  multiply_inner_squares(graph);
+  graph = Rewriter::rewrite(graph, rules);
+  verify_graph(graph);
+}
+
+}  // namespace systola

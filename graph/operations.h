@@ -1,0 +1,211 @@
+#pragma once
+
+// The operations of the graph IR. Many ONNX operators lower to each. Axes are never negative, and a node's result
+// carries its own shape, so an operation holds only what that shape does not tell.
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "graph/tensor_type.h"
+
+namespace systola::op {
+
+/// Inputs: x [batch, channels, spatial...], weights in ONNX's layout for Conv or ConvTranspose, and an optional bias.
+struct Conv {
+  bool transposed = false;
+  int64_t groups = 1;
+  Shape strides;
+  Shape dilations;
+  Shape pads_before;
+  /// Where a folded Pad or a packed input has changed the geometry, the multiply-accumulates that the model has.
+  int64_t original_macs = 0;
+
+  bool operator==(const Conv&) const = default;
+};
+
+/// Inputs: a [..., M, K] and b [..., K, N], both of rank 2 or more; the leading axes broadcast.
+struct MatMul {
+  bool operator==(const MatMul&) const = default;
+};
+
+enum class Reduction : uint8_t { Sum, Max, Min };
+
+struct WindowTap {
+  int64_t index = 0;
+  float weight = 1;  ///< only a Sum uses it
+
+  bool operator==(const WindowTap&) const = default;
+};
+
+/// For each output position along `axis`, the input positions that it reduces. A Sum's list may be empty.
+struct AxisWindows {
+  int axis = 0;
+  std::vector<std::vector<WindowTap>> windows;
+
+  bool operator==(const AxisWindows&) const = default;
+};
+
+/// A separable reduction that keeps the rank: every kind of pooling, ReduceMean and its kin, linear and cubic Resize.
+struct Window {
+  Reduction reduction = Reduction::Sum;
+  std::vector<AxisWindows> axes;
+
+  bool operator==(const Window&) const = default;
+};
+
+/// Picks positions along one axis, with `fill` where the index is -1: Slice, Split, Pad, Gather, Tile, Expand and
+/// nearest Resize.
+struct Take {
+  int axis = 0;
+  std::vector<int64_t> indices;
+  float fill = 0;
+
+  bool operator==(const Take&) const = default;
+};
+
+struct Reshape {
+  bool operator==(const Reshape&) const = default;
+};
+
+struct Transpose {
+  std::vector<int> permutation;
+
+  bool operator==(const Transpose&) const = default;
+};
+
+struct Concat {
+  int axis = 0;
+
+  bool operator==(const Concat&) const = default;
+};
+
+enum class UnaryFunction : uint8_t {
+  Clip,         ///< to [alpha, beta], either of which may be infinite; Relu is one
+  LeakyRelu,    ///< slope alpha
+  HardSigmoid,  ///< clip(alpha * x + beta, 0, 1)
+  HardSwish,
+  Sigmoid,
+  Tanh,
+  Silu,
+  Mish,
+  Gelu,
+  GeluTanh,
+  Softplus,
+  Elu,  ///< beta * (x > 0 ? x : alpha * (exp(x) - 1)); Selu is one
+  Abs,
+  // The rest run only on the host.
+  Exp,
+  Log,
+  Sqrt,
+  Erf,
+  Reciprocal,
+  Floor,
+  Ceil,
+  Round,
+  Sign,
+  Sin,
+  Cos,
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Sinh,
+  Cosh,
+  Asinh,
+  Acosh,
+  Atanh,
+};
+
+struct Unary {
+  UnaryFunction function = UnaryFunction::Clip;
+  float alpha = 0;
+  float beta = 0;
+
+  bool operator==(const Unary&) const = default;
+};
+
+enum class BinaryFunction : uint8_t {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Min,
+  Max,
+  PRelu,
+  // The rest run only on the host.
+  Pow,
+  Mod,    ///< with the sign of the divisor
+  Fmod,   ///< with the sign of the dividend
+  Equal,  ///< comparisons give Bool
+  Less,
+  LessOrEqual,
+};
+
+/// Two inputs, which broadcast as in NumPy.
+struct Binary {
+  BinaryFunction function = BinaryFunction::Add;
+
+  bool operator==(const Binary&) const = default;
+};
+
+/// Runs only on the host.
+struct Softmax {
+  int axis = 0;
+  bool logarithmic = false;
+
+  bool operator==(const Softmax&) const = default;
+};
+
+/// To the result's element type.
+struct Cast {
+  bool operator==(const Cast&) const = default;
+};
+
+// The operations from here on run only on the host.
+
+/// Where along an axis the largest (or smallest) values lie, best first, as many as the result has room for: ArgMax,
+/// ArgMin and TopK.
+struct TopIndices {
+  int axis = 0;
+  bool largest = true;
+  bool last_first = false;  ///< which of equal values comes first
+
+  bool operator==(const TopIndices&) const = default;
+};
+
+/// Inputs: data, and indices of the same rank that are known only at run time. Their other axes broadcast. A negative
+/// index counts from the end.
+struct Lookup {
+  int axis = 0;
+
+  bool operator==(const Lookup&) const = default;
+};
+
+/// Inputs: a condition, the value where it holds and the value elsewhere. All three broadcast.
+struct Select {
+  bool operator==(const Select&) const = default;
+};
+
+/// Inputs: x, scale and zero point, which broadcast. Gives round(x / scale) + zero point, saturated to the latter's
+/// type.
+struct Quantize {
+  bool operator==(const Quantize&) const = default;
+};
+
+/// Inputs: integers x, scale and zero point, which broadcast. Gives (x - zero point) * scale.
+struct Dequantize {
+  bool operator==(const Dequantize&) const = default;
+};
+
+}  // namespace systola::op
+
+namespace systola {
+
+using Operation = std::variant<op::Conv, op::MatMul, op::Window, op::Take, op::Reshape, op::Transpose, op::Concat,
+                               op::Unary, op::Binary, op::Softmax, op::Cast, op::TopIndices, op::Lookup, op::Select,
+                               op::Quantize, op::Dequantize>;
+
+float evaluate(const op::Unary& unary, float x);
+
+}  // namespace systola

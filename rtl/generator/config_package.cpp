@@ -1,0 +1,213 @@
+#include "rtl/generator/config_package.h"
+
+#include <fmt/core.h>
+
+#include <initializer_list>
+#include <utility>
+
+#include "arch/access.h"
+#include "arch/extended.h"
+#include "arch/isa/encoding.h"
+#include "arch/isa/identity.h"
+#include "rtl/trace.h"
+
+namespace systola {
+namespace {
+
+/// A SystemVerilog name, and its value from any C++ integer or enumeration.
+struct Constant {
+  template <typename T>
+  Constant(std::string_view name, T value) : name(name), value(static_cast<int64_t>(value)) {}
+
+  std::string_view name;
+  int64_t value;
+};
+
+using Constants = std::initializer_list<Constant>;
+
+std::string parameters(std::string_view type, std::string_view literal_prefix, Constants constants) {
+  std::string text;
+  for (const auto& [name, value] : constants) {
+    text += fmt::format("  localparam {} {} = {}{};\n", type, name, literal_prefix, value);
+  }
+  return text + "\n";
+}
+
+std::string enumeration(std::string_view type, int bits, Constants constants) {
+  std::string members;
+  for (const auto& [name, value] : constants) {
+    members += fmt::format("{}    {} = {}'d{}", members.empty() ? "" : ",\n", name, bits, value);
+  }
+  return fmt::format("  typedef enum logic [{}:0] {{\n{}\n  }} {};\n\n", bits - 1, members, type);
+}
+
+std::string sizes(const Architecture& arch) {
+  const NumberFormat& format = arch.format();
+  return parameters("bit", "1'b", {{"Extended", arch.is_extended()}}) +
+         parameters("int", "",
+                    {{"ArraySize", arch.array_size},
+                     {"DataBits", format.bits},
+                     {"FractionBits", format.fraction_bits},
+                     {"StoredBytes", format.stored_bytes},
+                     {"AccumulatorBits", arch.is_extended() ? arch.accumulator_bits : format.bits},
+                     {"SimdRegisters", arch.simd_registers_depth},
+                     {"LocalDepth", arch.local_depth},
+                     {"LocalBankDepth", arch.local_bank_depth()},
+                     {"AccumulatorDepth", arch.accumulator_depth},
+                     {"AccumulatorBankDepth", arch.accumulator_bank_depth()},
+                     {"Dram0Bits", ceil_log2(arch.dram0_depth)},
+                     {"Dram1Bits", ceil_log2(arch.dram1_depth)}}) +
+         parameters("longint", "64'd", {{"Dram0Depth", arch.dram0_depth}, {"Dram1Depth", arch.dram1_depth}});
+}
+
+std::string choices(const RtlOptions& options) {
+  return parameters("int", "",
+                    {{"AxiBits", options.axi_width_bits},
+                     {"SampleBlockSize", options.sample_block_size},
+                     {"DecoderTimeout", options.decoder_timeout}}) +
+         parameters("bit", "1'b",
+                    {{"ValidateInstructions", options.validate_instructions},
+                     {"EnableStatus", options.enable_status},
+                     {"UltraRam", options.use_ultra_ram}});
+}
+
+std::string identity(const Architecture& arch) {
+  std::string digits;
+  for (const uint8_t byte : identity_of(arch)) digits.insert(0, fmt::format("{:02x}", byte));
+  return fmt::format("  localparam logic [{}:0][7:0] Identity = {}'h{};\n\n", kIdentityBytes - 1, 8 * kIdentityBytes,
+                     digits);
+}
+
+std::string fields(const InstructionLayout& layout) {
+  return parameters("int", "",
+                    {{"InstructionBytes", layout.size_bytes()},
+                     {"Address0Bits", layout.address0_bits},
+                     {"Stride0Bits", layout.stride0_bits},
+                     {"Operand1Start", 8 * layout.operand0_bytes()},
+                     {"Address1Bits", layout.address1_bits},
+                     {"Stride1Bits", layout.stride1_bits},
+                     {"Operand2Start", 8 * (layout.operand0_bytes() + layout.operand1_bytes())},
+                     {"Operand2Bits", layout.operand2_bits},
+                     {"RegisterBits", layout.register_bits}});
+}
+
+std::string opcodes() {
+  using enum Opcode;
+  return enumeration("opcode_e", 4,
+                     {{"OpNoOp", NoOp},
+                      {"OpMatMul", MatMul},
+                      {"OpDataMove", DataMove},
+                      {"OpLoadWeights", LoadWeights},
+                      {"OpSimd", Simd},
+                      {"OpLoad", Load},
+                      {"OpDrain", Drain},
+                      {"OpLoadParameters", LoadParameters},
+                      {"OpIdentify", Identify},
+                      {"OpConfigure", Configure}});
+}
+
+std::string flags() {
+  using enum Flow;
+  return parameters("logic [3:0]", "4'd",
+                    {{"MatMulAccumulate", kMatMulAccumulate},
+                     {"MatMulZeros", kMatMulZeros},
+                     {"LoadWeightsZeros", kLoadWeightsZeros},
+                     {"SimdReads", kSimdRead},
+                     {"SimdWrites", kSimdWrite},
+                     {"SimdAdds", kSimdAccumulate},
+                     {"LoadAccumulate", kLoadAccumulate},
+                     {"DrainActivationMask", kDrainActivationMask},
+                     {"DrainMaximum", kDrainMaximum},
+                     {"ActivationSlope", DrainActivation::Slope},
+                     {"ActivationTable", DrainActivation::Table},
+                     {"SetLoad", ParameterSet::Load},
+                     {"SetDrain", ParameterSet::Drain},
+                     {"SetTable", ParameterSet::Table},
+                     {"FlowDram0ToLocal", Dram0ToLocal},
+                     {"FlowDram1ToLocal", Dram1ToLocal},
+                     {"FlowLocalToDram1", LocalToDram1},
+                     {"FlowAccumulatorToLocal", AccumulatorToLocal},
+                     {"FlowLocalToAccumulator", LocalToAccumulator},
+                     {"FlowLocalAddToAccumulator", LocalAddToAccumulator}});
+}
+
+std::string simd_operations() {
+  using enum SimdOp;
+  return enumeration("simd_op_e", 4,
+                     {{"SimdNone", None},
+                      {"SimdZero", Zero},
+                      {"SimdMove", Move},
+                      {"SimdNot", Not},
+                      {"SimdAnd", And},
+                      {"SimdOr", Or},
+                      {"SimdIncrement", Increment},
+                      {"SimdDecrement", Decrement},
+                      {"SimdAdd", Add},
+                      {"SimdSubtract", Subtract},
+                      {"SimdMultiply", Multiply},
+                      {"SimdAbs", Abs},
+                      {"SimdGreater", Greater},
+                      {"SimdGreaterEqual", GreaterEqual},
+                      {"SimdMin", Min},
+                      {"SimdMax", Max}});
+}
+
+std::string configure_registers() {
+  using enum ConfigureRegister;
+  return parameters("logic [3:0]", "4'd",
+                    {{"RegisterDram0Offset", Dram0Offset},
+                     {"RegisterDram0Cache", Dram0Cache},
+                     {"RegisterDram1Offset", Dram1Offset},
+                     {"RegisterDram1Cache", Dram1Cache},
+                     {"RegisterTimeout", Timeout},
+                     {"RegisterTracepoint", Tracepoint},
+                     {"RegisterProgramCounter", ProgramCounter},
+                     {"RegisterSampleInterval", SampleInterval}});
+}
+
+std::string extended_arithmetic() {
+  return parameters("int", "",
+                    {{"LongExtraBits", kLongExtraBits},
+                     {"DrainGuardBits", kDrainGuardBits},
+                     {"LoadParameterRows", kLoadParameterRows},
+                     {"DrainParameterRows", kDrainParameterRows},
+                     {"TableParameterRows", kTableParameterRows}});
+}
+
+std::string trace_codes() {
+  return enumeration("unit_e", 3,
+                     {{"UnitDram0Read", Unit::Dram0Read},
+                      {"UnitDram0Write", Unit::Dram0Write},
+                      {"UnitDram1Read", Unit::Dram1Read},
+                      {"UnitDram1Write", Unit::Dram1Write},
+                      {"UnitWeights", Unit::Weights},
+                      {"UnitArray", Unit::Array},
+                      {"UnitVector", Unit::Vector},
+                      {"UnitDecoder", Unit::Decoder}}) +
+         enumeration("array_state_e", 3,
+                     {{"ArrayWaitsForDram0Read", ArrayState::WaitsForDram0Read},
+                      {"ArrayWaitsForDram1Read", ArrayState::WaitsForDram1Read},
+                      {"ArrayWaitsForWeights", ArrayState::WaitsForWeights},
+                      {"ArrayBusy", ArrayState::Busy},
+                      {"ArrayWaitsForVector", ArrayState::WaitsForVector},
+                      {"ArrayHasNoInstruction", ArrayState::HasNoInstruction}}) +
+         enumeration("halt_e", 2,
+                     {{"HaltNone", HaltCause::None},
+                      {"HaltIllegalInstruction", HaltCause::IllegalInstruction},
+                      {"HaltDram0Error", HaltCause::Dram0Error},
+                      {"HaltDram1Error", HaltCause::Dram1Error}});
+}
+
+}  // namespace
+
+std::string config_package(const Architecture& arch, const RtlOptions& options) {
+  return "// The core's parameters and encodings. Written by `systola rtl`.\n"
+         "package systola_config_pkg;\n"
+         "  /* verilator lint_off UNUSEDPARAM */\n\n" +
+         sizes(arch) + choices(options) + identity(arch) + fields(InstructionLayout(arch)) + opcodes() + flags() +
+         simd_operations() + configure_registers() + extended_arithmetic() + trace_codes() +
+         "  /* verilator lint_on UNUSEDPARAM */\n"
+         "endpackage\n";
+}
+
+}  // namespace systola

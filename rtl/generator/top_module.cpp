@@ -1,0 +1,173 @@
+#include "rtl/generator/top_module.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "arch/isa/encoding.h"
+#include "support/text.h"
+
+namespace systola {
+namespace {
+
+enum class Role : uint8_t { Input, Output, Ignored, Constant };
+
+struct AxiSignal {
+  std::string name;
+  int bits;
+  Role role;
+  int value = 0;
+};
+
+/// In the order of Tensil's ports.
+std::vector<AxiSignal> axi_signals(int width_bits) {
+  using enum Role;
+  constexpr int kIdBits = 6;
+  constexpr int kIncrementingBurst = 1;
+  std::vector<AxiSignal> signals;
+  const auto add_address_channel = [&](const std::string& channel) {
+    signals.insert(signals.end(), {{channel + "ready", 1, Input},
+                                   {channel + "valid", 1, Output},
+                                   {channel + "id", kIdBits, Constant},
+                                   {channel + "addr", 32, Output},
+                                   {channel + "len", 8, Output},
+                                   {channel + "size", 3, Constant, ceil_log2(width_bits / 8)},
+                                   {channel + "burst", 2, Constant, kIncrementingBurst},
+                                   {channel + "lock", 2, Constant},
+                                   {channel + "cache", 4, Output},
+                                   {channel + "prot", 3, Constant},
+                                   {channel + "qos", 4, Constant}});
+  };
+  add_address_channel("aw");
+  signals.insert(signals.end(), {{"wready", 1, Input},
+                                 {"wvalid", 1, Output},
+                                 {"wid", kIdBits, Constant},
+                                 {"wdata", width_bits, Output},
+                                 {"wstrb", width_bits / 8, Output},
+                                 {"wlast", 1, Output},
+                                 {"bready", 1, Constant, 1},
+                                 {"bvalid", 1, Input},
+                                 {"bid", kIdBits, Ignored},
+                                 {"bresp", 2, Input}});
+  add_address_channel("ar");
+  signals.insert(signals.end(), {{"rready", 1, Output},
+                                 {"rvalid", 1, Input},
+                                 {"rid", kIdBits, Ignored},
+                                 {"rdata", width_bits, Input},
+                                 {"rresp", 2, Input},
+                                 {"rlast", 1, Input}});
+  return signals;
+}
+
+std::string wire(int bits, const std::string& name) {
+  return bits == 1 ? "wire " + name : fmt::format("wire [{}:0] {}", bits - 1, name);
+}
+
+/// Collects the module's ports, its own statements and the connections to the core.
+class Top {
+ public:
+  void input(const std::string& name, int bits) { ports_.push_back("input  " + wire(bits, name)); }
+  void output(const std::string& name, int bits) { ports_.push_back("output " + wire(bits, name)); }
+  void connect(const std::string& core_port, const std::string& signal) {
+    connections_.push_back(fmt::format(".{}({})", core_port, signal));
+  }
+
+  void ignored_input(const std::string& name, int bits) {
+    input(name, bits);
+    ignored_.push_back(name);
+  }
+
+  void constant_output(const std::string& name, int bits, int value) {
+    output(name, bits);
+    statements_ += fmt::format("  assign {} = {}'d{};\n", name, bits, value);
+  }
+
+  /// An output stream of the core, which has ports only if it is wanted.
+  void stream(const std::string& name, int bits, bool has_last, bool wanted) {
+    const auto add = [&](const std::string& signal, int width) {
+      const std::string port = fmt::format("{}{}_t{}", wanted ? "" : "unused_", name, signal);
+      if (wanted) output(port, width);
+      if (!wanted) statements_ += fmt::format("  {};\n", wire(width, port));
+      connect(fmt::format("{}_{}_o", name, signal), port);
+    };
+    add("data", bits);
+    add("valid", 1);
+    if (wanted) input(name + "_tready", 1);
+    connect(name + "_ready_i", wanted ? name + "_tready" : "1'b1");
+    if (has_last) add("last", 1);
+    if (!has_last && wanted) constant_output(name + "_tlast", 1, 0);
+  }
+
+  std::string text(const std::string& name) const {
+    return fmt::format(R"(// The Systola core behind Tensil's ports. `reset` is active low. Written by `systola rtl`.
+module {} (
+`ifdef SYSTOLA_TRACE
+  output wire [31:0] trace,
+`endif
+  {}
+);
+{}  wire unused_inputs = ^{{{}}};
+
+  wire [31:0] unused_trace;
+`ifdef SYSTOLA_TRACE
+  assign trace = unused_trace;
+`endif
+
+  systola_core core (
+    {},
+    .trace_o(unused_trace)
+  );
+endmodule
+)",
+                       name, join(ports_, ",\n  "), statements_, join(ignored_, ", "), join(connections_, ",\n    "));
+  }
+
+ private:
+  std::vector<std::string> ports_;
+  std::vector<std::string> connections_;
+  std::vector<std::string> ignored_;
+  std::string statements_;
+};
+
+void add_dram_ports(Top& top, int width_bits) {
+  const std::vector<AxiSignal> signals = axi_signals(width_bits);
+  for (const char* prefix : {"m_axi_dram0_", "m_axi_dram1_"}) {
+    for (const AxiSignal& signal : signals) {
+      const std::string name = prefix + signal.name;
+      switch (signal.role) {
+        case Role::Input: top.input(name, signal.bits); break;
+        case Role::Output: top.output(name, signal.bits); break;
+        case Role::Ignored: top.ignored_input(name, signal.bits); break;
+        case Role::Constant: top.constant_output(name, signal.bits, signal.value); break;
+      }
+    }
+  }
+  for (const AxiSignal& signal : signals) {
+    if (signal.role != Role::Input && signal.role != Role::Output) continue;
+    top.connect(signal.name + (signal.role == Role::Input ? "_i" : "_o"),
+                fmt::format("{{m_axi_dram1_{0}, m_axi_dram0_{0}}}", signal.name));
+  }
+}
+
+}  // namespace
+
+std::string top_module(const std::string& name, const Architecture& arch, const RtlOptions& options) {
+  Top top;
+  top.input("clock", 1);
+  top.connect("clk_i", "clock");
+  top.input("reset", 1);
+  top.connect("rst_i", "!reset");
+  top.input("instruction_tdata", options.axi_width_bits);
+  top.connect("instruction_data_i", "instruction_tdata");
+  top.input("instruction_tvalid", 1);
+  top.connect("instruction_valid_i", "instruction_tvalid");
+  top.output("instruction_tready", 1);
+  top.connect("instruction_ready_o", "instruction_tready");
+  top.ignored_input("instruction_tlast", 1);
+  add_dram_ports(top, options.axi_width_bits);
+  top.stream("status", 8 * InstructionLayout(arch).size_bytes(), false, options.enable_status);
+  top.stream("sample", 64, true, options.sample_block_size > 0);
+  return top.text(name);
+}
+
+}  // namespace systola

@@ -1,0 +1,82 @@
+#include "runtime/driver/driver_program.h"
+
+#include <numeric>
+
+#include "arch/access.h"
+#include "arch/isa/encoding.h"
+#include "support/error.h"
+
+namespace systola {
+
+DramFootprint dram_footprint(std::span<const Instruction> program, const Artifacts& artifacts) {
+  const Architecture& arch = artifacts.arch;
+  DramFootprint used;
+  const auto reach = [&](Memory memory, int64_t end) {
+    if (memory == Memory::Dram0) used.dram0_vectors = std::max(used.dram0_vectors, end);
+    if (memory == Memory::Dram1) used.dram1_vectors = std::max(used.dram1_vectors, end);
+  };
+  for (const Instruction& instruction : program) {
+    for (const Access& access : Accesses(instruction)) reach(access.memory, access.last() + 1);
+  }
+  for (const Region& input : artifacts.inputs) reach(Memory::Dram0, input.base + input.size);
+  for (const Region& output : artifacts.outputs) reach(Memory::Dram0, output.base + output.size);
+  for (const Constants& constants : artifacts.constants) {
+    reach(Memory::Dram1, constants.base + std::ssize(constants.bytes) / arch.vector_bytes());
+  }
+  if (used.dram0_vectors + kProbeVectors > arch.dram0_depth) {
+    refuse("the model uses the last two vectors of DRAM0, where drivers detect the end of a run. Compile it again");
+  }
+  return used;
+}
+
+Program driver_preamble(const DriverSetup& setup) {
+  SYSTOLA_CHECK((setup.dram0_address | setup.dram1_address) % kDramAlignmentBytes == 0,
+                "DRAM banks at {:#x} and {:#x} are not aligned", setup.dram0_address, setup.dram1_address);
+  return {configure(ConfigureRegister::Dram0Offset, setup.dram0_address / kDramAlignmentBytes),
+          configure(ConfigureRegister::Dram0Cache, setup.axi_cache_bits),
+          configure(ConfigureRegister::Dram1Offset, setup.dram1_address / kDramAlignmentBytes),
+          configure(ConfigureRegister::Dram1Cache, setup.axi_cache_bits)};
+}
+
+Program driver_probe(const Architecture& arch, const DriverSetup& setup) {
+  const Operand local{static_cast<uint32_t>(arch.local_depth - 1)};
+  const auto target = static_cast<uint32_t>(setup.probe_target);
+  // Our core knows a probe only at the very end of DRAM0. Elsewhere a Configure that changes nothing holds it back
+  // until all earlier work is done.
+  return {data_move(Flow::Dram0ToLocal, local, {target + 1}, 1),
+          configure(ConfigureRegister::Dram0Cache, setup.axi_cache_bits),
+          data_move(Flow::LocalToDram0, local, {target}, 1)};
+}
+
+Bytes probe_marker(const Architecture& arch) {
+  return arch.format().store(std::vector<Scalar>(arch.array_size, 0x5A5B5C5D));
+}
+
+Bytes driver_program(std::span<const uint8_t> body, const Architecture& arch, const DriverSetup& setup) {
+  Bytes bytes = encode_program(driver_preamble(setup), arch);
+  const Bytes probe = encode_program(driver_probe(arch, setup), arch);
+  // The port carries one stream across runs, so a partial instruction would corrupt the next run's first.
+  const size_t block = std::lcm(InstructionLayout(arch).size_bytes(), setup.axi_width_bits / 8);
+  const size_t size = round_up(bytes.size() + body.size() + probe.size(), block);
+  bytes.reserve(size);
+  bytes.insert(bytes.end(), body.begin(), body.end());
+  bytes.insert(bytes.end(), probe.begin(), probe.end());
+  bytes.resize(size);
+  return bytes;
+}
+
+Bytes constants_preload(const Artifacts& artifacts) {
+  if (!artifacts.load_consts_to_local) return {};
+  const int64_t largest = InstructionLayout(artifacts.arch).largest_count();
+  Program program;
+  for (const Constants& constants : artifacts.constants) {
+    const int64_t end = constants.base + std::ssize(constants.bytes) / artifacts.arch.vector_bytes();
+    for (int64_t first = constants.base; first < end; first += largest) {
+      const Operand at{static_cast<uint32_t>(first)};
+      program.push_back(data_move(Flow::Dram1ToLocal, at, at, std::min(largest, end - first)));
+    }
+  }
+  return encode_program(program, artifacts.arch);
+}
+
+}  // namespace systola

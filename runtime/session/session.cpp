@@ -1,0 +1,248 @@
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <exception>
+#include <future>
+#include <map>
+
+#include "graph/graph_json.h"
+#include "runtime/session/host_steps.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace systola {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter };
+constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after"};
+
+bool has_scales(const std::vector<Port>& ports) {
+  return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty(); });
+}
+
+/// Follows tensors from step to step by name and size alone, so that a broken chain is refused before anything runs.
+class Handover {
+ public:
+  explicit Handover(std::string remedy) : remedy_(std::move(remedy)) {}
+
+  template <typename Named>
+  void give(const std::vector<Named>& tensors) {
+    for (const Named& tensor : tensors) sizes_[tensor.name] = element_count(tensor.shape);
+  }
+
+  template <typename Named>
+  void take(const std::vector<Named>& tensors) const {
+    for (const Named& tensor : tensors) {
+      const auto found = sizes_.find(tensor.name);
+      if (found != sizes_.end() && found->second == element_count(tensor.shape)) continue;
+      refuse("no earlier step gives the tensor \"{}\" {}; {}", printable(tensor.name), to_string(tensor.shape),
+             remedy_);
+    }
+  }
+
+  void pass_through(const std::vector<Graph>& graphs) {
+    for (const Graph& graph : graphs) {
+      take(types_of(graph, graph.inputs));
+      give(types_of(graph, graph.outputs));
+    }
+  }
+
+ private:
+  std::string remedy_;
+  std::map<std::string, int64_t> sizes_;
+};
+
+}  // namespace
+
+/// One run, on its way through the steps.
+struct Session::Frame {
+  /// Charges the time since the last lap to `step`.
+  void lap(Step step) {
+    const Clock::time_point now = Clock::now();
+    seconds[step] += std::chrono::duration<double>(now - lap_start).count();
+    lap_start = now;
+  }
+
+  int64_t run = 0;
+  NamedTensors values;
+  std::vector<Bytes> stored;  ///< the device's inputs, and then its outputs
+  std::vector<Tensor> output_tensors;
+  std::vector<Vectors> output_vectors;
+  std::map<std::string, Overflow> overflows;
+  std::array<double, kStepNames.size()> seconds{};
+  Clock::time_point lap_start;
+};
+
+Session::Session(Artifacts artifacts, Device& device) : Session(std::move(artifacts), std::vector{&device}) {}
+
+Session::Session(Artifacts artifacts, std::vector<Device*> devices)
+    : artifacts_(std::move(artifacts)), devices_(std::move(devices)) {
+  SYSTOLA_CHECK(!devices_.empty(), "a session needs a device");
+  if (artifacts_.metadata) {
+    uses_device_ = false;
+    for (const RunStep& step : artifacts_.metadata->steps) {
+      if (const auto* host = std::get_if<HostStep>(&step)) {
+        (uses_device_ ? after_ : before_).push_back(graph_from_json(host->graph_json));
+      } else {
+        ports_ = std::get<ProgramStep>(step);
+        uses_device_ = true;
+      }
+    }
+    check_steps(Form::Tensors);
+  }
+  if (!uses_device_) return;
+  for (Device* device : devices_) device->load(artifacts_);
+}
+
+void Session::check_steps(Form input_form) const {
+  if (!artifacts_.metadata) {
+    refuse("{} has no .tmeta to give its tensors' shapes, so its outputs can only be raw vectors", artifacts_.name);
+  }
+  const bool from_tensors = input_form == Form::Tensors;
+  Handover handover(from_tensors ? "the .tmeta is damaged, so compile the model again"
+                                 : "raw vectors skip the host's first operators, so give the inputs as tensors");
+  if (from_tensors) {
+    handover.give(artifacts_.metadata->inputs);
+    handover.pass_through(before_);
+    handover.take(ports_.inputs);
+  } else {
+    handover.give(ports_.inputs);
+  }
+  handover.give(ports_.outputs);
+  handover.pass_through(after_);
+  handover.take(artifacts_.metadata->outputs);
+}
+
+std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {
+  return std::get<std::vector<Tensor>>(run_batch(inputs, Form::Tensors));
+}
+
+std::vector<Vectors> Session::run_vectors(const std::vector<Vectors>& inputs) {
+  return std::get<std::vector<Vectors>>(run_batch(inputs, Form::Vectors));
+}
+
+Batch Session::run_batch(const Batch& inputs, Form output_form) {
+  std::vector<Frame> frames(count_runs(inputs, artifacts_));
+  if (output_form == Form::Tensors) check_steps(form_of(inputs));
+  for (int64_t run = 0; run < std::ssize(frames); ++run) frames[run].run = run;
+
+  const size_t shares = std::min(devices_.size(), frames.size());
+  const auto run_share = [&](size_t share) {
+    const size_t first = frames.size() * share / shares;
+    const size_t end = frames.size() * (share + 1) / shares;
+    run_on(*devices_[share], inputs, output_form, std::span(frames).subspan(first, end - first));
+  };
+  std::vector<std::future<void>> others;
+  for (size_t share = 1; share < shares; ++share) others.push_back(std::async(std::launch::async, run_share, share));
+  run_share(0);
+  for (std::future<void>& other : others) other.get();
+
+  report_on(frames, form_of(inputs), output_form);
+  std::vector<Tensor> tensors(frames[0].output_tensors.size());
+  std::vector<Vectors> vectors(frames[0].output_vectors.size());
+  for (Frame& frame : frames) {
+    for (size_t i = 0; i < tensors.size(); ++i) append_run(tensors[i], std::move(frame.output_tensors[i]));
+    for (size_t i = 0; i < vectors.size(); ++i) {
+      vectors[i].insert(vectors[i].end(), frame.output_vectors[i].begin(), frame.output_vectors[i].end());
+    }
+  }
+  return output_form == Form::Tensors ? Batch(std::move(tensors)) : Batch(std::move(vectors));
+}
+
+void Session::run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const {
+  prepare(frames[0], inputs, output_form);
+  for (size_t i = 0; i < frames.size(); ++i) {
+    Frame& frame = frames[i];
+    frame.lap_start = Clock::now();
+    if (uses_device_) device.start(frame.stored);
+    // The device must be idle again before a refusal leaves, or the session's next run would find it busy.
+    std::exception_ptr failure;
+    try {
+      if (i > 0) complete(frames[i - 1], output_form);
+      if (i + 1 < frames.size()) prepare(frames[i + 1], inputs, output_form);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    if (uses_device_) {
+      frame.stored = device.finish();
+      frame.lap(kDevice);
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+  complete(frames.back(), output_form);
+}
+
+void Session::prepare(Frame& frame, const Batch& inputs, Form output_form) const {
+  const Architecture& arch = artifacts_.arch;
+  frame.lap_start = Clock::now();
+  if (const auto* tensors = std::get_if<std::vector<Tensor>>(&inputs)) {
+    const std::vector<TensorType>& types = artifacts_.metadata->inputs;
+    frame.values = name_tensors(types, select_run(*tensors, types, frame.run));
+    frame.lap(kPack);
+    for (const Graph& graph : before_) run_on_host(graph, frame.values);
+    frame.lap(kHostBefore);
+    for (const Port& port : ports_.inputs) {
+      Overflow& overflow = frame.overflows[port.name];
+      frame.stored.push_back(arch.format().store(pack_port(frame.values.at(port.name), port, arch, &overflow)));
+    }
+  } else {
+    for (size_t i = 0; i < artifacts_.inputs.size(); ++i) {
+      const int64_t size = artifacts_.inputs[i].size * arch.array_size;
+      const auto vectors = std::span(std::get<std::vector<Vectors>>(inputs)[i]).subspan(frame.run * size, size);
+      frame.stored.push_back(arch.format().store(vectors));
+      if (output_form != Form::Tensors) continue;
+      frame.values[ports_.inputs.at(i).name] = unpack_port(vectors, ports_.inputs[i], arch);
+    }
+  }
+  frame.lap(kPack);
+}
+
+void Session::complete(Frame& frame, Form output_form) const {
+  const Architecture& arch = artifacts_.arch;
+  frame.lap_start = Clock::now();
+  NamedTensors values = std::move(frame.values);
+  const std::vector<Bytes> stored = std::move(frame.stored);
+  if (output_form == Form::Vectors) {
+    for (const Bytes& bytes : stored) frame.output_vectors.push_back(arch.format().load(bytes));
+    frame.lap(kUnpack);
+    return;
+  }
+  for (size_t i = 0; i < ports_.outputs.size(); ++i) {
+    values[ports_.outputs[i].name] = unpack_port(arch.format().load(stored.at(i)), ports_.outputs[i], arch);
+  }
+  frame.lap(kUnpack);
+  for (const Graph& graph : after_) run_on_host(graph, values);
+  frame.lap(kHostAfter);
+  for (const TensorType& type : artifacts_.metadata->outputs) {
+    frame.output_tensors.push_back(conform(values.at(type.name), type));
+  }
+  frame.lap(kUnpack);
+}
+
+void Session::report_on(std::span<const Frame> frames, Form input_form, Form output_form) {
+  step_times_.clear();
+  for (const char* name : kStepNames) step_times_.push_back({name});
+  std::map<std::string, Overflow> overflows;
+  for (const Frame& frame : frames) {
+    for (size_t step = 0; step < step_times_.size(); ++step) step_times_[step].seconds += frame.seconds.at(step);
+    for (const auto& [name, overflow] : frame.overflows) overflows[name].merge(overflow);
+  }
+
+  warnings_.clear();
+  for (const auto& [name, overflow] : overflows) {
+    if (overflow.count > 0) warnings_.push_back(overflow.describe(name));
+  }
+  if (input_form == Form::Vectors && (!before_.empty() || has_scales(ports_.inputs))) {
+    warnings_.emplace_back(
+        "raw input vectors skip the model's input scales and first host operators; tensors get them");
+  }
+  if (output_form == Form::Vectors && has_scales(ports_.outputs)) {
+    warnings_.emplace_back("raw output vectors lack the scales that the .tmeta records; tensors have them");
+  }
+}
+
+}  // namespace systola

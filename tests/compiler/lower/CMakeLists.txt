@@ -1,0 +1,1 @@
+systola_test(lower systola_compiler)

@@ -1,0 +1,133 @@
+#include "tests/compiler/lower/test_model.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "compiler/ir/evaluate_tiled.h"
+#include "graph/interpreter.h"
+
+namespace systola {
+namespace {
+
+using NamedTensors = std::map<std::string, Tensor>;
+
+template <typename Evaluate>
+void run_part(const Graph& part, NamedTensors& tensors, Evaluate evaluate_part) {
+  verify_graph(part);
+  std::vector<Tensor> inputs;
+  inputs.reserve(part.inputs.size());
+  for (const ValueId id : part.inputs) inputs.push_back(tensors.at(part.name(id)));
+  const std::vector<Tensor> outputs = evaluate_part(inputs);
+  for (size_t i = 0; i < part.outputs.size(); ++i) tensors[part.name(part.outputs[i])] = outputs.at(i);
+}
+
+void expect_close(const Tensor& actual, const Tensor& expected, const Graph& graph, const TiledNetwork& network) {
+  ASSERT_EQ(actual.shape, expected.shape);
+  double largest = 1;
+  for (int64_t i = 0; i < expected.size(); ++i) largest = std::max(largest, std::abs(expected.at(i)));
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    ASSERT_NEAR(actual.at(i), expected.at(i), 1e-4 * largest) << "at " << i << "\n"
+                                                              << print_graph(graph) << print_tiled(network);
+  }
+}
+
+}  // namespace
+
+Architecture stock_with(int lanes) { return {.array_size = lanes}; }
+
+Architecture extended_with(int lanes) { return {.array_size = lanes, .accumulator_bits = 48}; }
+
+Tensor TestModel::random_tensor(const Shape& shape, float scale) {
+  Tensor tensor{.shape = shape, .floats = std::vector<float>(element_count(shape))};
+  std::uniform_real_distribution<float> uniform(-scale, scale);
+  for (float& value : tensor.floats) value = uniform(random_);
+  return tensor;
+}
+
+ValueId TestModel::weights(const Shape& shape, float scale) { return constant(random_tensor(shape, scale)); }
+
+ValueId TestModel::same_conv(ValueId x, int64_t outputs, int64_t kernel, int64_t stride, int64_t groups) {
+  const size_t axes = shape(x).size() - 2;
+  Shape weights_shape{outputs, shape(x)[1] / groups};
+  weights_shape.resize(axes + 2, kernel);
+  const Shape pads(axes, kernel / 2);
+  return conv({.groups = groups, .strides = Shape(axes, stride), .pads_before = pads},
+              {x, weights(weights_shape, 0.5), weights({outputs})}, pads);
+}
+
+ValueId TestModel::pool(ValueId x, op::Reduction reduction, int64_t size, int64_t stride, int64_t pad) {
+  op::Window window{reduction};
+  const Shape sizes = shape(x);
+  for (int axis = 2; axis < std::ssize(sizes); ++axis) {
+    auto& windows = window.axes.emplace_back(op::AxisWindows{axis}).windows;
+    for (int64_t start = -pad; start + size <= sizes[axis] + pad; start += stride) {
+      const int64_t first = std::max<int64_t>(start, 0);
+      const int64_t end = std::min(start + size, sizes[axis]);
+      windows.emplace_back();
+      for (int64_t i = first; i < end; ++i) windows.back().push_back({i, 1 / static_cast<float>(end - first)});
+    }
+  }
+  return add(window, {x});
+}
+
+ValueId TestModel::slice(ValueId x, int axis, int64_t first, int64_t count, int64_t step) {
+  op::Take take{axis};
+  for (int64_t i = 0; i < count; ++i) take.indices.push_back(first + i * step);
+  return add(take, {x});
+}
+
+ValueId TestModel::normalize(ValueId x) {
+  Shape per_channel(shape(x).size() - 1, 1);
+  per_channel[0] = shape(x)[1];
+  const ValueId scaled = binary(op::BinaryFunction::Mul, x, weights(per_channel));
+  return binary(op::BinaryFunction::Add, scaled, weights(per_channel));
+}
+
+TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
+  const Partition parts = partition(graph(), arch, host_ops);
+  TiledNetwork network = lower(parts.array, arch, tune);
+  verify_tiled(network);
+
+  NamedTensors tensors;
+  std::vector<Tensor> inputs;
+  for (const ValueId id : graph().inputs) {
+    inputs.push_back(random_tensor(shape(id), 2));
+    inputs.back() = evaluate(op::Cast{}, {&inputs.back()}, graph().values[id].type);
+    tensors[graph().name(id)] = inputs.back();
+  }
+  run_part(parts.before, tensors, [&](const auto& values) { return interpret(parts.before, values); });
+  run_part(parts.array, tensors, [&](const auto& values) { return evaluate_tiled(network, values); });
+  run_part(parts.after, tensors, [&](const auto& values) { return interpret(parts.after, values); });
+  const std::vector<Tensor> expected = interpret(graph(), inputs);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    expect_close(tensors.at(graph().name(graph().outputs[i])), expected[i], graph(), network);
+  }
+  return network;
+}
+
+TiledNetwork TestModel::check(ValueId result, int lanes, Tune tune) {
+  output(result, "y");
+  return check(stock_with(lanes), tune, false);
+}
+
+std::vector<std::string> operators_of(const TiledNetwork& network) {
+  std::vector<std::string> operators;
+  operators.reserve(network.layers.size());
+  for (const TiledLayer& layer : network.layers) operators.push_back(layer.outline.operators);
+  return operators;
+}
+
+int64_t array_vectors(const TiledLayer& layer) {
+  int64_t vectors = 0;
+  for (const std::vector<Product>& products : layer.contraction.products) {
+    for (const Product& product : products) {
+      for (const Run& run : layer.outline.taps[product.source.tap].runs) vectors += run.count;
+    }
+  }
+  return vectors;
+}
+
+}  // namespace systola

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "compiler/lower/lower.h"
+#include "compiler/partition/partition.h"
+#include "graph/builder.h"
+
+namespace systola {
+
+Architecture stock_with(int lanes);
+Architecture extended_with(int lanes);
+
+/// A graph with random weights.
+class TestModel : public GraphBuilder {
+ public:
+  explicit TestModel(unsigned seed = 1) : random_(seed) {}
+
+  ValueId weights(const Shape& shape, float scale = 1);
+  /// With a bias, and with the padding that keeps the size at stride 1.
+  ValueId same_conv(ValueId x, int64_t outputs, int64_t kernel, int64_t stride = 1, int64_t groups = 1);
+  /// Over every axis from 2 on; a Sum is an average that does not count padding.
+  ValueId pool(ValueId x, op::Reduction reduction, int64_t size, int64_t stride, int64_t pad = 0);
+  ValueId slice(ValueId x, int axis, int64_t first, int64_t count, int64_t step = 1);
+  /// A batch normalisation: a Mul and an Add for each channel.
+  ValueId normalize(ValueId x);
+  ValueId softmax(ValueId x) { return add(op::Softmax{1}, {x}); }
+
+  /// Lowers the array's part, and expects it and the host's parts together to compute what the whole graph does.
+  TiledNetwork check(const Architecture& arch, Tune tune = Tune::Systola, bool host_ops = true);
+
+  /// The same for one output.
+  TiledNetwork check(ValueId result, int lanes, Tune tune = Tune::Systola);
+
+ protected:
+  std::mt19937& random() { return random_; }
+
+ private:
+  Tensor random_tensor(const Shape& shape, float scale);
+
+  std::mt19937 random_;
+};
+
+/// Such as {"Conv+Clip", "Window"}.
+std::vector<std::string> operators_of(const TiledNetwork& network);
+
+/// The vectors that a layer sends through the array.
+int64_t array_vectors(const TiledLayer& layer);
+
+}  // namespace systola

@@ -1,0 +1,314 @@
+// The choice of scales: what it costs in passes, what it keeps of small constants, and how it stands up to inputs that
+// the samples did not show.
+
+#include <gmock/gmock.h>
+
+#include <limits>
+
+#include "compiler/ir/evaluate_machine.h"
+#include "compiler/quantize/compare_layers.h"
+#include "tests/compiler/quantize/networks.h"
+#include "tests/support/refusal.h"
+
+namespace systola::test {
+namespace {
+
+using step::Combiner;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+void round_to_grid(std::vector<float>& values) {
+  for (float& value : values) value = std::round(value * 256) / 256;
+}
+
+/// Activations of about 10^4 between weights of 300 and of 10^-4.
+NetworkBuilder lopsided_network() {
+  NetworkBuilder builder;
+  const BufferId hidden = builder.dense(builder.input(32), 300, 100).then(relu()).store();
+  builder.dense(hidden, 1e-4F, 0.1F).output();
+  return builder;
+}
+
+TEST(Passes, ReluTakesOneAndAResidualNone) {
+  NetworkBuilder builder;
+  const BufferId x = builder.input(8);
+  builder.dense(x, 1, 1).combine(Combiner::Add, x).then(relu()).output();
+  round_to_grid(builder.layer().contraction.tiles);
+  round_to_grid(builder.layer().contraction.bias);
+  const std::string text = print_layer(quantized(builder.network(), stock()).network.layers[0], stock());
+  EXPECT_THAT(text, testing::EndsWith("\n  acc[0] += %0\n  r1 = 0\n  simd acc[0] <- max(acc[0], r1)\n  %1 = acc[0]\n"));
+}
+
+TEST(Passes, AMaximumTakesOneForEachOperandAndFitsFewAccumulators) {
+  NetworkBuilder builder;
+  builder.assign(builder.input(8));
+  for (int operand = 1; operand < 9; ++operand) builder.combine(Combiner::Max, builder.input(8));
+  builder.output();
+  EXPECT_EQ(count_passes(quantized(builder.network(), stock())), 9);
+
+  Architecture tiny = stock();
+  tiny.accumulator_depth = 3;
+  const Quantized result = quantized(builder.network(), tiny);
+  EXPECT_LT(worst_error(builder.network(), result, tiny, builder.samples(1, -4, 4)), 0.001);
+  tiny.accumulator_depth = 2;
+  EXPECT_REFUSAL(quantized(builder.network(), tiny), "accumulator_depth of at least 3");
+}
+
+TEST(Passes, ACurveFitsThreeAccumulators) {
+  NetworkBuilder builder;
+  builder.assign(builder.input(64)).then(step::Curve{{op::UnaryFunction::Silu}}).output();
+  Architecture tiny = stock();
+  tiny.accumulator_depth = 3;
+  EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), tiny), tiny, builder.samples(1, -8, 8)), 0.005);
+}
+
+TEST(Passes, AGateTakesOne) {
+  NetworkBuilder builder;
+  const BufferId gate = builder.input(1);
+  builder.assign(builder.input(8)).combine(Combiner::Multiply, gate).output();
+  EXPECT_EQ(count_passes(quantized(builder.network(), stock())), 1);
+}
+
+TEST(Passes, ExtendedHardwareRunsCommonLayersWholeAndWithoutSimd) {
+  NetworkBuilder builder;
+  const BufferId x = builder.input(8);
+  const BufferId sum = builder.dense(x, 1, 1).combine(Combiner::Add, x).store();
+  const BufferId normal =
+      builder.then(step::Affine{builder.uniform(-1, 1), builder.uniform(-1, 1)}).then(relu()).store();
+  const BufferId leaky = builder.dense(normal, 1, 1).then(step::Slope{everywhere(0.1F)}).store();
+  const BufferId smooth = builder.dense(leaky, 1, 1).then(step::Curve{{op::UnaryFunction::Silu}}).store();
+  builder.assign(smooth).combine(Combiner::Max, sum).then(relu()).output();
+  const Quantized result = quantized(builder.network(), extended());
+  EXPECT_EQ(count_passes(result), 0);
+  EXPECT_EQ(result.network.layers.size(), builder.network().layers.size());
+}
+
+TEST(SmallConstants, KeepTheirValueOnTheCoarseGrid) {
+  for (const float constant : {0.01F, 1.0F / 49, 1.0F / 1024, 1.0F / 6}) {
+    for (const Step& step :
+         {Step(step::Slope{everywhere(constant)}), Step(step::Affine{everywhere(constant), everywhere(0)})}) {
+      NetworkBuilder builder;
+      builder.assign(builder.input(1)).then(step).output();
+      const Tensor input{.shape = {1, kChannels}, .floats = std::vector(kChannels, -120.0F)};
+      const Tensor output = evaluate_machine(quantized(builder.network(), stock()).network, stock(), {input})[0];
+      EXPECT_NEAR(output.floats[0], -120 * constant, 120 * constant * 0.004 + 1.0 / 256) << constant;
+    }
+  }
+}
+
+TEST(SmallConstants, SoDoThoseThatVaryByPixel) {
+  NetworkBuilder builder;
+  const BufferId factors = builder.constant(16, 0.003F);
+  builder.assign(builder.input(16)).combine(Combiner::Multiply, factors).output();
+  for (const Architecture& arch : {stock(), extended()}) {
+    EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), arch), arch, builder.samples(1, -120, 120)),
+              0.01);
+  }
+}
+
+TEST(SmallConstants, AnAverageIsUnbiasedAndCannotOverflow) {
+  for (const int pixels : {9, 49, 100}) {
+    NetworkBuilder builder;
+    builder.average(builder.input(pixels)).output();
+    EXPECT_LT(
+        worst_error(builder.network(), quantized(builder.network(), stock()), stock(), builder.samples(1, 126, 127)),
+        0.004)
+        << pixels;
+  }
+}
+
+TEST(WithoutSamples, LostWeightsEarnAWarningOnStockHardwareOnly) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(8), 0.002F, 127).output();
+  builder.layer().contraction.bias = everywhere(100);
+  EXPECT_THAT(quantized(builder.network(), stock()).warnings,
+              ElementsAre(HasSubstr("weights of layer \"layer0\" are mostly lost to rounding")));
+  EXPECT_THAT(quantized(builder.network(), extended()).warnings, IsEmpty());
+}
+
+TEST(WithoutSamples, SmallWeightsGetTheGainThatNoInputCanOverflow) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(8), 0.002F).output();
+  const Quantized result = quantized(builder.network(), stock());
+  EXPECT_LT(worst_error(builder.network(), result, stock(), builder.samples(4, -127, 127)), 0.02);
+  EXPECT_THAT(result.network.outputs[0].port.scales, IsEmpty());
+}
+
+TEST(WithoutSamples, WeightsAndBiasesBeyondTheTypeStillCount) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(8), 400).then(step::Affine{everywhere(1), everywhere(300)});
+  builder.then(step::Affine{everywhere(0.1F), everywhere(0)}).output();
+  PortSamples samples = builder.samples(2, -0.05F, 0.05F);
+  for (std::vector<Tensor>& sample : samples) round_to_grid(sample[0].floats);
+  for (const Architecture& arch : {stock(), extended()}) {
+    EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), arch), arch, samples), 0.01);
+  }
+}
+
+TEST(WithoutSamples, NoInputWrapsANarrowAccumulator) {
+  Architecture narrow = extended();
+  narrow.accumulator_bits = 32;
+  NetworkBuilder builder;
+  builder.average(builder.input(200)).output();
+  EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), narrow), narrow, builder.samples(1, 126, 127)),
+            0.004);
+}
+
+TEST(WithoutSamples, RefusesWeightsThatAreNotNumbers) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(8), 1).output();
+  builder.layer().contraction.tiles[0] = std::numeric_limits<float>::quiet_NaN();
+  EXPECT_REFUSAL(quantized(builder.network(), stock()), "layer \"layer0\" has a weight that is infinite or NaN");
+}
+
+class Calibration : public testing::TestWithParam<Architecture> {};
+
+TEST_P(Calibration, RescuesLargeActivationsAndTinyWeightsWithRoomForTwiceTheInput) {
+  NetworkBuilder builder = lopsided_network();
+  const Quantized result = quantized(builder.network(), GetParam(), builder.samples(2, -20, 20));
+  EXPECT_THAT(result.warnings, IsEmpty());
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, -20, 20)), 0.01);
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, -39, 39)), 0.01);
+  EXPECT_GT(
+      worst_error(builder.network(), quantized(builder.network(), GetParam()), GetParam(), builder.samples(1, -20, 20)),
+      0.5);
+}
+
+TEST_P(Calibration, TwiceTheInputFitsWhereABiasCancelledMostOfIt) {
+  NetworkBuilder builder;
+  const BufferId x = builder.input(16);
+  const BufferId centred = builder.assign(x).then(step::Affine{everywhere(1), everywhere(-20)}).store();
+  builder.dense(builder.dense(centred, 1).then(relu()).store(), 1).output();
+  const Quantized result = quantized(builder.network(), GetParam(), builder.samples(2, 19, 21));
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(2, 39, 40)), 0.01);
+}
+
+TEST_P(Calibration, ACopyThroughManyTapsKeepsItsRange) {
+  NetworkBuilder builder;
+  builder.average(builder.input(100));
+  TiledLayer& layer = builder.layer();
+  layer.outline.pixels = 100;
+  layer.outline.taps.clear();
+  layer.contraction.tiles = times(layer.contraction.tiles, 100);
+  for (std::vector<Product>& products : layer.contraction.products) products.clear();
+  for (int pixel = 0; pixel < 100; ++pixel) {
+    layer.outline.taps.push_back({0, {{.out = pixel, .in = 99 - pixel, .count = 1}}});
+    for (int block = 0; block < kBlocks; ++block) layer.contraction.products[block].push_back({{pixel, block}, 0});
+  }
+  const BufferId reversed = builder.store();
+  builder.assign(reversed).output();
+  const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, -100, 100));
+  EXPECT_NEAR(result.scales[reversed][0] / result.scales[0][0], 1, 0.02);
+}
+
+TEST_P(Calibration, OneValueForEachChannelIsEnough) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    NetworkBuilder builder(seed);
+    const BufferId first = builder.dense(builder.input(1), 40, 10).then(relu()).store();
+    const BufferId second = builder.dense(first, 1, 10).then(relu()).store();
+    builder.dense(second, 0.01F, 3).output();
+    const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, -3, 3));
+    for (const TensorComparison& row :
+         compare_layers(builder.network(), result, GetParam(), builder.samples(20, -1.5F, 1.5F))) {
+      EXPECT_EQ(row.saturated, 0) << "seed " << seed << ", " << row.layer;
+    }
+  }
+}
+
+TEST_P(Calibration, AChannelThatWasDeadMayWakeUp) {
+  NetworkBuilder builder;
+  const BufferId active = builder.assign(builder.input(16)).then(relu()).store();
+  builder.dense(builder.average(active).store(), 1).output();
+  PortSamples quiet = builder.samples(1, 0, 8);
+  for (size_t i = 0; i < quiet[0][0].floats.size(); i += kChannels) quiet[0][0].floats[i] = 0;
+  const Quantized result = quantized(builder.network(), GetParam(), quiet);
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, 0, 8)), 0.01);
+}
+
+TEST_P(Calibration, SamplesOfZerosGiveUsableScales) {
+  NetworkBuilder builder;
+  builder.dense(builder.dense(builder.input(4), 1).then(relu()).store(), 1, 1).output();
+  const PortSamples zeros = builder.samples(1, 0, 0);
+  EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), GetParam(), zeros), GetParam(), zeros), 0.01);
+}
+
+TEST_P(Calibration, RefusesSamplesThatLeadToInfinity) {
+  NetworkBuilder builder = lopsided_network();
+  EXPECT_REFUSAL(quantized(builder.network(), GetParam(), builder.samples(1, 1e37F, 2e37F)), "an infinity or a NaN");
+}
+
+INSTANTIATE_TEST_SUITE_P(Quantize, Calibration, testing::Values(stock(), extended()),
+                         [](const testing::TestParamInfo<Architecture>& info) {
+                           return info.param.is_extended() ? "Extended" : "Stock";
+                         });
+
+TEST(StockPorts, KeepAScaleOfOneWhereTheyCan) {
+  NetworkBuilder builder = lopsided_network();
+  const Quantized result = quantized(builder.network(), stock(), builder.samples(1, -60, 60));
+  EXPECT_THAT(result.network.inputs[0].port.scales, IsEmpty());
+  EXPECT_THAT(result.network.outputs[0].port.scales, IsEmpty());
+  EXPECT_THAT(result.warnings, IsEmpty());
+}
+
+TEST(StockPorts, AreScaledWithAWarningWhenTheyOverflowOrVanish) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(16), 1e-4F).output();
+  const PortSamples samples = builder.samples(1, 0, 255);
+  const Quantized result = quantized(builder.network(), stock(), samples);
+  EXPECT_THAT(result.warnings, ElementsAre(testing::ContainsRegex("input \"t0\" reaches .* overflow FP16BP8"),
+                                           testing::ContainsRegex("output \"t1\" would lose .* to rounding alone")));
+  EXPECT_EQ(result.network.inputs[0].port.scales.size(), kChannels);
+  EXPECT_LT(worst_error(builder.network(), result, stock(), samples), 0.005);
+}
+
+TEST(StockPorts, AnInputIsScaledWhenTheNetworkMagnifiesItsRounding) {
+  NetworkBuilder builder;
+  builder.assign(builder.input(16)).then(step::Affine{everywhere(50), everywhere(-50)}).output();
+  const PortSamples samples = builder.samples(1, 0.95F, 1.05F);
+  const Quantized result = quantized(builder.network(), stock(), samples);
+  EXPECT_THAT(result.warnings, ElementsAre(testing::ContainsRegex("input \"t0\" would lose .* to rounding alone")));
+  EXPECT_LT(worst_error(builder.network(), result, stock(), samples), 0.01);
+}
+
+TEST(StockCalibration, WarnsWhenTheTypeIsTooCoarse) {
+  NetworkBuilder builder = lopsided_network();
+  EXPECT_THAT(quantized(builder.network(), stock(DataType::Fp8Bp4), builder.samples(1, -3, 3)).warnings,
+              testing::Contains(HasSubstr("from the float model's on the calibration samples")));
+}
+
+TEST(StockCalibration, ShrinksOnlyWhereThatPays) {
+  NetworkBuilder builder;
+  builder.dense(builder.dense(builder.input(16), 1).then(relu()).store(), 1).output();
+  const PortSamples samples = builder.samples(1, -1, 1);
+  const auto first_layer = [&](DataType type) {
+    return print_layer(quantized(builder.network(), stock(type), samples).network.layers[0], stock(type));
+  };
+  EXPECT_THAT(first_layer(DataType::Fp16Bp8), HasSubstr("mul"));
+  EXPECT_THAT(first_layer(DataType::Fp32Bp16), testing::Not(HasSubstr("mul")));
+}
+
+TEST(VerifyMachine, ShowsTheLayerThatBreaksARule) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(4), 1).then(relu()).output();
+  const MachineNetwork sound = quantized(builder.network(), stock()).network;
+  const auto fault_after = [&](auto change) -> std::string {
+    MachineNetwork network = sound;
+    change(network.layers[0]);
+    try {
+      verify_machine(network, stock());
+    } catch (const InternalError& error) {
+      return error.what();
+    }
+    return "";
+  };
+  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.actions.erase(layer.actions.begin()); }),
+              HasSubstr("a register is read before it is set:\nlayer layer0"));
+  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.contraction.tiles[0] = 32768; }), HasSubstr("does not fit"));
+  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.actions.push_back(layer.actions.back()); }),
+              HasSubstr("stored twice"));
+  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.contraction = {}; }), HasSubstr("read before it is written"));
+}
+
+}  // namespace
+}  // namespace systola::test

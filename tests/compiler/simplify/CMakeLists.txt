@@ -1,0 +1,1 @@
+systola_test(simplify systola_compiler)

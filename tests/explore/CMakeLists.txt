@@ -1,0 +1,1 @@
+systola_test(explore systola_explore)

@@ -1,0 +1,143 @@
+// The Linux layer, on a folder of plain files that plays the board's /dev, /sys and /usr/lib.
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "runtime/zynq/linux_host.h"
+#include "runtime/zynq/zynq_device.h"
+#include "support/files.h"
+#include "tests/runtime/zynq/board/moving_model.h"
+#include "tests/support/refusal.h"
+#include "tests/support/scratch.h"
+
+namespace systola {
+namespace {
+
+namespace fs = std::filesystem;
+
+class LinuxHostTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    put(kManager / "name", "Xilinx Zynq FPGA Manager\n");
+    put(kManager / "state", "operating\n");
+    put("dev/mem", "", 0xA000'1000);
+  }
+
+  /// The file is sparse past the text.
+  void put(const fs::path& name, std::string_view text, uint64_t size_bytes = 0) const {
+    write_file(root() / name, text);
+    if (size_bytes != 0) fs::resize_file(root() / name, size_bytes);
+  }
+
+  void put_udmabuf() const {
+    put("dev/udmabuf0", "", 1 << 20);
+    put(kUdmabuf / "phys_addr", "0x000000001f100000\n");
+    put(kUdmabuf / "size", "1048576\n");
+    put(kUdmabuf / "sync_for_cpu", "");
+    put(kUdmabuf / "sync_for_device", "");
+  }
+
+  std::string text_at(const fs::path& name, int64_t offset_bytes, int size_bytes) const {
+    std::string text(size_bytes, '\0');
+    std::ifstream(root() / name).seekg(offset_bytes).read(text.data(), size_bytes);
+    return text;
+  }
+
+  LinuxHost open(LinuxOptions options = {}) const {
+    options.root = root();
+    return open_linux_host(options);
+  }
+
+  const fs::path& root() const { return folder_.path(); }
+
+  static inline const fs::path kManager = "sys/class/fpga_manager/fpga0";
+  static inline const fs::path kUdmabuf = "sys/class/u-dma-buf/udmabuf0";
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(LinuxHostTest, MapsTheRegistersWhereTheFamilyHasThem) {
+  put_udmabuf();
+  open().registers->write(0x18, 0x64636261);
+  EXPECT_EQ(text_at("dev/mem", 0x4040'0018, 4), "abcd");
+  EXPECT_EQ(open().registers->read(0x18), 0x64636261U);
+  open({.dma_address = 0x4041'0000}).registers->write(0, 0x68676665);
+  EXPECT_EQ(text_at("dev/mem", 0x4041'0000, 4), "efgh");
+
+  put(kManager / "name", "Xilinx ZynqMP FPGA Manager\n");
+  open().registers->write(0x28, 0x6C6B6A69);
+  EXPECT_EQ(text_at("dev/mem", 0xA000'0028, 4), "ijkl");
+}
+
+TEST_F(LinuxHostTest, RefusesBeforeItTouchesTheFabric) {
+  EXPECT_REFUSAL(open(), "XRT is not installed, and", "modprobe u-dma-buf");
+  EXPECT_REFUSAL(open({.memory = "xrt"}), "XRT is not installed");
+  EXPECT_REFUSAL(open({.dma_address = 0x0040'0000}), "fabric's address range", "0x40400000");
+  EXPECT_REFUSAL(open({.dma_address = 0x4040'0004}), "start of a page");
+  put(kManager / "state", "unknown\n");
+  EXPECT_REFUSAL(open(), "no bitstream is loaded");
+  fs::remove_all(root() / kManager);
+  EXPECT_REFUSAL(open(), "not a Zynq");
+}
+
+TEST_F(LinuxHostTest, ServesOneProgramAtATime) {
+  put_udmabuf();
+  const LinuxHost first = open();
+  EXPECT_REFUSAL(open(), "in use");
+}
+
+TEST_F(LinuxHostTest, TellsMemoryFromADma) {
+  put_udmabuf();
+  const LinuxHost host = open();
+  ZynqDevice device(*host.registers, *host.memory, {0.002});
+  EXPECT_REFUSAL(device.load(MovingModel({}, 10, 1).artifacts), "no AXI DMA answers", ".hwh");
+}
+
+TEST_F(LinuxHostTest, CutsBuffersFromAUdmabuf) {
+  put_udmabuf();
+  const LinuxHost host = open();
+  std::unique_ptr<DmaBuffer> first = host.memory->allocate(10000);
+  const std::unique_ptr<DmaBuffer> second = host.memory->allocate(8192);
+  EXPECT_EQ(first->physical_address(), 0x1F10'0000U);
+  EXPECT_EQ(second->physical_address(), 0x1F10'3000U);
+  second->bytes()[5] = 'x';
+  EXPECT_EQ(text_at("dev/udmabuf0", 0x3005, 1), "x");
+
+  second->flush(0x14, 0x20);
+  second->invalidate(0x100, 0x10);
+  EXPECT_EQ(read_text_file(root() / kUdmabuf / "sync_for_device"), "0x0000301000000035\n");
+  EXPECT_EQ(read_text_file(root() / kUdmabuf / "sync_for_cpu"), "0x0000310000000019\n");
+
+  EXPECT_REFUSAL(host.memory->allocate(1 << 20), "holds 1,048,576 bytes", "larger size");
+  first.reset();
+  EXPECT_EQ(host.memory->allocate(0x4000)->physical_address(), 0x1F10'5000U);
+  EXPECT_EQ(host.memory->allocate(0x3000)->physical_address(), 0x1F10'0000U);
+}
+
+TEST_F(LinuxHostTest, PrefersXrt) {
+  put_udmabuf();
+  fs::create_directories(root() / "usr/lib");
+  fs::create_symlink(FAKE_XRT, root() / "usr/lib/libxrt_coreutil.so.2");
+  EXPECT_EQ(open({.memory = "udmabuf0"}).memory->allocate(8192)->physical_address(), 0x1F10'0000U);
+
+  const LinuxHost host = open();
+  const std::unique_ptr<DmaBuffer> buffer = host.memory->allocate(8192);
+  EXPECT_EQ(buffer->physical_address(), 0x7840'0000U);
+  std::ranges::fill(buffer->bytes(), 7);
+  buffer->flush(100, 2);
+  buffer->invalidate(99, 4);
+  EXPECT_EQ(Bytes(&buffer->bytes()[98], &buffer->bytes()[104]), (Bytes{7, 0, 7, 7, 0, 7}));
+
+  EXPECT_REFUSAL(buffer->flush(8192, 1), "cannot synchronise");
+  EXPECT_REFUSAL(host.memory->allocate(2 << 20), "loaded an overlay", "cma=");
+}
+
+TEST_F(LinuxHostTest, RefusesABrokenXrt) {
+  put("usr/lib/libxrt_coreutil.so", "not a library");
+  EXPECT_REFUSAL(open(), "cannot load XRT");
+}
+
+}  // namespace
+}  // namespace systola

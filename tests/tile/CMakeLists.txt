@@ -1,1 +1,0 @@
-systola_test(tile systola_compiler)
