@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/structure.h"
+
 namespace systola {
 
 /// An index into a network's buffers.
@@ -46,6 +48,8 @@ struct Run {
 struct Tap {
   BufferId source = 0;
   std::vector<Run> runs;
+  int structure = kNoStructure;
+  int position = 0;  ///< among those of its structure
 };
 
 /// One block of a buffer, as a tap sees it.
@@ -83,6 +87,7 @@ struct LayerOutline {
   int pixels = 0;
   int row_pixels = 1;  ///< cutting the pixels at multiples of this keeps runs whole
   std::vector<Tap> taps;
+  std::vector<Structure> structures;
 };
 
 }  // namespace systola
