@@ -52,10 +52,18 @@ struct Architecture {
   }
 };
 
+/// Whose hardware costs to schedule for. A stock program runs on both, whichever it is tuned for.
+enum class Tune : uint8_t { Systola, Tensil };
+
+struct BoardMemory;
+
 /// How the core reaches DRAM. It affects cycles, never results.
 struct Bus {
   int axi_width_bits = 64;
   int dram_latency_cycles = 32;
+  /// The board whose memory this is, from arch/boards.h. Without one, each port moves a beat a cycle.
+  const BoardMemory* board = nullptr;
+  double clock_mhz = 0;  ///< of the core on that board
 
   bool operator==(const Bus&) const = default;
 };

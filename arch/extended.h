@@ -37,7 +37,7 @@ inline int32_t join_long(Scalar low, Scalar high, int bits) {
 /// Load writes, or adds, x * multiplier. ParameterSet::Load is that one long parameter.
 constexpr int kLoadParameterRows = 2;
 
-/// ParameterSet::Drain, in row order.
+/// ParameterSet::Drain.
 struct DrainParameters {
   Scalar shift = 0;       ///< the low five bits count
   Scalar multiplier = 0;  ///< B - 1 fraction bits
@@ -46,8 +46,36 @@ struct DrainParameters {
   Scalar low = 0;
   Scalar high = 0;
 };
-constexpr int kDrainParameterRows = 7;
 constexpr int kDrainGuardBits = 5;
+
+enum class DrainRow : uint8_t { Shift, Multiplier, OffsetLow, OffsetHigh, Slope, Low, High };
+constexpr int kDrainParameterRows = 7;
+
+/// One lane of each row.
+inline std::array<Scalar, kDrainParameterRows> drain_rows(const DrainParameters& parameters, int bits) {
+  std::array<Scalar, kDrainParameterRows> rows{};
+  const auto at = [&](DrainRow row) -> Scalar& { return rows[static_cast<size_t>(row)]; };
+  at(DrainRow::Shift) = parameters.shift;
+  at(DrainRow::Multiplier) = parameters.multiplier;
+  at(DrainRow::OffsetLow) = split_long(parameters.offset, bits)[0];
+  at(DrainRow::OffsetHigh) = split_long(parameters.offset, bits)[1];
+  at(DrainRow::Slope) = parameters.slope;
+  at(DrainRow::Low) = parameters.low;
+  at(DrainRow::High) = parameters.high;
+  return rows;
+}
+
+/// The other way. `lane_of_row(r)` is the lane's value in row r.
+template <typename LaneOfRow>
+DrainParameters drain_parameters(LaneOfRow lane_of_row, int bits) {
+  const auto at = [&](DrainRow row) { return lane_of_row(static_cast<int>(row)); };
+  return {.shift = at(DrainRow::Shift),
+          .multiplier = at(DrainRow::Multiplier),
+          .offset = join_long(at(DrainRow::OffsetLow), at(DrainRow::OffsetHigh), bits),
+          .slope = at(DrainRow::Slope),
+          .low = at(DrainRow::Low),
+          .high = at(DrainRow::High)};
+}
 
 /// ParameterSet::Table: entry k has its intercept in row 2k and its slope, with B - 3 fraction bits, in row 2k + 1.
 constexpr int kTableEntries = 128;

@@ -26,14 +26,20 @@ struct Port {
 /// Operators that the runtime evaluates. Steps hand tensors to each other by name.
 struct HostStep {
   std::string graph_json;  ///< see graph/graph_json.h
+  std::string operators;   ///< such as "Softmax, Mul"
+  int64_t macs = 0;
+  double estimated_seconds = 0;  ///< on the board's processor, with the packing of the tensors around it
 
   bool operator==(const HostStep&) const = default;
 };
 
-/// One run of the .tprog. The ports are in the order of the .tmodel's entries.
+/// One run of a program. The ports of all such steps, in order, are the .tmodel's entries.
 struct ProgramStep {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Its share of the .tprog. A model's only program is all of it, whatever these say.
+  int64_t first_instruction = 0;
+  int64_t instructions = 0;
 
   bool operator==(const ProgramStep&) const = default;
 };
@@ -73,6 +79,21 @@ struct Metadata {
   int64_t dram1_vectors = 0;
 
   bool operator==(const Metadata&) const = default;
+
+  int program_count() const {
+    int count = 0;
+    for (const RunStep& step : steps) count += std::holds_alternative<ProgramStep>(step) ? 1 : 0;
+    return count;
+  }
+
+  /// The multiply-accumulates that are left to the host. `macs` counts the array's.
+  int64_t host_macs() const {
+    int64_t count = 0;
+    for (const RunStep& step : steps) {
+      if (const auto* host = std::get_if<HostStep>(&step)) count += host->macs;
+    }
+    return count;
+  }
 };
 
 }  // namespace systola

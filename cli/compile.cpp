@@ -97,7 +97,7 @@ class Compile : public Command {
             },
             [this, arch](const Quantized& quantized) {
               finished("Quantized");
-              if (printed_.contains(kMachine)) fmt::print("{}\n", print_machine(quantized.network, arch));
+              if (printed_.contains(kMachine)) fmt::print("{}\n", print_machine(quantized.network, Target(arch)));
             },
             [this](const Schedule& schedule, const MachineNetwork& network) {
               finished("Scheduled");

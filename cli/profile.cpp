@@ -17,7 +17,7 @@ namespace systola {
 namespace {
 
 Timeline estimate_timeline(const Job& job, const Program& program, const Bus& bus) {
-  Estimate estimate = estimate_cycles(program, job.artifacts.arch, bus);
+  Estimate estimate = estimate_cycles(program, Target(job.artifacts.arch, bus));
   return estimated_timeline(program, std::move(estimate.timings), estimate.cycles);
 }
 

@@ -41,6 +41,7 @@ Compilation compile(const std::filesystem::path& model, const Architecture& arch
 
 Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
                     const CompileObserver& observer) {
+  const Target target(arch, options.schedule.bus, options.schedule.tune);
   verify_graph(graph);
   simplify(graph);
   verify_graph(graph);
@@ -48,8 +49,8 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
   std::vector<TensorType> inputs = types_of(graph, graph.inputs);
   std::vector<TensorType> outputs = types_of(graph, graph.outputs);
 
-  Partition parts = partition(graph, arch, options.host_ops);
-  TiledNetwork tiled = lower(parts.array, arch, options.schedule.tune);
+  Partition parts = partition(graph, target, options.host_ops);
+  TiledNetwork tiled = lower(parts.array, target);
   verify_tiled(tiled);
   if (observer.tiled) observer.tiled(tiled);
 
@@ -61,14 +62,14 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
   graph = {};
   for (Value& value : parts.array.values) value.constant.reset();
 
-  Quantized quantized = quantize(std::move(tiled), arch, options.schedule.tune, samples);
-  verify_machine(quantized.network, arch);
+  Quantized quantized = quantize(std::move(tiled), target, samples);
+  verify_machine(quantized.network, target);
   if (observer.quantized) observer.quantized(quantized);
 
-  Schedule scheduled = schedule(quantized.network, arch, options.schedule);
+  Schedule scheduled = schedule(quantized.network, target, options.schedule.strategy);
   if (observer.scheduled) observer.scheduled(scheduled, quantized.network);
 
-  Compilation result{emit(std::move(scheduled), quantized.network, arch, options.schedule), parts.host_notes,
+  Compilation result{emit(std::move(scheduled), quantized.network, target, options.schedule.strategy), parts.host_notes,
                      std::move(quantized.warnings)};
   Metadata& metadata = result.artifacts.metadata.value();
   metadata.inputs = std::move(inputs);

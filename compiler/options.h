@@ -10,9 +10,6 @@
 
 namespace systola {
 
-/// Whose hardware costs to schedule for. A stock program runs on both, whichever it is tuned for.
-enum class Tune : uint8_t { Systola, Tensil };
-
 /// What stays in local memory. Tensil's names.
 enum class Strategy : uint8_t {
   LocalIsolated,       ///< nothing: every layer reads and writes DRAM
@@ -27,6 +24,8 @@ using InputShapes = std::map<std::string, std::vector<std::optional<int64_t>>>;
 struct ImportOptions {
   InputShapes input_shapes;
   std::vector<std::string> outputs;  ///< empty for the graph's own
+  /// Inputs that become constants, by name.
+  std::map<std::string, Tensor> pinned_inputs;
 };
 
 struct ScheduleOptions {
@@ -41,6 +40,8 @@ struct CompileOptions {
   bool host_ops = true;
   /// Samples to choose scales from; each has one tensor for each input of the model.
   std::vector<std::vector<Tensor>> calibration;
+  /// With `host_ops`: no host step between two products, and no product on the host.
+  bool host_ops_only_at_ends = false;
 };
 
 }  // namespace systola

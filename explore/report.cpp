@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "arch/target.h"
 #include "support/text.h"
 #include "support/text_table.h"
 
@@ -14,7 +15,7 @@ bool has_same_core(Architecture a, const Architecture& b) {
   return a == b;
 }
 
-const char* kind_of(const Architecture& arch) { return arch.is_extended() ? "extended" : "stock"; }
+const char* kind_of(const Architecture& arch) { return Target(arch).family_name(); }
 
 void add_resources(std::vector<std::string>& row, const Resources& resources) {
   for (const double amount : {resources.dsps, resources.block_rams, resources.ultra_rams}) {

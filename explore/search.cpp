@@ -40,7 +40,7 @@ bool is_as_fast(const Design& a, const Design& b) {
 }
 
 bool has_same_array(const Architecture& a, const Architecture& b) {
-  return a.array_size == b.array_size && a.is_extended() == b.is_extended();
+  return a.array_size == b.array_size && a.accumulator_bits == b.accumulator_bits;
 }
 
 /// The next depth down in a series of four to an octave: 8192, 7168, 6144, 5120, 4096, 3584...

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "graph/functions.h"
 #include "graph/operations.h"
 
 namespace systola {
@@ -18,23 +19,6 @@ inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> kO
 
 inline std::span<const std::string_view> enumerator_names(op::Reduction /*tag*/) {
   static constexpr auto names = std::to_array<std::string_view>({"Sum", "Max", "Min"});
-  return names;
-}
-
-inline std::span<const std::string_view> enumerator_names(op::UnaryFunction /*tag*/) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"Clip",     "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Tanh", "Silu", "Mish", "Gelu",
-       "GeluTanh", "Softplus",  "Elu",         "Abs",       "Exp",     "Log",  "Sqrt", "Erf",  "Reciprocal",
-       "Floor",    "Ceil",      "Round",       "Sign",      "Sin",     "Cos",  "Tan",  "Asin", "Acos",
-       "Atan",     "Sinh",      "Cosh",        "Asinh",     "Acosh",   "Atanh"});
-  static_assert(names.size() == static_cast<size_t>(op::UnaryFunction::Atanh) + 1);
-  return names;
-}
-
-inline std::span<const std::string_view> enumerator_names(op::BinaryFunction /*tag*/) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"Add", "Sub", "Mul", "Div", "Min", "Max", "PRelu", "Pow", "Mod", "Fmod", "Equal", "Less", "LessOrEqual"});
-  static_assert(names.size() == static_cast<size_t>(op::BinaryFunction::LessOrEqual) + 1);
   return names;
 }
 

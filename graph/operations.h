@@ -80,6 +80,7 @@ struct Concat {
   bool operator==(const Concat&) const = default;
 };
 
+/// graph/functions.cpp names and classifies these, and the binary ones.
 enum class UnaryFunction : uint8_t {
   Clip,         ///< to [alpha, beta], either of which may be infinite; Relu is one
   LeakyRelu,    ///< slope alpha
@@ -94,7 +95,6 @@ enum class UnaryFunction : uint8_t {
   Softplus,
   Elu,  ///< beta * (x > 0 ? x : alpha * (exp(x) - 1)); Selu is one
   Abs,
-  // The rest run only on the host.
   Exp,
   Log,
   Sqrt,
@@ -133,7 +133,6 @@ enum class BinaryFunction : uint8_t {
   Min,
   Max,
   PRelu,
-  // The rest run only on the host.
   Pow,
   Mod,    ///< with the sign of the divisor
   Fmod,   ///< with the sign of the dividend
@@ -149,7 +148,6 @@ struct Binary {
   bool operator==(const Binary&) const = default;
 };
 
-/// Runs only on the host.
 struct Softmax {
   int axis = 0;
   bool logarithmic = false;
@@ -161,8 +159,6 @@ struct Softmax {
 struct Cast {
   bool operator==(const Cast&) const = default;
 };
-
-// The operations from here on run only on the host.
 
 /// Where along an axis the largest (or smallest) values lie, best first, as many as the result has room for: ArgMax,
 /// ArgMin and TopK.

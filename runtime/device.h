@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "arch/artifacts.h"
@@ -20,6 +21,10 @@ class Device {
 
   /// Waits for the run to end and gives the stored bytes of each output entry.
   virtual std::vector<Bytes> finish() = 0;
+
+  /// Of a loaded model with several programs, chooses the one that `start` runs; `start` and `finish` then deal with
+  /// its entries alone. A device that cannot says false, and Session loads each program in turn as a model of its own.
+  virtual bool select(size_t /*program*/) { return false; }
 };
 
 }  // namespace systola

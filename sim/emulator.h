@@ -31,6 +31,7 @@ class Emulator : public Device {
   void load(const Artifacts& artifacts) override;
   void start(const std::vector<Bytes>& inputs) override;
   std::vector<Bytes> finish() override;
+  bool select(size_t program) override;
 
   void observe(Observer observer) { observer_ = std::move(observer); }
 
@@ -44,15 +45,10 @@ class Emulator : public Device {
   void add_saturations(const Emulator& other);
 
  private:
-  struct Model {
-    Program program;
-    std::vector<Region> inputs;
-    std::vector<Region> outputs;
-    LayerMap layers;
-    int vector_bytes;
-  };
+  struct Model;
 
   std::shared_ptr<const Model> model_;
+  size_t selected_ = 0;
   std::optional<Machine> machine_;
   std::vector<int64_t> saturated_;  ///< by layer, after a first entry for instructions of none
   Observer observer_;

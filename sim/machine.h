@@ -52,7 +52,11 @@ class Machine {
   }
 
   Architecture arch_;
-  NumberFormat format_;
+  NumberFormat format_;  ///< of activations
+  NumberFormat weight_format_;
+  int parameter_bits_;
+  int sum_bits_;
+  bool has_wide_sums_;
   size_t lanes_;
   size_t pitch_;  ///< between vectors on chip: the lanes, then zeros up to a whole number of the host's vectors
   SparseMemory dram0_;

@@ -2,21 +2,6 @@
 
 namespace systola {
 
-Unit unit_of(const Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::MatMul: return Unit::Array;
-    case Opcode::LoadWeights: return Unit::Weights;
-    // The four DRAM flows are numbered as their units are.
-    case Opcode::DataMove: return instruction.flags < 4 ? static_cast<Unit>(instruction.flags) : Unit::Vector;
-    case Opcode::Simd:
-    case Opcode::Load:
-    case Opcode::Drain:
-    case Opcode::LoadParameters:
-    case Opcode::Identify: return Unit::Vector;
-    default: return Unit::Decoder;
-  }
-}
-
 Accesses::Accesses(const Instruction& instruction) {
   const auto local = [&](bool reads, bool writes) {
     add(Memory::Local, instruction.first, instruction.count, reads, writes);

@@ -9,6 +9,7 @@
 #include "arch/isa/disassemble.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/memory_name.h"
+#include "arch/target.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -31,7 +32,14 @@ Fault illegal_simd(const Instruction& instruction, const Architecture& arch) {
   return {};
 }
 
-Fault illegal(const Instruction& instruction, const Architecture& arch) {
+bool has_instruction(const Target& target, const Instruction& instruction) {
+  const bool sets_parameters = instruction.opcode == Opcode::LoadParameters;
+  const bool is_for_load = sets_parameters && static_cast<ParameterSet>(instruction.flags) == ParameterSet::Load;
+  if (instruction.opcode == Opcode::Load || is_for_load) return target.has(Capability::ScaledLoad);
+  return (instruction.opcode != Opcode::Drain && !sets_parameters) || target.has(Capability::Drain);
+}
+
+Fault illegal(const Instruction& instruction, const Target& arch) {
   if (!has_known_flags(instruction)) return "is not in the instruction set";
   const Opcode opcode = instruction.opcode;
   if (opcode == Opcode::Identify) return "is for drivers, not for programs";
@@ -41,9 +49,7 @@ Fault illegal(const Instruction& instruction, const Architecture& arch) {
       return "moves a DRAM bank, which only the driver may do";
     }
   }
-  if (!arch.is_extended() && (opcode == Opcode::Load || opcode == Opcode::Drain || opcode == Opcode::LoadParameters)) {
-    return "needs an extended architecture";
-  }
+  if (!has_instruction(arch, instruction)) return "needs an extended architecture";
   if (opcode == Opcode::LoadParameters) {
     const int rows = parameter_rows(static_cast<ParameterSet>(instruction.flags));
     if (int64_t{instruction.count} != rows) return fmt::format("must load exactly {} rows", rows);
@@ -126,8 +132,9 @@ int source_count(SimdOp op) {
 }
 
 void check_program(std::span<const Instruction> program, const Architecture& arch) {
+  const Target target(arch);
   for (size_t index = 0; index < program.size(); ++index) {
-    if (const Fault fault = illegal(program[index], arch)) {
+    if (const Fault fault = illegal(program[index], target)) {
       refuse(
           "instruction {} ({}) {}: the program is damaged, or was compiled for another architecture. Compile the model "
           "again",
@@ -157,13 +164,14 @@ Program checked_program(const Artifacts& artifacts) {
 }
 
 std::optional<std::string> find_broken_rule(std::span<const Instruction> program, const Artifacts& artifacts) {
+  const Target target(artifacts.arch);
   AccumulatorHazard hazard(artifacts.arch);
   Definedness definedness(artifacts);
   const auto broken_rule = [&](const Instruction& instruction) -> Fault {
     for (const Access& access : Accesses(instruction)) {
       if (Fault fault = trespasses(access, artifacts)) return fault;
     }
-    if (artifacts.arch.is_extended()) return {};
+    if (target.has(Capability::Forwarding)) return {};
     if (hazard.record(instruction)) return "adds to an accumulator too soon after other writes to it";
     return instruction.opcode == Opcode::Simd ? hangs_tensil(instruction) : Fault();
   };

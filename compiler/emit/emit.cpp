@@ -32,9 +32,9 @@ std::vector<LayerRange> ranges_of(const std::vector<int32_t>& layers) {
 }
 
 /// The cycle in which each instruction ends, then that in which the run does, on the hardware that it is tuned for.
-std::vector<int64_t> estimate_ends(const Program& program, const Architecture& arch, const ScheduleOptions& options) {
-  if (options.tune == Tune::Tensil) return estimate_tensil_ends(program, arch, options.bus);
-  const Estimate estimate = estimate_cycles(program, arch, options.bus);
+std::vector<int64_t> estimate_ends(const Program& program, const Target& target) {
+  if (!target.has(Capability::OverlappedUnits)) return estimate_tensil_ends(program, target);
+  const Estimate estimate = estimate_cycles(program, target);
   std::vector<int64_t> ends;
   ends.reserve(program.size() + 1);
   for (const Timing& timing : estimate.timings) ends.push_back(timing.end);
@@ -66,9 +66,9 @@ void describe_layers(const Schedule& schedule, const MachineNetwork& network, co
   }
 }
 
-void check_addresses(const Program& program, const Architecture& arch) {
+void check_addresses(const Program& program, const Target& target) {
   try {
-    check_program(program, arch);
+    check_program(program, target);
   } catch (const UserError& error) {
     bug("the scheduler wrote a bad program: {}", error.what());
   }
@@ -81,30 +81,29 @@ void check_rules(const Program& program, const Artifacts& artifacts) {
 
 }  // namespace
 
-Artifacts emit(Schedule schedule, const MachineNetwork& network, const Architecture& arch,
-               const ScheduleOptions& options) {
+Artifacts emit(Schedule schedule, const MachineNetwork& network, const Target& target, Strategy strategy) {
   Listing& listing = schedule.listing;
-  if (!arch.is_extended()) listing = cure_hazards(listing, arch);
+  if (!target.has(Capability::Forwarding)) listing = cure_hazards(listing, target);
 
   Artifacts artifacts;
-  artifacts.arch = arch;
-  artifacts.load_consts_to_local = preloads_constants(options.strategy);
+  artifacts.arch = target;
+  artifacts.load_consts_to_local = preloads_constants(strategy);
   // Tensil's C driver wants exactly one constants entry, and not an empty one.
-  if (schedule.constants.empty()) schedule.constants.resize(arch.vector_bytes());
+  if (schedule.constants.empty()) schedule.constants.resize(target.vector_bytes());
   Metadata metadata;
-  metadata.dram1_vectors = std::ssize(schedule.constants) / arch.vector_bytes();
+  metadata.dram1_vectors = std::ssize(schedule.constants) / target.vector_bytes();
   artifacts.constants.push_back({0, std::move(schedule.constants)});
   ProgramStep step;
   describe_ports(network.inputs, network, schedule.placement, artifacts.inputs, step.inputs);
   describe_ports(network.outputs, network, schedule.placement, artifacts.outputs, step.outputs);
-  check_addresses(listing.program, arch);
-  auto ends = std::async([&] { return estimate_ends(listing.program, arch, options); });
+  check_addresses(listing.program, target);
+  auto ends = std::async([&] { return estimate_ends(listing.program, target); });
   check_rules(listing.program, artifacts);
-  artifacts.program = encode_program(listing.program, arch);
+  artifacts.program = encode_program(listing.program, target);
 
   metadata.steps.emplace_back(std::move(step));
   metadata.ranges = ranges_of(listing.layers);
-  metadata.bus = options.bus;
+  metadata.bus = target.bus;
   metadata.dram0_vectors = schedule.placement.dram0_vectors;
   describe_layers(schedule, network, ends.get(), metadata);
   artifacts.metadata = std::move(metadata);

@@ -25,18 +25,18 @@ Scalar compute(SimdOp op, Scalar left, Scalar right, const NumberFormat& format)
 /// Runs one block of a layer, on all of its pixels.
 class BlockEvaluator {
  public:
-  BlockEvaluator(const MachineNetwork& network, const MachineLayer& layer, int block, const Architecture& arch,
+  BlockEvaluator(const MachineNetwork& network, const MachineLayer& layer, int block, const Target& target,
                  std::vector<MachineTable>& tables)
       : network_(network),
         layer_(layer),
         block_(block),
-        arch_(arch),
-        format_(arch.format()),
-        lanes_(arch.array_size),
+        target_(target),
+        format_(target.types.activation),
+        lanes_(target.array_size),
         size_(layer.outline.pixels * lanes_),
         tables_(tables),
         planes_(layer.planes, std::vector<int64_t>(size_)),
-        registers_(arch.simd_registers_depth + 1, std::vector<Scalar>(lanes_)),
+        registers_(target.simd_registers_depth + 1, std::vector<Scalar>(lanes_)),
         has_saturated_(size_) {}
 
   void run() {
@@ -45,15 +45,15 @@ class BlockEvaluator {
   }
 
  private:
-  int64_t widened(Scalar value) const { return arch_.is_extended() ? widen(value, format_) : value; }
+  int64_t widened(Scalar value) const { return target_.has(Capability::WideSums) ? widen(value, format_) : value; }
   Scalar narrowed(int64_t value) const {
-    return arch_.is_extended() ? narrow(value, format_) : static_cast<Scalar>(value);
+    return target_.has(Capability::WideSums) ? narrow(value, format_) : static_cast<Scalar>(value);
   }
 
   void write(int plane, int64_t index, int64_t value, bool adds) {
     int64_t& sum = planes_[plane][index];
-    if (arch_.is_extended()) {
-      sum = sign_extend((adds ? sum : 0) + value, arch_.accumulator_bits);
+    if (target_.has(Capability::WideSums)) {
+      sum = sign_extend((adds ? sum : 0) + value, target_.accumulator_bits);
     } else if (!adds) {
       sum = value;
     } else if (format_.is_float()) {
@@ -79,7 +79,7 @@ class BlockEvaluator {
     const int64_t lanes = lanes_;
     const int bits = format_.bits;
     const int fraction = format_.fraction_bits;
-    if (arch_.is_extended()) {
+    if (target_.has(Capability::WideSums)) {
       for (int64_t j = 0; j < lanes; ++j) sums[j] += int64_t{x} * weights[j];
     } else if (format_.is_float()) {
       for (int64_t j = 0; j < lanes; ++j) sums[j] = format_.mac(x, weights[j], static_cast<Scalar>(sums[j]));
@@ -151,7 +151,7 @@ class BlockEvaluator {
 
   Scalar drained(int64_t sum, const action::DrainSettings& settings, int64_t lane) const {
     const auto row = [&](int index) { return row_value(settings.parameters, kDrainParameterRows, index, lane); };
-    const DrainParameters parameters{row(0), row(1), join_long(row(2), row(3), format_.bits), row(4), row(5), row(6)};
+    const DrainParameters parameters = drain_parameters(row, format_.bits);
     return drain(
         sum, parameters, settings.activation, [&](int index) { return settings.table[index * lanes_ + lane]; },
         format_.bits);
@@ -172,7 +172,7 @@ class BlockEvaluator {
   const MachineNetwork& network_;
   const MachineLayer& layer_;
   int64_t block_;
-  const Architecture& arch_;
+  const Target& target_;
   NumberFormat format_;
   int64_t lanes_;
   int64_t size_;
@@ -190,10 +190,10 @@ double scale_at(const BoundPort& bound, const MachineNetwork& network, int64_t l
 
 }  // namespace
 
-std::vector<Tensor> evaluate_machine(const MachineNetwork& network, const Architecture& arch,
+std::vector<Tensor> evaluate_machine(const MachineNetwork& network, const Target& target,
                                      const std::vector<Tensor>& inputs, const MachineObserver& observer) {
-  const NumberFormat& format = arch.format();
-  const int lanes = arch.array_size;
+  const NumberFormat& format = target.types.activation;
+  const int lanes = target.array_size;
   std::vector<MachineTable> tables;
   tables.reserve(network.buffers.size());
   for (const MachineBuffer& buffer : network.buffers) tables.push_back({buffer.values});
@@ -209,7 +209,7 @@ std::vector<Tensor> evaluate_machine(const MachineNetwork& network, const Archit
   for (int index = 0; index < std::ssize(network.layers); ++index) {
     const MachineLayer& layer = network.layers[index];
     for (int block = 0; block < layer.outline.blocks; ++block)
-      BlockEvaluator(network, layer, block, arch, tables).run();
+      BlockEvaluator(network, layer, block, target, tables).run();
     for (const Action& action : layer.actions) {
       const auto* store = std::get_if<action::Store>(&action);
       const bool is_first = store != nullptr && !(store->drain && store->drain->maximum);

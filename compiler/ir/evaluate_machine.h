@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "graph/tensor.h"
 
@@ -21,7 +22,7 @@ using MachineObserver = std::function<void(int layer, BufferId buffer, const Mac
 /// Evaluates a network in the machine's arithmetic, without a schedule, on one tensor for each input port, and gives
 /// one for each output port. A program differs from it only where the order of stock products matters: in how ties
 /// round, and where sums saturate.
-std::vector<Tensor> evaluate_machine(const MachineNetwork& network, const Architecture& arch,
+std::vector<Tensor> evaluate_machine(const MachineNetwork& network, const Target& target,
                                      const std::vector<Tensor>& inputs, const MachineObserver& observer = {});
 
 }  // namespace systola

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "arch/architecture.h"
 #include "arch/instruction.h"
+#include "arch/target.h"
 #include "compiler/ir/tiled_network.h"
 
 namespace systola {
@@ -87,10 +87,10 @@ struct MachineNetwork {
   std::vector<BoundPort> outputs;
 };
 
-std::string print_layer(const MachineLayer& layer, const Architecture& arch);
-std::string print_machine(const MachineNetwork& network, const Architecture& arch);
+std::string print_layer(const MachineLayer& layer, const Target& target);
+std::string print_machine(const MachineNetwork& network, const Target& target);
 
 /// Throws an InternalError that shows the first layer to break a rule above.
-void verify_machine(const MachineNetwork& network, const Architecture& arch);
+void verify_machine(const MachineNetwork& network, const Target& target);
 
 }  // namespace systola

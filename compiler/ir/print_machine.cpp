@@ -68,7 +68,7 @@ class ActionPrinter {
 
 }  // namespace
 
-std::string print_layer(const MachineLayer& layer, const Architecture& arch) {
+std::string print_layer(const MachineLayer& layer, const Target& target) {
   const LayerOutline& outline = layer.outline;
   std::string text =
       fmt::format("layer {} ({}): {} x {} in {}\n", outline.name, outline.operators, counted(outline.blocks, "block"),
@@ -76,16 +76,16 @@ std::string print_layer(const MachineLayer& layer, const Architecture& arch) {
   const Contraction<Scalar>& contraction = layer.contraction;
   if (!contraction.empty()) {
     text += fmt::format("  acc[0] = {} of {}, bias {}\n",
-                        counted(std::ssize(contraction.tiles) / arch.array_size / arch.array_size, "tile"),
-                        describe_values(contraction.tiles, arch.format()),
-                        describe_values(contraction.bias, arch.format()));
+                        counted(std::ssize(contraction.tiles) / target.array_size / target.array_size, "tile"),
+                        describe_values(contraction.tiles, target.types.weight),
+                        describe_values(contraction.bias, target.types.weight));
   }
   for (const Action& action : layer.actions)
-    text += "  " + std::visit(ActionPrinter(outline, arch.format()), action) + "\n";
+    text += "  " + std::visit(ActionPrinter(outline, target.types.activation), action) + "\n";
   return text;
 }
 
-std::string print_machine(const MachineNetwork& network, const Architecture& arch) {
+std::string print_machine(const MachineNetwork& network, const Target& target) {
   constexpr std::array<std::string_view, 4> kKinds = {"temporary", "input", "output", "constant"};
   std::string text;
   for (size_t id = 0; id < network.buffers.size(); ++id) {
@@ -93,7 +93,7 @@ std::string print_machine(const MachineNetwork& network, const Architecture& arc
     text += fmt::format("%{}: {} {}, {} x {}\n", id, kKinds.at(static_cast<size_t>(buffer.kind)), buffer.name,
                         buffer.blocks, buffer.pixels);
   }
-  for (const MachineLayer& layer : network.layers) text += print_layer(layer, arch);
+  for (const MachineLayer& layer : network.layers) text += print_layer(layer, target);
   return text;
 }
 

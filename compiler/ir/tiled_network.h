@@ -40,7 +40,7 @@ struct Slope {
   LaneValues slope;
 };
 
-/// v = function(v), for a function that is straight far from zero: HardSwish to Elu in op::UnaryFunction.
+/// v = function(v), for a function that is_curve.
 struct Curve {
   op::Unary function;
 };

@@ -19,14 +19,14 @@ bool fits_type(const std::vector<Scalar>& values, const NumberFormat& format) {
 
 class LayerVerifier {
  public:
-  LayerVerifier(const MachineNetwork& network, const MachineLayer& layer, const Architecture& arch,
+  LayerVerifier(const MachineNetwork& network, const MachineLayer& layer, const Target& target,
                 std::vector<bool>& is_filled)
-      : network_(network), layer_(layer), outline_(layer.outline), arch_(arch), is_filled_(is_filled) {}
+      : network_(network), layer_(layer), outline_(layer.outline), target_(target), is_filled_(is_filled) {}
 
   void run() {
-    require(layer_.planes >= 1 && layer_.planes < arch_.accumulator_depth, "its planes do not fit the accumulators");
+    require(layer_.planes >= 1 && layer_.planes < target_.accumulator_depth, "its planes do not fit the accumulators");
     has_plane_.resize(layer_.planes);
-    has_register_.resize(arch_.simd_registers_depth + 1);
+    has_register_.resize(target_.simd_registers_depth + 1);
     for (const Tap& tap : outline_.taps) {
       require(is_buffer(tap.source) && is_filled_[tap.source], "a tap reads a buffer that no earlier layer stores");
     }
@@ -38,14 +38,14 @@ class LayerVerifier {
 
  private:
   void require(bool holds, std::string_view fault) const {
-    SYSTOLA_CHECK(holds, "{}:\n{}", fault, print_layer(layer_, arch_));
+    SYSTOLA_CHECK(holds, "{}:\n{}", fault, print_layer(layer_, target_));
   }
 
   bool is_buffer(BufferId id) const { return id >= 0 && id < std::ssize(network_.buffers); }
 
   void check_rows(const BlockRows& rows, int count) const {
-    require(std::ssize(rows) == int64_t{outline_.blocks} * count * arch_.array_size, "some rows have the wrong size");
-    require(fits_type(rows, arch_.format()), "some rows do not fit the data type");
+    require(std::ssize(rows) == int64_t{outline_.blocks} * count * target_.array_size, "some rows have the wrong size");
+    require(fits_type(rows, target_.types.activation), "some rows do not fit the data type");
   }
 
   void check_source(const Source& source) const {
@@ -72,16 +72,16 @@ class LayerVerifier {
   }
 
   void write_register(int index) {
-    require(index >= 1 && index <= arch_.simd_registers_depth, "a register is out of range");
+    require(index >= 1 && index <= target_.simd_registers_depth, "a register is out of range");
     has_register_[index] = true;
   }
 
   void check_contraction() {
     const Contraction<Scalar>& contraction = layer_.contraction;
     check_rows(contraction.bias, 1);
-    require(fits_type(contraction.tiles, arch_.format()), "a weight does not fit the data type");
+    require(fits_type(contraction.tiles, target_.types.weight), "a weight does not fit the data type");
     require(std::ssize(contraction.products) == outline_.blocks, "it needs a list of products for each block");
-    const int64_t tiles = std::ssize(contraction.tiles) / arch_.array_size / arch_.array_size;
+    const int64_t tiles = std::ssize(contraction.tiles) / target_.array_size / target_.array_size;
     for (const std::vector<Product>& products : contraction.products) {
       for (const Product& product : products) {
         check_source(product.source);
@@ -95,7 +95,7 @@ class LayerVerifier {
     check_sources(fetch.sources, fetch.adds);
     write_plane(fetch.plane, fetch.adds);
     if (fetch.multipliers.empty()) return;
-    require(arch_.is_extended(), "stock hardware has no Load");
+    require(target_.has(Capability::ScaledLoad), "stock hardware has no Load");
     check_rows(fetch.multipliers, kLoadParameterRows);
   }
 
@@ -139,16 +139,16 @@ class LayerVerifier {
     is_filled_[store.buffer] = true;
     last_stored_ = store.buffer;
     if (!store.drain) return;
-    require(arch_.is_extended(), "stock hardware has no Drain");
+    require(target_.has(Capability::Drain), "stock hardware has no Drain");
     check_rows(store.drain->parameters, kDrainParameterRows);
     const int rows = store.drain->activation == DrainActivation::Table ? kTableParameterRows : 0;
-    require(std::ssize(store.drain->table) == int64_t{rows} * arch_.array_size, "a drain's table has the wrong size");
+    require(std::ssize(store.drain->table) == int64_t{rows} * target_.array_size, "a drain's table has the wrong size");
   }
 
   const MachineNetwork& network_;
   const MachineLayer& layer_;
   const LayerOutline& outline_;
-  const Architecture& arch_;
+  const Target& target_;
   std::vector<bool>& is_filled_;
   std::vector<bool> has_plane_;
   std::vector<bool> has_register_;
@@ -157,16 +157,16 @@ class LayerVerifier {
 
 }  // namespace
 
-void verify_machine(const MachineNetwork& network, const Architecture& arch) {
+void verify_machine(const MachineNetwork& network, const Target& target) {
   std::vector<bool> is_filled;
   for (const MachineBuffer& buffer : network.buffers) {
     const bool is_constant = buffer.kind == BufferKind::Constant;
-    SYSTOLA_CHECK(std::ssize(buffer.values) == (is_constant ? buffer.vectors() * arch.array_size : 0) &&
-                      fits_type(buffer.values, arch.format()),
+    SYSTOLA_CHECK(std::ssize(buffer.values) == (is_constant ? buffer.vectors() * target.array_size : 0) &&
+                      fits_type(buffer.values, target.types.activation),
                   "buffer {} has the wrong values", buffer.name);
     is_filled.push_back(is_constant || buffer.kind == BufferKind::Input);
   }
-  for (const MachineLayer& layer : network.layers) LayerVerifier(network, layer, arch, is_filled).run();
+  for (const MachineLayer& layer : network.layers) LayerVerifier(network, layer, target, is_filled).run();
   for (const std::vector<BoundPort>* ports : {&network.inputs, &network.outputs}) {
     for (const BoundPort& bound : *ports) {
       SYSTOLA_CHECK(is_filled.at(bound.buffer), "no layer stores port {}", bound.port.name);

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/geometry/layout.h"
 #include "compiler/ir/tiled_network.h"
+#include "graph/functions.h"
 #include "support/error.h"
 
 namespace systola {
@@ -107,7 +108,7 @@ class LayerVerifier {
 
   void check(const step::Curve& curve) const {
     const op::UnaryFunction function = curve.function.function;
-    expect(function >= op::UnaryFunction::HardSwish && function <= op::UnaryFunction::Elu, "a function is no curve");
+    expect(is_curve(function), "a function is no curve");
   }
 
   void check(const step::Combine& combine) const {

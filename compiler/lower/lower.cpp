@@ -45,10 +45,10 @@ View lower_operation(NetworkBuilder& /*builder*/, const Node& node, const HostOp
 }
 
 /// The list of a view's places takes far more memory than the tensor, so the hopeless go before any is made.
-void check_sizes(const Graph& graph, const Architecture& arch) {
+void check_sizes(const Graph& graph, const Target& target) {
   for (const Value& value : graph.values) {
-    const int64_t vectors = ceil_div<int64_t>(element_count(value.type.shape), arch.array_size);
-    if (value.constant == nullptr) check_room(value.type.name, value.type.shape, vectors, arch);
+    const int64_t vectors = ceil_div<int64_t>(element_count(value.type.shape), target.array_size);
+    if (value.constant == nullptr) check_room(value.type.name, value.type.shape, vectors, target);
   }
 }
 
@@ -101,9 +101,9 @@ void bind_output(NetworkBuilder& builder, ValueId id) {
 
 }  // namespace
 
-TiledNetwork lower(const Graph& graph, const Architecture& arch, Tune tune) {
-  check_sizes(graph, arch);
-  NetworkBuilder builder(graph, arch);
+TiledNetwork lower(const Graph& graph, const Target& target) {
+  check_sizes(graph, target);
+  NetworkBuilder builder(graph, target);
   bind_inputs(builder);
   lower_nodes(builder);
   for (const ValueId id : graph.outputs) bind_output(builder, id);
@@ -113,7 +113,7 @@ TiledNetwork lower(const Graph& graph, const Architecture& arch, Tune tune) {
   // A step can only fold into a contraction once no Store lies between them.
   remove_unused(network);
   fold_steps(network);
-  if (tune == Tune::Tensil && !arch.is_extended()) multiply_on_array(network);
+  if (!target.has(Capability::OverlappedUnits) && !target.has(Capability::Drain)) multiply_on_array(network);
   remove_unused(network);
   order_layers(network);
   return network;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/ir/tiled_network.h"
 #include "compiler/options.h"
 #include "graph/graph.h"
@@ -9,6 +9,6 @@ namespace systola {
 
 /// Turns the array's part of a partition into layers. The network has a port for each input and output of the graph,
 /// in the same order. Refuses a tensor that cannot fit in DRAM0.
-TiledNetwork lower(const Graph& graph, const Architecture& arch, Tune tune);
+TiledNetwork lower(const Graph& graph, const Target& target);
 
 }  // namespace systola

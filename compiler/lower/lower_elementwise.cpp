@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "compiler/lower/lower_operation.h"
+#include "graph/functions.h"
 #include "support/error.h"
 
 namespace systola {
@@ -131,14 +132,13 @@ View lower_prelu(NetworkBuilder& builder, const Node& node) {
   return writer.finish();
 }
 
-/// How many pixels should share a vector for a curve. A stock array spends tens of cycles a vector on one, however few
-/// lanes are in use, and one on a copy.
-int64_t pixels_to_a_vector(const Layout& layout, const op::Unary& unary, const Architecture& arch) {
-  const bool is_slow = unary.function >= op::UnaryFunction::Sigmoid && unary.function <= op::UnaryFunction::Elu;
-  if (!is_slow || arch.is_extended()) return 1;
+/// How many pixels should share a vector for a curve. Without a drain, SIMD spends tens of cycles a vector on one,
+/// however few lanes are in use, and one on a copy.
+int64_t pixels_to_a_vector(const Layout& layout, const op::Unary& unary, const Target& target) {
+  if (kind_of(unary.function) != UnaryKind::Smooth || target.has(Capability::Drain)) return 1;
   int64_t count = 1;
-  while (2 * count * layout.channels <= arch.array_size && layout.pixels % (2 * count) == 0 &&
-         layout.pixels / (2 * count) > arch.array_size) {
+  while (2 * count * layout.channels <= target.array_size && layout.pixels % (2 * count) == 0 &&
+         layout.pixels / (2 * count) > target.array_size) {
     count *= 2;
   }
   return count;
@@ -163,7 +163,7 @@ View lower_packed_curve(NetworkBuilder& builder, const View& input, const Layout
 
 View lower_operation(NetworkBuilder& builder, const Node& node, const op::Unary& unary) {
   const Layout layout = choose_layout(builder, node);
-  if (const int64_t count = pixels_to_a_vector(layout, unary, builder.arch()); count > 1) {
+  if (const int64_t count = pixels_to_a_vector(layout, unary, builder.target()); count > 1) {
     return lower_packed_curve(builder, builder.view(node.inputs[0]), layout, count, unary);
   }
   StepWriter writer(builder, node);

@@ -82,7 +82,7 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Conv& 
   View& input = builder.view(node.inputs[0], 1);
   const Tensor& weights = *graph.constant(node.inputs[1]);
   const int64_t vectors = layout_along(input.shape, 1).vectors(builder.lanes());
-  if (const auto packing = choose_packing(graph, node, builder.arch(), Packer::Array, vectors)) {
+  if (const auto packing = choose_packing(graph, node, builder.target(), Packer::Array, vectors)) {
     View packed = pack_on_array(builder, input, *packing);
     convolve(builder, layer, packed, axes_of(*packing, &AxisPacking::packed), pack_weights(weights, *packing).floats,
              1);

@@ -107,7 +107,7 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Window
   reduced.reserve(window.axes.size());
   for (const op::AxisWindows& axis : window.axes) reduced.push_back(axis.axis);
   const int channel_axis = natural_axis(view, reduced);
-  for (const op::Window& stage : plan_window_stages(window, view.shape, builder.arch())) {
+  for (const op::Window& stage : plan_window_stages(window, view.shape, builder.target())) {
     view = lower_stage(builder, stage, view, channel_axis);
   }
   return view;

@@ -32,18 +32,18 @@ bool is_worth_copying(const TableOperand& input, const Kernel& kernel, int lanes
 
 }  // namespace
 
-void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Architecture& arch) {
+void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Target& target) {
   // Pixels are counted in an int.
   constexpr int64_t kMostVectors = int64_t{1} << 30;
-  if (vectors <= std::clamp<int64_t>(arch.dram0_depth, arch.local_depth, kMostVectors)) return;
+  if (vectors <= std::clamp<int64_t>(target.dram0_depth, target.local_depth, kMostVectors)) return;
   refuse(
       "tensor '{}' {} takes at least {} vectors, but dram0_depth is {}. Raise dram0_depth, or give a smaller input "
       "with -i",
-      printable(name), to_string(shape), with_commas(vectors), with_commas(arch.dram0_depth));
+      printable(name), to_string(shape), with_commas(vectors), with_commas(target.dram0_depth));
 }
 
-NetworkBuilder::NetworkBuilder(const Graph& graph, const Architecture& arch)
-    : graph_(graph), arch_(arch), network_{.lanes = arch.array_size}, views_(graph.values.size()) {}
+NetworkBuilder::NetworkBuilder(const Graph& graph, const Target& target)
+    : graph_(graph), target_(target), network_{.lanes = target.array_size}, views_(graph.values.size()) {}
 
 void NetworkBuilder::label(const std::string& layer, const std::string& operators, const std::string& tensor) {
   layer_name_ = layer;
@@ -61,7 +61,7 @@ View& NetworkBuilder::view(ValueId id, int constant_axis) {
 }
 
 void NetworkBuilder::check_fits(const Shape& shape, const Layout& layout) const {
-  check_room(tensor_name_, shape, layout.vectors(lanes()), arch_);
+  check_room(tensor_name_, shape, layout.vectors(lanes()), target_);
 }
 
 View NetworkBuilder::add_buffer(BufferKind kind, const Shape& shape, const Layout& layout) {

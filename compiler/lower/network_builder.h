@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/ir/geometry/view.h"
 #include "compiler/ir/tiled_network.h"
 #include "compiler/lower/kernel.h"
@@ -12,7 +13,7 @@
 namespace systola {
 
 /// Refuses a tensor of more vectors than any memory holds.
-void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Architecture& arch);
+void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Target& target);
 
 /// A layer that has not been stored yet, and the tensor that it computes.
 struct DraftLayer : TiledLayer {
@@ -23,11 +24,11 @@ struct DraftLayer : TiledLayer {
 /// What the lowering of every operation shares: the network so far, and a view of each value of the graph.
 class NetworkBuilder {
  public:
-  NetworkBuilder(const Graph& graph, const Architecture& arch);
+  NetworkBuilder(const Graph& graph, const Target& target);
 
   const Graph& graph() const { return graph_; }
-  const Architecture& arch() const { return arch_; }
-  int lanes() const { return arch_.array_size; }
+  const Target& target() const { return target_; }
+  int lanes() const { return target_.array_size; }
   TiledNetwork& network() { return network_; }
 
   /// Names the layers and buffers that follow.
@@ -66,7 +67,7 @@ class NetworkBuilder {
 
  private:
   const Graph& graph_;
-  const Architecture& arch_;
+  const Target& target_;
   TiledNetwork network_;
   std::vector<View> views_;
   std::string layer_name_;

@@ -7,12 +7,12 @@
 namespace systola {
 namespace {
 
-size_t most_taps(op::Reduction reduction, const Architecture& arch) {
+size_t most_taps(op::Reduction reduction, const Target& target) {
   // Each tap of a maximum is a step of its own.
   if (reduction != op::Reduction::Sum) return 16;
   // A stock array rounds every product, and the errors of a stage add up. An extended one sums exactly, and only
   // splits to turn single vectors into runs.
-  return arch.is_extended() ? 64 : 9;
+  return target.has(Capability::WideSums) ? 64 : 9;
 }
 
 /// What the weights of a partial result may grow by: to an average of its own, if the window is one.
@@ -77,8 +77,8 @@ size_t longest_window(const op::AxisWindows& axis) {
   return longest;
 }
 
-std::vector<op::Window> plan_window_stages(const op::Window& window, Shape shape, const Architecture& arch) {
-  const size_t most = most_taps(window.reduction, arch);
+std::vector<op::Window> plan_window_stages(const op::Window& window, Shape shape, const Target& target) {
+  const size_t most = most_taps(window.reduction, target);
   // Outer axes have the longest runs, so they get the larger tensor: first when shrinking, last when growing.
   std::vector<op::AxisWindows> axes = window.axes;
   std::ranges::sort(axes, {}, [&](const op::AxisWindows& axis) {

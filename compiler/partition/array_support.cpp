@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/functions.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -36,11 +37,11 @@ Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const 
 }
 
 Obstacle operation_obstacle(const Graph& /*graph*/, const Node& /*node*/, const op::Unary& unary) {
-  return unary.function <= op::UnaryFunction::Abs ? Obstacle() : kNoInstruction;
+  return kind_of(unary.function) != UnaryKind::Other ? Obstacle() : kNoInstruction;
 }
 
 Obstacle operation_obstacle(const Graph& graph, const Node& node, const op::Binary& binary) {
-  if (binary.function > op::BinaryFunction::PRelu) return kNoInstruction;
+  if (kind_of(binary.function) != BinaryKind::Arithmetic) return kNoInstruction;
   if (binary.function != op::BinaryFunction::Div) return std::nullopt;
   const Tensor* divisor = graph.constant(node.inputs[1]);
   if (divisor == nullptr) return fmt::format("its divisor '{}' is not constant", printable(graph.name(node.inputs[1])));

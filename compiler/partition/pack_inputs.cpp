@@ -22,10 +22,10 @@ std::vector<int64_t> tap_indices(const ConvAxis& axis) {
 
 class InputPacker {
  public:
-  InputPacker(Graph& graph, Sides& sides, const Architecture& arch, bool host_ops)
+  InputPacker(Graph& graph, Sides& sides, const Target& target, bool host_ops)
       : graph_(graph),
         sides_(sides),
-        arch_(arch),
+        target_(target),
         host_ops_(host_ops),
         producers_(find_producers(graph)),
         readers_(count_readers(graph)) {}
@@ -58,8 +58,8 @@ class InputPacker {
     if (chain.empty()) return;
     const Shape in = graph_.shape(node.inputs[0]);
     const Shape source = graph_.shape(chain.back());
-    const int64_t vectors = layout_along(source.size() == 2 ? source : in, 1).vectors(arch_.array_size);
-    const auto packing = choose_packing(graph_, node, arch_, Packer::Host, vectors);
+    const int64_t vectors = layout_along(source.size() == 2 ? source : in, 1).vectors(target_.array_size);
+    const auto packing = choose_packing(graph_, node, target_, Packer::Host, vectors);
     if (!packing) return;
 
     for (const ValueId id : chain) sides_[id] = Side::Before;
@@ -121,7 +121,7 @@ class InputPacker {
 
   Graph& graph_;
   Sides& sides_;
-  const Architecture& arch_;
+  const Target& target_;
   bool host_ops_;
   std::vector<const Node*> producers_;
   std::vector<int> readers_;
@@ -132,8 +132,8 @@ class InputPacker {
 
 }  // namespace
 
-std::vector<std::string> pack_inputs(Graph& graph, Sides& sides, const Architecture& arch, bool host_ops) {
-  return InputPacker(graph, sides, arch, host_ops).run();
+std::vector<std::string> pack_inputs(Graph& graph, Sides& sides, const Target& target, bool host_ops) {
+  return InputPacker(graph, sides, target, host_ops).run();
 }
 
 }  // namespace systola

@@ -87,13 +87,13 @@ void describe_host_work(Partition& parts) {
 
 }  // namespace
 
-Partition partition(const Graph& graph, const Architecture& arch, bool host_ops) {
+Partition partition(const Graph& graph, const Target& target, bool host_ops) {
   Graph whole = graph;
   make_empty_results_constant(whole);
   remove_unused(whole);
   Sides sides = assign_sides(whole, host_ops);
   Partition parts;
-  if (arch.is_extended()) parts.host_notes = pack_inputs(whole, sides, arch, host_ops);
+  if (target.has(Capability::PackedPorts)) parts.host_notes = pack_inputs(whole, sides, target, host_ops);
   parts.before = extract(whole, sides, Side::Before);
   parts.array = extract(whole, sides, Side::Array);
   parts.after = extract(whole, sides, Side::After);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "graph/graph.h"
 
 namespace systola {
@@ -21,6 +21,6 @@ struct Partition {
 /// Decides where each node of a simplified graph runs. Refuses an operator that only the host has if it lies between
 /// two products, or anywhere when `host_ops` is false. For an extended architecture, `before` may also pack a narrow
 /// input so that the first layer fills the array.
-Partition partition(const Graph& graph, const Architecture& arch, bool host_ops);
+Partition partition(const Graph& graph, const Target& target, bool host_ops);
 
 }  // namespace systola

@@ -15,10 +15,10 @@ class Tally {
   explicit Tally(TensorComparison row) : row_(std::move(row)) {}
 
   void add(const TiledBuffer& buffer, const Table& expected, const MachineTable& found, const LaneValues& scale,
-           const Architecture& arch) {
-    const Grid grid(arch.format());
+           const Target& target) {
+    const Grid grid(target.types.activation);
     int64_t out_of_range = 0;
-    for_each_value(buffer, arch.array_size, [&](size_t lane, size_t index) {
+    for_each_value(buffer, target.array_size, [&](size_t lane, size_t index) {
       if (std::cmp_greater_equal(lane, buffer.channels)) return;
       const double value = expected[index];
       error_.add(value, grid.real(found.values[index]) * scale[lane]);
@@ -44,7 +44,7 @@ class Tally {
 }  // namespace
 
 std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
-                                             const Architecture& arch, const PortSamples& samples) {
+                                             const Target& target, const PortSamples& samples) {
   const auto first_row = [&](int layer, BufferId buffer) -> TensorComparison {
     if (layer < 0) return {buffer, tiled.buffers[buffer].name, "input"};
     const LayerOutline& outline = quantized.network.layers[layer].outline;
@@ -58,11 +58,11 @@ std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Qu
     std::vector<Table> expected(tiled.buffers.size());
     evaluate_tiled(tiled, sample, {.buffer = [&](BufferId buffer, const Table& values) { expected[buffer] = values; }});
     size_t next = 0;
-    evaluate_machine(quantized.network, arch, sample, [&](int layer, BufferId buffer, const MachineTable& table) {
+    evaluate_machine(quantized.network, target, sample, [&](int layer, BufferId buffer, const MachineTable& table) {
       if (buffer >= std::ssize(expected)) return;
       if (next == tallies.size()) tallies.emplace_back(first_row(layer, buffer));
       tallies[next++].add(tiled.buffers[buffer], std::exchange(expected[buffer], {}), table, quantized.scales[buffer],
-                          arch);
+                          target);
     });
   }
   std::vector<TensorComparison> rows(tallies.size());

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/quantize/quantize.h"
 #include "compiler/quantize/ranges/observations.h"
 
@@ -24,6 +25,6 @@ struct TensorComparison {
 /// Runs both networks on every sample. The result has the inputs, then each buffer of `tiled` in the order of its
 /// Store.
 std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
-                                             const Architecture& arch, const PortSamples& samples);
+                                             const Target& target, const PortSamples& samples);
 
 }  // namespace systola

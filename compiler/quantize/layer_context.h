@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
 #include "compiler/quantize/ranges/buffer_scales.h"
@@ -11,8 +11,7 @@ namespace systola {
 
 /// What is known when one layer is turned into the machine's terms.
 struct LayerContext {
-  const Architecture& arch;
-  Tune tune;
+  const Target& target;
   const TiledLayer& layer;
   int channels;
   const Ranges& ranges;
@@ -24,7 +23,7 @@ struct LayerContext {
 
   /// What one unit of a Combine's stored operand adds to the model's value.
   LaneValues operand_scale(const step::Combine& combine) const {
-    return operand_lanes(combine, layer.outline, arch.array_size, scales);
+    return operand_lanes(combine, layer.outline, target.array_size, scales);
   }
 };
 

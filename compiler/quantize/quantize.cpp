@@ -19,11 +19,11 @@ constexpr double kWarnedError = 0.02;
 /// The error is measured on as many samples as fit this many multiply-accumulates, and on at least one.
 constexpr int64_t kCheckedMacs = 300'000'000;
 
-MachineBuffer quantize_buffer(const TiledBuffer& buffer, const LaneValues& scale, const Architecture& arch) {
+MachineBuffer quantize_buffer(const TiledBuffer& buffer, const LaneValues& scale, const Target& target) {
   MachineBuffer result{buffer, std::vector<Scalar>(buffer.values.size())};
   if (buffer.kind != BufferKind::Constant) return result;
-  const Grid grid(arch.format());
-  for_each_value(buffer, arch.array_size, [&](size_t lane, size_t index) {
+  const Grid grid(target.types.activation);
+  for_each_value(buffer, target.array_size, [&](size_t lane, size_t index) {
     result.values[index] = grid.scalar(static_cast<double>(buffer.values[index]) / scale[lane]);
   });
   return result;
@@ -39,7 +39,7 @@ std::vector<BoundPort> with_scales(std::vector<BoundPort> ports, const TiledNetw
   return ports;
 }
 
-void warn_of_lost_weights(Quantized& quantized, const Architecture& arch) {
+void warn_of_lost_weights(Quantized& quantized, const Target& target) {
   const std::vector<double>& losses = quantized.weight_losses;
   const auto is_lost = [](double loss) { return loss > kLostWeights; };
   const auto first = std::ranges::find_if(losses, is_lost);
@@ -49,8 +49,8 @@ void warn_of_lost_weights(Quantized& quantized, const Architecture& arch) {
       "the weights of layer \"{}\"{} are mostly lost to rounding in {} ({:.0f}% RMS error); give sample inputs with "
       "--calibration, or {}",
       quantized.network.layers[first - losses.begin()].outline.name,
-      others == 0 ? "" : " and of " + counted(others, "later layer"), arch.format().name, 100 * *first,
-      finer_choice(arch)));
+      others == 0 ? "" : " and of " + counted(others, "later layer"), target.types.activation.name, 100 * *first,
+      finer_choice(target)));
 }
 
 int64_t count_macs(const TiledNetwork& network) {
@@ -63,11 +63,11 @@ int64_t count_macs(const TiledNetwork& network) {
   return count;
 }
 
-void warn_of_errors(Quantized& quantized, const TiledNetwork& network, const Architecture& arch,
+void warn_of_errors(Quantized& quantized, const TiledNetwork& network, const Target& target,
                     const PortSamples& samples) {
   const int64_t count = std::clamp<int64_t>(kCheckedMacs / (count_macs(network) + 1), 1, std::ssize(samples));
   const std::vector<TensorComparison> rows =
-      compare_layers(network, quantized, arch, {samples.begin(), samples.begin() + count});
+      compare_layers(network, quantized, target, {samples.begin(), samples.begin() + count});
   std::string name;
   double worst = kWarnedError;
   for (const BoundPort& output : network.outputs) {
@@ -79,31 +79,32 @@ void warn_of_errors(Quantized& quantized, const TiledNetwork& network, const Arc
   quantized.warnings.push_back(fmt::format(
       "output \"{}\" is {:.1f}% (RMS) from the float model's on the calibration samples: {} is too coarse for this "
       "model. `systola verify` shows where the accuracy is lost; to keep more, {}",
-      name, 100 * worst, arch.format().name, finer_choice(arch)));
+      name, 100 * worst, target.types.activation.name, finer_choice(target)));
 }
 
 }  // namespace
 
-Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune, const PortSamples& port_samples) {
-  const Grid grid(arch.format());
+Quantized quantize(TiledNetwork network, const Target& target, const PortSamples& port_samples) {
+  const Grid grid(target.types.activation);
   const PortSamples no_samples;
   const PortSamples& samples = grid.is_float() ? no_samples : port_samples;
   Quantized result;
 
-  if (arch.is_extended()) split_for_drains(network);
-  const Observations seen = observe(network, samples, arch);
-  Ranges ranges = estimate_ranges(network, seen, arch);
-  const std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, arch, result.warnings);
+  if (target.has(Capability::Drain)) split_for_drains(network);
+  const Observations seen = observe(network, samples, target);
+  Ranges ranges = estimate_ranges(network, seen, target);
+  const std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, target, result.warnings);
 
   for (size_t id = 0; id < plans.size(); ++id) {
     result.scales.push_back(plans[id].scale);
-    result.network.buffers.push_back(quantize_buffer(network.buffers[id], plans[id].scale, arch));
+    result.network.buffers.push_back(quantize_buffer(network.buffers[id], plans[id].scale, target));
   }
   for (size_t index = 0; index < network.layers.size(); ++index) {
     TiledLayer& layer = network.layers[index];
-    const LayerContext context{arch,  tune,         layer, channels_of(layer, network), ranges, ranges.stages[index],
-                               plans, result.scales};
-    QuantizedLayer quantized = arch.is_extended() ? quantize_extended_layer(context) : quantize_stock_layer(context);
+    const LayerContext context{target, layer,        channels_of(layer, network), ranges, ranges.stages[index],
+                               plans,  result.scales};
+    QuantizedLayer quantized =
+        target.has(Capability::Drain) ? quantize_extended_layer(context) : quantize_stock_layer(context);
     quantized.layer.outline = layer.outline;
     quantized.layer.contraction.products.resize(layer.outline.blocks);
     result.network.layers.push_back(std::move(quantized.layer));
@@ -114,9 +115,9 @@ Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune, co
   result.network.outputs = with_scales(network.outputs, network, result.scales);
 
   if (samples.empty()) {
-    warn_of_lost_weights(result, arch);
+    warn_of_lost_weights(result, target);
   } else {
-    warn_of_errors(result, network, arch, samples);
+    warn_of_errors(result, network, target, samples);
   }
   return result;
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/ir/tiled_network.h"
 #include "compiler/options.h"
@@ -23,7 +23,6 @@ struct Quantized {
 
 /// Turns real numbers and steps into the machine's scalars and actions. Each sample has one tensor for each input
 /// port; with samples the scales are fitted to the values that they produce, and without, to the weights alone.
-Quantized quantize(TiledNetwork network, const Architecture& arch, Tune tune,
-                   const std::vector<std::vector<Tensor>>& port_samples);
+Quantized quantize(TiledNetwork network, const Target& target, const std::vector<std::vector<Tensor>>& port_samples);
 
 }  // namespace systola

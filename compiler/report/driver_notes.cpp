@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/target.h"
 #include "support/error.h"
 
 namespace systola {
@@ -15,7 +16,7 @@ std::vector<std::string> driver_notes(const Artifacts& artifacts, Tune tune) {
                                 arch.number_of_threads));
   }
   if (tune != Tune::Tensil) return notes;
-  if (arch.is_extended()) {
+  if (!Target(arch).runs_on_tensil()) {
     notes.emplace_back("Tensil's hardware and drivers cannot run this architecture, since it has accumulator_bits");
   } else if (arch.data_type != DataType::Fp16Bp8) {
     notes.push_back(fmt::format("Tensil's drivers run only FP16BP8, not {}; use `systola run`", arch.format().name));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arch/isa/encoding.h"
+#include "arch/target.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/text_table.h"
@@ -63,8 +64,8 @@ std::string print_summary(const Artifacts& artifacts, double clock_mhz) {
   const int64_t program_bytes = std::ssize(artifacts.program);
 
   Rows rows = {{"Model", artifacts.name},
-               {"Architecture", fmt::format("{0}x{0}, {1}, {2}", arch.array_size, arch.format().name,
-                                            arch.is_extended() ? "extended" : "stock")}};
+               {"Architecture",
+                fmt::format("{0}x{0}, {1}, {2}", arch.array_size, arch.format().name, Target(arch).family_name())}};
   add_tensors(rows, "Input", metadata.inputs);
   add_tensors(rows, "Output", metadata.outputs);
   rows.push_back({"Layers", with_commas(std::ssize(metadata.layers))});

@@ -18,8 +18,8 @@ Stream lane_of(Stream stream) {
 
 /// How many cycles before its start an instruction should be decoded. The next tile's LoadWeights comes after this
 /// tile's last MatMul and needs N + 1 cycles, so the array's instructions must run that much further ahead.
-int64_t lead_cycles(Unit unit, const Architecture& arch) {
-  if (unit == Unit::Array) return 2 * arch.array_size + 32;
+int64_t lead_cycles(Unit unit, const Target& target) {
+  if (unit == Unit::Array) return 2 * target.array_size + 32;
   return unit == Unit::Vector ? 0 : 24;
 }
 
@@ -30,7 +30,7 @@ struct Lane {
 
 }  // namespace
 
-Listing interleave(const Listing& listing, const Architecture& arch, const Bus& bus) {
+Listing interleave(const Listing& listing, const Target& target) {
   const Program& program = listing.program;
   const Dependences dependences(program, listing.streams);
   std::array<Lane, kStreamCount> lanes;
@@ -38,7 +38,7 @@ Listing interleave(const Listing& listing, const Architecture& arch, const Bus& 
     lanes[lane_of(listing.streams[index])].waiting.push_back(index);
   }
 
-  CycleModel model(arch, bus);
+  CycleModel model(target);
   std::vector<uint8_t> placed(program.size());
   const auto is_ready = [&](Lane& lane) {
     if (lane.next || lane.waiting.empty()) return lane.next.has_value();
@@ -57,7 +57,7 @@ Listing interleave(const Listing& listing, const Architecture& arch, const Bus& 
     int64_t soonest = std::numeric_limits<int64_t>::max();
     for (Lane& lane : lanes) {
       if (!is_ready(lane)) continue;
-      const int64_t lead = lead_cycles(lane.next->unit, arch);
+      const int64_t lead = lead_cycles(lane.next->unit, target);
       if (model.free_cycle(lane.next->unit) - lead >= soonest) continue;
       const int64_t due = model.earliest_start(*lane.next).cycle - lead;
       if (due < soonest) {

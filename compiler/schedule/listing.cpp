@@ -4,15 +4,15 @@
 
 namespace systola {
 
-bool steps_are_encodable(const Architecture& arch, int64_t local_step, int64_t other_step) {
+bool steps_are_encodable(const Target& target, int64_t local_step, int64_t other_step) {
   const auto encodable = [](int64_t step, int stride_depth) {
     return std::has_single_bit(static_cast<uint64_t>(step)) && ceil_log2(step) < stride_depth;
   };
-  return encodable(local_step, arch.stride0_depth) && encodable(other_step, arch.stride1_depth);
+  return encodable(local_step, target.stride0_depth) && encodable(other_step, target.stride1_depth);
 }
 
 void Assembler::add_counted(Opcode opcode, uint8_t flags, Walk local, Walk other, int64_t count) {
-  const int64_t most = steps_are_encodable(arch_, local.step, other.step) ? layout_.largest_count() : 1;
+  const int64_t most = steps_are_encodable(target_, local.step, other.step) ? layout_.largest_count() : 1;
   for (int64_t done = 0; done < count; done += most) {
     const int64_t now = std::min(most, count - done);
     const auto operand = [&](Walk walk) {

@@ -6,6 +6,7 @@
 #include "arch/access.h"
 #include "arch/instruction.h"
 #include "arch/isa/encoding.h"
+#include "arch/target.h"
 
 namespace systola {
 
@@ -47,7 +48,7 @@ struct Walk {
 /// Appends to a listing, cutting what the architecture's fields cannot say into what they can.
 class Assembler {
  public:
-  explicit Assembler(const Architecture& arch) : arch_(arch), layout_(arch) {}
+  explicit Assembler(const Target& target) : target_(target), layout_(target) {}
 
   void begin_layer(int32_t layer) { layer_ = layer; }
 
@@ -67,13 +68,13 @@ class Assembler {
   Listing finish() { return std::move(listing_); }
 
  private:
-  const Architecture& arch_;
+  const Target& target_;
   InstructionLayout layout_;
   Listing listing_;
   int32_t layer_ = 0;
 };
 
 /// Whether one instruction can take these steps, through local memory and through the other.
-bool steps_are_encodable(const Architecture& arch, int64_t local_step, int64_t other_step);
+bool steps_are_encodable(const Target& target, int64_t local_step, int64_t other_step);
 
 }  // namespace systola

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/schedule/memory/placement.h"
 #include "compiler/schedule/tiling.h"
 
@@ -15,6 +16,6 @@ struct Plan {
 
 /// Tensors kept in local memory save transfers but crowd the layers that stream. This tiles the layers under a few
 /// placements, and gives the one with the fewest estimated cycles. Refuses a network that does not fit the memories.
-Plan plan(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options);
+Plan plan(const MachineNetwork& network, const Target& target, Strategy strategy);
 
 }  // namespace systola

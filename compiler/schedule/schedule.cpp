@@ -13,24 +13,23 @@ namespace {
 
 /// Our core starts on a chunk of constants only when all of it has arrived, so they are short. Tensil's pays DRAM's
 /// latency for each, so there they are long.
-int64_t chunk_vectors(int64_t ring_vectors, Tune tune) {
+int64_t chunk_vectors(int64_t ring_vectors, const Target& target) {
   const auto quarter = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(ring_vectors / 4)));
-  return std::clamp<int64_t>(quarter, 1, tune == Tune::Tensil ? 1024 : 2 * kHazardChunk);
+  return std::clamp<int64_t>(quarter, 1, target.has(Capability::OverlappedUnits) ? 2 * kHazardChunk : 1024);
 }
 
 /// Writes the layers one after another, as if nothing overlapped. Successive pieces get different accumulator banks and
 /// staging slots, which is what leaves `interleave` free to overlap them.
 class LayerScheduler {
  public:
-  LayerScheduler(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options,
-                 const Plan& plan)
+  LayerScheduler(const MachineNetwork& network, const Target& target, Strategy strategy, const Plan& plan)
       : network_(network),
-        arch_(arch),
+        target_(target),
         placement_(plan.placement),
-        assembler_(arch),
-        constant_stream_(arch, placement_.constant_vectors, chunk_vectors(placement_.constant_vectors, options.tune),
-                         preloads_constants(options.strategy)),
-        history_(arch.local_depth) {
+        assembler_(target),
+        constant_stream_(target, placement_.constant_vectors, chunk_vectors(placement_.constant_vectors, target),
+                         preloads_constants(strategy)),
+        history_(target.local_depth) {
     constant_stream_.reserve(plan.dram1_vectors);
     for (const MachineBuffer& buffer : network.buffers) {
       if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values, true);
@@ -46,18 +45,18 @@ class LayerScheduler {
     const std::vector<BlockGroup> groups = group_blocks(layer, tiling.blocks);
     constant_stream_.end_chunk();
     const LayerConstants constants =
-        store_constants(layer, groups, arch_.array_size,
+        store_constants(layer, groups, target_.array_size,
                         [&](auto vectors, bool divisible) { return constant_stream_.append(vectors, divisible); });
 
     const std::vector<PixelTile> tiles = PixelTiler(layer, homes, largest_slot(room.free)).all(tiling.pixels);
     SlotSizes sizes;
     for (const PixelTile& tile : tiles) sizes.cover(tile);
     if (stages_results(layer, homes)) sizes.result = tiling.pixels;
-    const StagingSlots slots = carve_slots(room.free, sizes, arch_.local_bank_depth());
+    const StagingSlots slots = carve_slots(room.free, sizes, target_.local_bank_depth());
 
     InputStager inputs(layer.outline, homes, {slots.array, sizes.array, history_},
                        {slots.vector, sizes.vector, history_}, assembler_);
-    const Workspace workspace{arch_, layer, constants, constant_stream_, inputs, assembler_};
+    const Workspace workspace{target_, layer, constants, constant_stream_, inputs, assembler_};
     ContractionWriter contraction(workspace);
     ActionWriter actions(workspace, homes, {slots.result, sizes.result, history_});
     const int64_t accumulators = piece_accumulators(layer, tiling.pixels, tiling.blocks);
@@ -78,9 +77,9 @@ class LayerScheduler {
  private:
   /// Each piece starts a new bank, so that the array never shares one with the vector unit.
   int64_t take_accumulators(int64_t count) {
-    const int64_t bank = arch_.accumulator_bank_depth();
-    int64_t base = arch_.accumulator_depth > bank ? round_up(next_accumulator_, bank) : next_accumulator_;
-    if (base + count > arch_.accumulator_depth) base = 0;
+    const int64_t bank = target_.accumulator_bank_depth();
+    int64_t base = target_.accumulator_depth > bank ? round_up(next_accumulator_, bank) : next_accumulator_;
+    if (base + count > target_.accumulator_depth) base = 0;
     next_accumulator_ = base + count;
     return base;
   }
@@ -94,7 +93,7 @@ class LayerScheduler {
   }
 
   const MachineNetwork& network_;
-  const Architecture& arch_;
+  const Target& target_;
   const Placement& placement_;
   Assembler assembler_;
   ConstantStream constant_stream_;
@@ -109,13 +108,13 @@ const char* name_of(Memory memory) {
 
 }  // namespace
 
-Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options) {
-  Schedule result{plan(network, arch, options)};
-  LayerScheduler scheduler(network, arch, options, result);
+Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy) {
+  Schedule result{plan(network, target, strategy)};
+  LayerScheduler scheduler(network, target, strategy, result);
   for (int index = 0; index < std::ssize(network.layers); ++index) scheduler.write_layer(index, result.tilings[index]);
   result.constants = scheduler.finish_constants();
   result.listing = scheduler.finish_listing();
-  if (options.tune == Tune::Systola) result.listing = interleave(result.listing, arch, options.bus);
+  if (target.has(Capability::OverlappedUnits)) result.listing = interleave(result.listing, target);
   return result;
 }
 

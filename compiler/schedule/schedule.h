@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
 #include "compiler/schedule/listing.h"
@@ -17,7 +18,7 @@ struct Schedule : Plan {
 
 /// Chooses where each buffer lives and how each layer is cut, and writes the instructions. Refuses a network that does
 /// not fit the memories.
-Schedule schedule(const MachineNetwork& network, const Architecture& arch, const ScheduleOptions& options);
+Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy);
 
 /// Each buffer's home and each layer's tiling, a line each.
 std::string print_schedule(const Schedule& schedule, const MachineNetwork& network);

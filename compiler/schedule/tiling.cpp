@@ -35,7 +35,7 @@ Tiling choose_tiling(const TilingProblem& problem) {
   const MachineLayer& layer = problem.layer;
   const int slot = largest_slot(problem.room.free);
   const int64_t spare = piece_accumulators(layer, 0, 0);
-  const int64_t plane_room = (problem.arch.accumulator_depth - spare) / layer.planes;
+  const int64_t plane_room = (problem.target.accumulator_depth - spare) / layer.planes;
   int most = static_cast<int>(std::min<int64_t>(layer.outline.pixels, plane_room));
   if (stages_results(layer, problem.placement.homes)) most = std::min(most, slot);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
 #include "compiler/schedule/memory/placement.h"
@@ -15,8 +16,8 @@ struct Tiling {
 
 /// What choosing a layer's tiling needs to know.
 struct TilingProblem {
-  const Architecture& arch;
-  const ScheduleOptions& options;
+  const Target& target;
+  Strategy strategy;
   const MachineLayer& layer;
   const Placement& placement;
   const LayerRoom& room;

@@ -35,19 +35,19 @@ const std::vector<Source>* sources_of(const Action& action) {
 }
 
 /// The most accumulators that a piece can take and still leave other banks to the one before it.
-int64_t half_of_accumulators(const Architecture& arch) {
-  const int bank = arch.accumulator_bank_depth();
-  const int64_t lower =
-      arch.accumulator_depth <= bank ? arch.accumulator_depth / 2 : ceil_div(arch.accumulator_depth, bank) / 2 * bank;
-  return std::min(lower, arch.accumulator_depth - lower);
+int64_t half_of_accumulators(const Target& target) {
+  const int bank = target.accumulator_bank_depth();
+  const int64_t lower = target.accumulator_depth <= bank ? target.accumulator_depth / 2
+                                                         : ceil_div(target.accumulator_depth, bank) / 2 * bank;
+  return std::min(lower, target.accumulator_depth - lower);
 }
 
 }  // namespace
 
 TilingCost::TilingCost(const TilingProblem& problem, int largest_group)
     : problem_(problem),
-      for_tensil_(problem.options.tune == Tune::Tensil),
-      vector_cycles_(std::max(1.0, 8.0 * problem.arch.vector_bytes() / problem.options.bus.axi_width_bits)),
+      is_serial_(!problem.target.has(Capability::OverlappedUnits)),
+      vector_cycles_(std::max(1.0, 8.0 * problem.target.vector_bytes() / problem.target.bus.axi_width_bits)),
       products_by_tap_(problem.layer.outline.taps.size()) {
   const MachineLayer& layer = problem.layer;
   const int sizes = ceil_log2(largest_group) + 2;
@@ -83,7 +83,7 @@ TilingCost::TilingCost(const TilingProblem& problem, int largest_group)
 }
 
 double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
-  const Architecture& arch = problem_.arch;
+  const Target& target = problem_.target;
   const LayerOutline& outline = problem_.layer.outline;
   Load load;
   add_products(sample, load);
@@ -96,23 +96,23 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
   const double groups = ceil_div(outline.blocks, tiling.blocks);
   const bool reloads = problem_.constant_vectors > problem_.placement.constant_vectors * 7 / 8;
   double weights = static_cast<double>(problem_.constant_vectors) * vector_cycles_ * (reloads ? whole_tiles : 1);
-  if (preloads_constants(problem_.options.strategy)) weights = 0;
-  if (for_tensil_) {
-    return weights + tiles * (load.array + load.vector + load.reads + load.writes + groups * 2 * arch.array_size);
+  if (preloads_constants(problem_.strategy)) weights = 0;
+  if (is_serial_) {
+    return weights + tiles * (load.array + load.vector + load.reads + load.writes + groups * 2 * target.array_size);
   }
 
-  const double hand_over = arch.array_size + kHandOverCycles;
+  const double hand_over = target.array_size + kHandOverCycles;
   double core = std::max(load.array, load.vector);
   const int64_t accumulators = piece_accumulators(problem_.layer, tiling.pixels, tiling.blocks);
   if (load.array > 0) {
     // Pieces take turns in the banks; a turn lasts from the first MatMul to the end of the drain.
     const double turns = load.array + load.vector + groups * 2 * hand_over;
-    const int banks = ceil_div(arch.accumulator_depth, arch.accumulator_bank_depth());
-    const bool fits_a_bank = accumulators <= arch.accumulator_bank_depth() && banks > 2;
-    core = std::max(core, accumulators > half_of_accumulators(arch) ? turns : turns / (fits_a_bank ? banks : 2));
+    const int banks = ceil_div(target.accumulator_depth, target.accumulator_bank_depth());
+    const bool fits_a_bank = accumulators <= target.accumulator_bank_depth() && banks > 2;
+    core = std::max(core, accumulators > half_of_accumulators(target) ? turns : turns / (fits_a_bank ? banks : 2));
   }
-  const double decoding = load.instructions * std::max(1.0, 8.0 * InstructionLayout(arch).size_bytes() /
-                                                                problem_.options.bus.axi_width_bits);
+  const double decoding = load.instructions * std::max(1.0, 8.0 * InstructionLayout(target).size_bytes() /
+                                                                problem_.target.bus.axi_width_bits);
   const double busiest =
       std::max({core + load.unhidden, decoding, load.reads, load.writes, reloads ? weights / tiles : 0});
   const double overlapped = tiles * (load.array + load.vector + decoding + load.reads + load.writes) + weights;
@@ -125,15 +125,15 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
 double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
   double instructions = 0;
   for (const TileRun& run : runs) {
-    instructions += steps_are_encodable(problem_.arch, run.in_step, run.out_step) ? 1 : run.count;
+    instructions += steps_are_encodable(problem_.target, run.in_step, run.out_step) ? 1 : run.count;
   }
   return instructions;
 }
 
 void TilingCost::add_products(const PixelTile& tile, Load& load) const {
   const auto idle_with = [&](int64_t vectors) {
-    if (for_tensil_) return static_cast<double>(tensil_tile_cycles(problem_.arch));
-    return std::max(kTileChangeCycles, static_cast<double>(problem_.arch.array_size + 1 - vectors));
+    if (is_serial_) return static_cast<double>(tensil_tile_cycles(problem_.target));
+    return std::max(kTileChangeCycles, static_cast<double>(problem_.target.array_size + 1 - vectors));
   };
   double sampled = 0;
   double idle = 0;
@@ -164,19 +164,19 @@ void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
       }
     } else if (const auto* loop = std::get_if<action::SimdLoop>(&action)) {
       instructions = static_cast<double>(loop->body.size()) * tile.count;
-      vectors = instructions * (for_tensil_ ? kTensilSimdCycles : 1);
+      vectors = instructions * (is_serial_ ? kTensilSimdCycles : 1);
     } else if (const auto* store = std::get_if<action::Store>(&action)) {
       vectors = tile.count + (store->drain ? kDrainParameterRows : 0);
     }
-    load.vector += blocks * (vectors + (for_tensil_ ? 2 * kTensilSimdCycles : 2));
+    load.vector += blocks * (vectors + (is_serial_ ? 2 * kTensilSimdCycles : 2));
     load.instructions += blocks * instructions;
   }
 }
 
 double TilingCost::transfer_cycles(const Home& home, int64_t vectors) const {
   const auto count = static_cast<double>(vectors);
-  if (!for_tensil_) return count * vector_cycles_ + 1;
-  return count * vector_cycles_ + tensil_transfer_overhead(problem_.options.bus, home.pixel_step == 1 ? 0 : vectors);
+  if (!is_serial_) return count * vector_cycles_ + 1;
+  return count * vector_cycles_ + tensil_transfer_overhead(problem_.target.bus, home.pixel_step == 1 ? 0 : vectors);
 }
 
 void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load) const {
@@ -191,7 +191,7 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
     sizes.result = tiling.pixels;
     load.writes += layer.outline.blocks * transfer_cycles(homes[store->buffer], tile.count);
   }
-  const StagingSlots slots = carve_slots(problem_.room.free, sizes, problem_.arch.local_bank_depth());
+  const StagingSlots slots = carve_slots(problem_.room.free, sizes, problem_.target.local_bank_depth());
 
   double windows = 0;  // that the array reads, counting each block
   double once = 0;     // cycles to load each of them once
@@ -216,7 +216,7 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
   load.reads = fetches + (kept ? once : per_group);
 
   // A slot is busy while it fills, while DRAM answers and while it is read; few slots cannot hide all three.
-  const double latency = problem_.options.bus.dram_latency_cycles + kHandOverCycles;
+  const double latency = problem_.target.bus.dram_latency_cycles + kHandOverCycles;
   const double work = std::max(load.array, load.vector);
   const auto stall = [&](double transfers, double slot_size, size_t slot_count, double reading) {
     if (transfers == 0) return 0.0;

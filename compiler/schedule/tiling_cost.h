@@ -35,7 +35,7 @@ class TilingCost {
   double count_instructions(const std::vector<TileRun>& runs) const;
 
   const TilingProblem& problem_;
-  bool for_tensil_;
+  bool is_serial_;                        ///< the units take turns, as Tensil's do
   double vector_cycles_;                  ///< on the bus
   std::vector<int64_t> products_by_tap_;  ///< how many products use each tap
   double vectors_per_pixel_ = 0;          ///< through the array, over the whole layer

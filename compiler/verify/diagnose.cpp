@@ -28,31 +28,32 @@ const TensorComparison& first_at_fault(const std::vector<TensorComparison>& laye
   return *steepest;
 }
 
-std::string cause_of(const TensorComparison& layer, const Architecture& arch) {
+std::string cause_of(const TensorComparison& layer, const Target& target) {
   if (layer.saturated > 0) {
     return fmt::format("{} of its {} saturate; in floats they reach {:.4g}", with_commas(layer.saturated),
                        counted(layer.values, "value"), layer.peak);
   }
   if (layer.weight_loss > layer.error / 2) {
-    return fmt::format("its weights lose {:.1f}% to rounding in {}", 100 * layer.weight_loss, arch.format().name);
+    return fmt::format("its weights lose {:.1f}% to rounding in {}", 100 * layer.weight_loss,
+                       target.types.activation.name);
   }
-  return fmt::format("rounding in {} has grown to {:.1f}% there", arch.format().name, 100 * layer.error);
+  return fmt::format("rounding in {} has grown to {:.1f}% there", target.types.activation.name, 100 * layer.error);
 }
 
-std::string remedy_for(const TensorComparison& layer, const Architecture& arch, bool is_calibrated) {
+std::string remedy_for(const TensorComparison& layer, const Target& target, bool is_calibrated) {
   if (!is_calibrated) return "compile with --calibration on some typical inputs";
   if (layer.saturated > 0) return "these inputs go beyond the calibration samples; add some like them to --calibration";
-  return finer_choice(arch);
+  return finer_choice(target);
 }
 
 }  // namespace
 
-std::string diagnose(const std::vector<TensorComparison>& layers, double tolerance, const Architecture& arch,
+std::string diagnose(const std::vector<TensorComparison>& layers, double tolerance, const Target& target,
                      bool is_calibrated) {
   if (layers.empty()) return "No layer runs on the array, so the difference is that of floats; raise --tolerance.";
   const TensorComparison& layer = first_at_fault(layers, tolerance);
   return fmt::format("First at fault: \"{}\" ({}): {}.\nRemedy: {}.", printable(layer.layer), layer.operators,
-                     cause_of(layer, arch), remedy_for(layer, arch, is_calibrated));
+                     cause_of(layer, target), remedy_for(layer, target, is_calibrated));
 }
 
 }  // namespace systola

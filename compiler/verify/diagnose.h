@@ -3,12 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/quantize/compare_layers.h"
 
 namespace systola {
 
 /// For a model whose outputs are past the tolerance: the first layer at fault, the cause and the remedy.
-std::string diagnose(const std::vector<TensorComparison>& layers, double tolerance, const Architecture& arch,
+std::string diagnose(const std::vector<TensorComparison>& layers, double tolerance, const Target& target,
                      bool is_calibrated);
 
 }  // namespace systola

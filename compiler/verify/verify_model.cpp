@@ -137,14 +137,14 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
   for (int64_t i = 0; i < result.layer_runs && !tiled.outputs.empty(); ++i) {
     samples.push_back(port_inputs(session.artifacts().metadata.value(), select_run(inputs, input_types, order[i])));
   }
-  result.layers = compare_layers(tiled, quantized, arch, samples);
+  result.layers = compare_layers(tiled, quantized, Target(arch), samples);
 
   result.float_scores = std::move(expected[0]);
   result.compiled_scores = std::move(found[0]);
   if (options.true_classes) result.top_one = count_top_one(result, *options.true_classes);
   const auto fails = [&](const OutputComparison& output) { return output.error > options.tolerance; };
   if (std::ranges::any_of(result.outputs, fails)) {
-    result.fault = diagnose(result.layers, options.tolerance, arch, !compile_options.calibration.empty());
+    result.fault = diagnose(result.layers, options.tolerance, Target(arch), !compile_options.calibration.empty());
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/functions.h"
 #include "graph/kernels/kernels.h"
 #include "support/error.h"
 
@@ -96,7 +97,7 @@ void run(const op::Binary& binary, const Inputs& inputs, Tensor& result) {
   with_storage(inputs[0]->element, [&](auto data) {
     const auto& a = inputs[0]->*data;
     const auto& b = inputs[1]->*data;
-    if (binary.function >= op::BinaryFunction::Equal) {
+    if (kind_of(binary.function) == BinaryKind::Comparison) {
       for (int64_t& value : result.integers) value = compare(binary.function, a[left.next()], b[right.next()]);
     } else {
       for (auto& value : result.*data) value = apply(binary.function, a[left.next()], b[right.next()]);

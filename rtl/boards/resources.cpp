@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "arch/extended.h"
+#include "arch/target.h"
 
 namespace systola {
 namespace {
@@ -57,27 +58,29 @@ double banked_blocks_for(int width_bits, int depth, int bank_depth, std::span<co
   return blocks;
 }
 
-/// Each cell has a multiplier, and so has each lane's SIMD unit; an extended lane adds one for Load and two for Drain.
+/// Each cell has a multiplier, and so has each lane's SIMD unit; Load adds one to a lane, and Drain two.
 /// A DSP multiplies 25 bits by 18, so a 32-bit product takes four.
-double dsps_for(const Architecture& arch) {
-  const int multipliers = arch.array_size * (arch.array_size + (arch.is_extended() ? 4 : 1));
-  return multipliers * (arch.format().bits > 18 ? 4 : 1);
+double dsps_for(const Target& target) {
+  const int per_lane = 1 + (target.has(Capability::ScaledLoad) ? 1 : 0) + (target.has(Capability::Drain) ? 2 : 0);
+  return target.array_size * (target.array_size + per_lane) * (target.types.activation.bits > 18 ? 4 : 1);
 }
 
-/// A fixed part for control and the bus, a part for each lane, and one for each cell, which rounds only if stock.
-double luts_for(const Architecture& arch, const RtlOptions& options) {
-  const double size = arch.array_size;
-  const double per_lane = arch.is_extended() ? 1450 : 660;
-  const double per_cell = arch.is_extended() ? 0 : 28;
-  const double datapath = (per_lane * size + per_cell * size * size) * arch.format().bits / 16;
+/// A fixed part for control and the bus, a part for each lane, and one for each cell, which rounds unless sums are
+/// wide.
+double luts_for(const Target& target, const RtlOptions& options) {
+  const double size = target.array_size;
+  const double per_lane = target.has(Capability::Drain) ? 1450 : 660;
+  const double per_cell = target.has(Capability::WideSums) ? 0 : 28;
+  const double datapath = (per_lane * size + per_cell * size * size) * target.types.activation.bits / 16;
   return 5500 + 12 * options.axi_width_bits + datapath;
 }
 
 }  // namespace
 
 Resources core_resources(const Architecture& arch, const RtlOptions& options) {
-  const int bits = arch.format().bits;
-  Resources needs{luts_for(arch, options), dsps_for(arch)};
+  const Target target(arch);
+  const int bits = target.types.activation.bits;
+  Resources needs{luts_for(target, options), dsps_for(target)};
 
   const int vector_bits = arch.array_size * bits;
   if (options.use_ultra_ram) {
@@ -85,10 +88,12 @@ Resources core_resources(const Architecture& arch, const RtlOptions& options) {
   } else {
     needs.block_rams = banked_blocks_for(vector_bits, arch.local_depth, arch.local_bank_depth(), kBlockRamShapes);
   }
-  const int sum_bits = arch.is_extended() ? arch.array_size * arch.accumulator_bits : vector_bits;
+  const int sum_bits = arch.array_size * target.types.accumulator.bits;
   needs.block_rams +=
       banked_blocks_for(sum_bits, arch.accumulator_depth, arch.accumulator_bank_depth(), kBlockRamShapes);
-  if (arch.is_extended()) needs.block_rams += arch.array_size * blocks_for(2 * bits, kTableEntries, kBlockRamShapes);
+  if (target.has(Capability::Drain)) {
+    needs.block_rams += arch.array_size * blocks_for(2 * target.types.parameter.bits, kTableEntries, kBlockRamShapes);
+  }
   return needs;
 }
 

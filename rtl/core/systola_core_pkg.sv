@@ -69,8 +69,6 @@ package systola_core_pkg;
   localparam int DramBits = larger(Dram0Bits, Dram1Bits);
   localparam int LocalBanks = (LocalDepth + LocalBankDepth - 1) / LocalBankDepth;
   localparam int AccumulatorBanks = (AccumulatorDepth + AccumulatorBankDepth - 1) / AccumulatorBankDepth;
-  localparam int LocalReadCycles = 4;
-  localparam int AccumulatorReadCycles = 2;
 
   typedef logic [LocalBits-1:0] local_address_t;
   typedef logic [AccumulatorAddressBits-1:0] accumulator_address_t;
@@ -103,7 +101,6 @@ package systola_core_pkg;
   localparam int BeatGrains = BeatBytes / GrainBytes;
   localparam int VectorGrains = VectorBytes / GrainBytes;
   localparam int GrainIndexBits = index_bits(BeatGrains);
-  localparam int BurstsInFlight = 64;
 
   // The grains of a transfer's first and last beats that belong to other vectors.
   typedef struct packed {
@@ -120,10 +117,8 @@ package systola_core_pkg;
 
   // The array. Stage k holds a vector k cycles after its local read was granted.
 
-  localparam int StripColumns = 4;
   localparam int Strips = (ArraySize + StripColumns - 1) / StripColumns;
   localparam int ArraySumBits = Extended ? smaller(AccumulatorBits, 2 * DataBits + $clog2(ArraySize)) : DataBits;
-  localparam int ArrayAddStage = LocalReadCycles + 2 + ArraySize + Strips;
   localparam int RingBits = $clog2(larger(64, 3 * (ArraySize + 1)));
 
   typedef logic signed [ArraySumBits-1:0] partial_sum_t;
@@ -131,13 +126,6 @@ package systola_core_pkg;
   typedef logic [RingBits+5:0] ring_position_t;
 
   // The vector unit. Stage k holds a step k cycles after its issue.
-
-  localparam int VectorOperandStage = LocalReadCycles + (Extended ? 1 : 0);
-  localparam int DrainCycles = 12;
-  localparam int VectorStoreStage = VectorOperandStage + (Extended ? DrainCycles : 1);
-  // How much later than other steps a SIMD operation writes its accumulator.
-  localparam int AluDelay = Extended ? 2 : 0;
-  localparam int MultiplyDelay = AluDelay + 2;
 
   // The array's accumulator accesses that a step issued now would meet: at its read, and at its write for each delay.
   typedef struct packed {
@@ -147,11 +135,8 @@ package systola_core_pkg;
 
   // Units and their commands. Sizes are counts less one.
 
-  localparam int Units = 7;  // without the decoder
   localparam int SizeBits = larger(Address0Bits, 8);
   localparam int VectorAddressBits = larger(AccumulatorAddressBits, $clog2(TableParameterRows));
-  // From a unit's report of progress to the earliest memory request of an instruction that waited for it.
-  localparam int WakeCycles = 3;
 
   typedef logic [SizeBits-1:0] size_t;
   typedef logic [2:0] stride_t;

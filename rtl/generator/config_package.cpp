@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <initializer_list>
 #include <utility>
+#include <vector>
 
 #include "arch/access.h"
 #include "arch/extended.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/identity.h"
+#include "arch/isa/units.h"
+#include "arch/target.h"
 #include "rtl/trace.h"
 
 namespace systola {
@@ -23,9 +25,9 @@ struct Constant {
   int64_t value;
 };
 
-using Constants = std::initializer_list<Constant>;
+using Constants = std::vector<Constant>;
 
-std::string parameters(std::string_view type, std::string_view literal_prefix, Constants constants) {
+std::string parameters(std::string_view type, std::string_view literal_prefix, const Constants& constants) {
   std::string text;
   for (const auto& [name, value] : constants) {
     text += fmt::format("  localparam {} {} = {}{};\n", type, name, literal_prefix, value);
@@ -33,7 +35,7 @@ std::string parameters(std::string_view type, std::string_view literal_prefix, C
   return text + "\n";
 }
 
-std::string enumeration(std::string_view type, int bits, Constants constants) {
+std::string enumeration(std::string_view type, int bits, const Constants& constants) {
   std::string members;
   for (const auto& [name, value] : constants) {
     members += fmt::format("{}    {} = {}'d{}", members.empty() ? "" : ",\n", name, bits, value);
@@ -41,23 +43,64 @@ std::string enumeration(std::string_view type, int bits, Constants constants) {
   return fmt::format("  typedef enum logic [{}:0] {{\n{}\n  }} {};\n\n", bits - 1, members, type);
 }
 
-std::string sizes(const Architecture& arch) {
-  const NumberFormat& format = arch.format();
-  return parameters("bit", "1'b", {{"Extended", arch.is_extended()}}) +
-         parameters("int", "",
-                    {{"ArraySize", arch.array_size},
-                     {"DataBits", format.bits},
-                     {"FractionBits", format.fraction_bits},
-                     {"StoredBytes", format.stored_bytes},
-                     {"AccumulatorBits", arch.is_extended() ? arch.accumulator_bits : format.bits},
-                     {"SimdRegisters", arch.simd_registers_depth},
-                     {"LocalDepth", arch.local_depth},
-                     {"LocalBankDepth", arch.local_bank_depth()},
-                     {"AccumulatorDepth", arch.accumulator_depth},
-                     {"AccumulatorBankDepth", arch.accumulator_bank_depth()},
-                     {"Dram0Bits", ceil_log2(arch.dram0_depth)},
-                     {"Dram1Bits", ceil_log2(arch.dram1_depth)}}) +
-         parameters("longint", "64'd", {{"Dram0Depth", arch.dram0_depth}, {"Dram1Depth", arch.dram1_depth}});
+std::string capabilities(const Target& target) {
+  using enum Capability;
+  return parameters("bit", "1'b",
+                    {{"Extended", target.has(Drain)},
+                     {"WideSums", target.has(WideSums)},
+                     {"HasScaledLoad", target.has(ScaledLoad)},
+                     {"HasDrain", target.has(Drain)}});
+}
+
+std::string sizes(const Target& target) {
+  const NumberTypes& types = target.types;
+  return parameters("int", "",
+                    {{"ArraySize", target.array_size},
+                     {"DataBits", types.activation.bits},
+                     {"FractionBits", types.activation.fraction_bits},
+                     {"StoredBytes", types.activation.stored_bytes},
+                     {"WeightBits", types.weight.bits},
+                     {"ParameterBits", types.parameter.bits},
+                     {"AccumulatorBits", types.accumulator.bits},
+                     {"SimdRegisters", target.simd_registers_depth},
+                     {"LocalDepth", target.local_depth},
+                     {"LocalBankDepth", target.local_bank_depth()},
+                     {"AccumulatorDepth", target.accumulator_depth},
+                     {"AccumulatorBankDepth", target.accumulator_bank_depth()},
+                     {"Dram0Bits", ceil_log2(target.dram0_depth)},
+                     {"Dram1Bits", ceil_log2(target.dram1_depth)}}) +
+         parameters("longint", "64'd", {{"Dram0Depth", target.dram0_depth}, {"Dram1Depth", target.dram1_depth}});
+}
+
+std::string depths(const Pipelines& pipelines) {
+  return parameters("int", "",
+                    {{"LocalReadCycles", pipelines.local_read_cycles},
+                     {"AccumulatorReadCycles", pipelines.accumulator_read_cycles},
+                     {"StripColumns", pipelines.strip_columns},
+                     {"DrainCycles", pipelines.drain_cycles},
+                     {"WakeCycles", pipelines.wake_cycles},
+                     {"AluDelay", pipelines.alu_delay},
+                     {"MultiplyDelay", pipelines.alu_delay + pipelines.multiply_cycles},
+                     {"ArrayAddStage", pipelines.array_add_stage},
+                     {"VectorOperandStage", pipelines.vector_operand_stage},
+                     {"VectorStoreStage", pipelines.vector_store_stage},
+                     {"BurstsInFlight", kCoreBurstsInFlight},
+                     {"HazardChunkShift", ceil_log2(kHazardChunk)}});
+}
+
+std::string units() {
+  std::vector<std::string> names;
+  std::string queues;
+  for (const UnitSpec& spec : unit_table()) {
+    names.push_back(fmt::format("Unit{}", spec.identifier));
+    queues += fmt::format("      {}: return {};\n", names.back(), spec.queue_depth);
+  }
+  Constants members;
+  for (const UnitSpec& spec : unit_table()) members.emplace_back(names[members.size()], spec.unit);
+  return "  // The units that have a queue; the decoder is one more.\n" +
+         parameters("int", "", {{"Units", kUnitCount - 1}}) + enumeration("unit_e", ceil_log2(kUnitCount), members) +
+         "  function automatic int unit_queue_depth(unit_e unit);\n    case (unit)\n" + queues +
+         "      default: return 0;\n    endcase\n  endfunction\n\n";
 }
 
 std::string choices(const RtlOptions& options) {
@@ -72,10 +115,11 @@ std::string choices(const RtlOptions& options) {
 }
 
 std::string identity(const Architecture& arch) {
+  const Bytes bytes = identity_of(arch);
   std::string digits;
-  for (const uint8_t byte : identity_of(arch)) digits.insert(0, fmt::format("{:02x}", byte));
-  return fmt::format("  localparam logic [{}:0][7:0] Identity = {}'h{};\n\n", kIdentityBytes - 1, 8 * kIdentityBytes,
-                     digits);
+  for (const uint8_t byte : bytes) digits.insert(0, fmt::format("{:02x}", byte));
+  return parameters("int", "", {{"IdentityBytes", bytes.size()}}) +
+         fmt::format("  localparam logic [IdentityBytes-1:0][7:0] Identity = {}'h{};\n\n", 8 * bytes.size(), digits);
 }
 
 std::string fields(const InstructionLayout& layout) {
@@ -165,26 +209,24 @@ std::string configure_registers() {
                      {"RegisterSampleInterval", SampleInterval}});
 }
 
-std::string extended_arithmetic() {
+std::string drain_arithmetic() {
   return parameters("int", "",
                     {{"LongExtraBits", kLongExtraBits},
                      {"DrainGuardBits", kDrainGuardBits},
                      {"LoadParameterRows", kLoadParameterRows},
                      {"DrainParameterRows", kDrainParameterRows},
-                     {"TableParameterRows", kTableParameterRows}});
+                     {"TableParameterRows", kTableParameterRows},
+                     {"DrainRowShift", DrainRow::Shift},
+                     {"DrainRowMultiplier", DrainRow::Multiplier},
+                     {"DrainRowOffsetLow", DrainRow::OffsetLow},
+                     {"DrainRowOffsetHigh", DrainRow::OffsetHigh},
+                     {"DrainRowSlope", DrainRow::Slope},
+                     {"DrainRowLow", DrainRow::Low},
+                     {"DrainRowHigh", DrainRow::High}});
 }
 
 std::string trace_codes() {
-  return enumeration("unit_e", 3,
-                     {{"UnitDram0Read", Unit::Dram0Read},
-                      {"UnitDram0Write", Unit::Dram0Write},
-                      {"UnitDram1Read", Unit::Dram1Read},
-                      {"UnitDram1Write", Unit::Dram1Write},
-                      {"UnitWeights", Unit::Weights},
-                      {"UnitArray", Unit::Array},
-                      {"UnitVector", Unit::Vector},
-                      {"UnitDecoder", Unit::Decoder}}) +
-         enumeration("array_state_e", 3,
+  return enumeration("array_state_e", 3,
                      {{"ArrayWaitsForDram0Read", ArrayState::WaitsForDram0Read},
                       {"ArrayWaitsForDram1Read", ArrayState::WaitsForDram1Read},
                       {"ArrayWaitsForWeights", ArrayState::WaitsForWeights},
@@ -201,11 +243,13 @@ std::string trace_codes() {
 }  // namespace
 
 std::string config_package(const Architecture& arch, const RtlOptions& options) {
+  const Target target(arch);
   return "// The core's parameters and encodings. Written by `systola rtl`.\n"
          "package systola_config_pkg;\n"
          "  /* verilator lint_off UNUSEDPARAM */\n\n" +
-         sizes(arch) + choices(options) + identity(arch) + fields(InstructionLayout(arch)) + opcodes() + flags() +
-         simd_operations() + configure_registers() + extended_arithmetic() + trace_codes() +
+         capabilities(target) + sizes(target) + depths(target.pipelines) + units() + choices(options) + identity(arch) +
+         fields(InstructionLayout(arch)) + opcodes() + flags() + simd_operations() + configure_registers() +
+         drain_arithmetic() + trace_codes() +
          "  /* verilator lint_on UNUSEDPARAM */\n"
          "endpackage\n";
 }

@@ -6,6 +6,7 @@
 
 #include "arch/architecture_file.h"
 #include "arch/isa/encoding.h"
+#include "arch/target.h"
 #include "rtl/generator/config_package.h"
 #include "rtl/generator/top_module.h"
 #include "support/error.h"
@@ -109,16 +110,17 @@ std::string rtl_summary(const Architecture& arch, const RtlOptions& options) {
   validate(arch, options);
   const int size = arch.array_size;
   const int bits = arch.format().bits;
+  const Target target(arch);
   const InstructionLayout layout(arch);
   const std::string samples =
       options.sample_block_size > 0 ? "blocks of " + counted(options.sample_block_size, "word") : "none";
   return print_table(
-      {{"Core", arch.is_extended() ? "extended" : "stock"},
+      {{"Core", target.family_name()},
        {"Array", fmt::format("{0} x {0} of {1}", size, arch.format().name)},
        {"Local memory", describe_banks(arch.local_depth, arch.local_bank_depth(), size * bits) +
                             (options.use_ultra_ram ? " of UltraRAM" : "")},
-       {"Accumulators", describe_banks(arch.accumulator_depth, arch.accumulator_bank_depth(),
-                                       size * (arch.is_extended() ? arch.accumulator_bits : bits))},
+       {"Accumulators",
+        describe_banks(arch.accumulator_depth, arch.accumulator_bank_depth(), size * target.types.accumulator.bits)},
        {"DRAM0", describe_dram(arch.dram0_depth, arch)},
        {"DRAM1", describe_dram(arch.dram1_depth, arch)},
        {"SIMD registers", std::to_string(arch.simd_registers_depth)},

@@ -5,6 +5,7 @@
 
 #include "arch/isa/encoding.h"
 #include "arch/isa/identity.h"
+#include "arch/target.h"
 #include "runtime/driver/driver_program.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -60,46 +61,6 @@ Bytes space_out(const Program& program, const Architecture& arch) {
   const size_t unit = stream_unit_bytes(InstructionLayout(arch).size_bytes());
   stream.resize(round_up(kGreetingBytes, unit));
   return stream;
-}
-
-struct IdentityField {
-  const char* name;
-  int first_byte;
-  int bytes;
-};
-
-constexpr std::array<IdentityField, 10> kIdentityFields = {{
-    {"the bits of data_type", 1, 1},
-    {"array_size", 2, 1},
-    {"accumulator_bits (0 if stock)", 3, 1},
-    {"local_depth", 4, 3},
-    {"accumulator_depth", 7, 3},
-    {"the address bits of dram0_depth", 10, 1},
-    {"the address bits of dram1_depth", 11, 1},
-    {"simd_registers_depth", 12, 1},
-    {"stride0_depth", 13, 1},
-    {"stride1_depth", 14, 1},
-}};
-
-using Identity = std::array<uint8_t, kIdentityBytes>;
-
-std::string describe_difference(const Identity& found, const Identity& wanted) {
-  const bool is_legible = found.back() == 0 && std::ranges::any_of(number_formats(), [&](const auto& type) {
-                            return type.bits == found[1];
-                          });
-  if (!is_legible) return "the fields of its instructions have other widths, so its memories have other depths";
-  std::vector<std::string> differences;
-  for (const IdentityField& field : kIdentityFields) {
-    const auto value = [&](const Identity& identity) {
-      int number = 0;
-      for (int i = field.bytes - 1; i >= 0; --i) number = number << 8 | identity.at(field.first_byte + i);
-      return number;
-    };
-    if (value(found) == value(wanted)) continue;
-    differences.push_back(
-        fmt::format("{}: {} in the bitstream, {} in the model", field.name, value(found), value(wanted)));
-  }
-  return join(differences, "; ");
 }
 
 [[noreturn]] void refuse_architecture(std::string_view difference) {
@@ -185,17 +146,19 @@ void Handshake::greet() {
 }
 
 void Handshake::check_identity() {
-  Identity found{kIdentityMark};
+  const Bytes wanted = identity_of(arch_);
+  Bytes found(wanted.size());
+  found.front() = kIdentityMark;
   for (uint32_t i = 1; i < found.size(); ++i) {
     const Bytes answer = ask({identify(i)});
     found.at(i) = answer.empty() ? kUnwritten : answer.front();
     if (answer.empty()) break;
   }
-  if (found != identity_of(arch_)) refuse_architecture(describe_difference(found, identity_of(arch_)));
+  if (found != wanted) refuse_architecture(describe_identity_difference(found, arch_));
 }
 
 void Handshake::check_tensil_core() {
-  if (arch_.is_extended()) {
+  if (!Target(arch_).runs_on_tensil()) {
     refuse_architecture("it holds Tensil's core, which would skip this model's extended instructions");
   }
   if (answer_bytes_ != static_cast<size_t>(arch_.vector_bytes())) {

@@ -3,6 +3,7 @@
 #include "arch/access.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
+#include "arch/isa/units.h"
 #include "runtime/driver/driver_program.h"
 #include "runtime/zynq/window.h"
 #include "support/error.h"
@@ -20,7 +21,7 @@ Seconds longest_duration(const Program& program, const Architecture& arch) {
   const int64_t cycles_per_dram_vector = 16 + arch.vector_bytes() / 4;
   int64_t cycles = 0;
   for (const Instruction& instruction : program) {
-    const bool uses_dram = unit_of(instruction) <= Unit::Dram1Write;
+    const bool uses_dram = spec_of(unit_of(instruction)).uses_dram();
     cycles += uses_dram ? 200 + instruction.count * cycles_per_dram_vector : 2 * (instruction.count + arch.array_size);
   }
   return Seconds{static_cast<double>(cycles) / kLowClockHz};

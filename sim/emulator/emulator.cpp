@@ -1,5 +1,6 @@
 #include "sim/emulator.h"
 
+#include "arch/artifacts/programs.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
 #include "runtime/driver/driver_program.h"
@@ -8,10 +9,18 @@
 
 namespace systola {
 
+struct Emulator::Model {
+  Program program;
+  std::vector<ProgramPart> parts;  ///< their bytes are not kept
+  LayerMap layers;
+  int vector_bytes;
+};
+
 void Emulator::load(const Artifacts& artifacts) {
   const Architecture& arch = artifacts.arch;
-  model_ = std::make_shared<Model>(Model{checked_program(artifacts), artifacts.inputs, artifacts.outputs,
-                                         LayerMap(artifacts.metadata), arch.vector_bytes()});
+  model_ = std::make_shared<Model>(
+      Model{checked_program(artifacts), program_parts(artifacts), LayerMap(artifacts.metadata), arch.vector_bytes()});
+  selected_ = 0;
   Machine& machine = machine_.emplace(arch);
   write_constants(machine.dram(Memory::Dram1), 0, artifacts);
   for (const Instruction& instruction : decode_program(constants_preload(artifacts), arch))
@@ -22,19 +31,25 @@ void Emulator::load(const Artifacts& artifacts) {
 void Emulator::start(const std::vector<Bytes>& inputs) {
   if (!machine_) bug("the emulator was started before a model was loaded");
   Machine& machine = *machine_;
-  write_entries(machine.dram(Memory::Dram0), 0, model_->inputs, model_->vector_bytes, inputs);
-  int64_t index = 0;
-  for (const Instruction& instruction : model_->program) {
+  const ProgramPart& part = model_->parts[selected_];
+  write_entries(machine.dram(Memory::Dram0), 0, part.inputs, model_->vector_bytes, inputs);
+  for (int64_t index = part.first_instruction; index < part.first_instruction + part.instructions; ++index) {
+    const Instruction& instruction = model_->program[index];
     const int64_t saturated = machine.execute(instruction);
     if (saturated != 0) saturated_[model_->layers.layer_of(index) + 1] += saturated;
     if (observer_) observer_(index, instruction, machine);
-    ++index;
   }
 }
 
 std::vector<Bytes> Emulator::finish() {
   const SparseMemory& dram = machine().dram(Memory::Dram0);
-  return read_entries(dram, 0, model_->outputs, model_->vector_bytes);
+  return read_entries(dram, 0, model_->parts[selected_].outputs, model_->vector_bytes);
+}
+
+bool Emulator::select(size_t program) {
+  SYSTOLA_CHECK(model_ && program < model_->parts.size(), "the emulator has no program {}", program);
+  selected_ = program;
+  return true;
 }
 
 const Machine& Emulator::machine() const {

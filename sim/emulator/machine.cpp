@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "arch/access.h"
 #include "arch/extended.h"
+#include "arch/target.h"
 #include "sim/emulator/multiply.h"
 #include "sim/emulator/simd_operation.h"
 #include "support/error.h"
@@ -20,11 +22,16 @@ bool is_clamped(Scalar result, const DrainParameters& parameters, int bits) {
 
 Machine::Machine(const Architecture& arch)
     : arch_(arch),
-      format_(arch.format()),
+      format_(Target(arch).types.activation),
       lanes_(arch.array_size),
       pitch_(round_up(lanes_, kHostLanes)),
       dram0_(format_),
       dram1_(dram0_) {
+  const Target target(arch);
+  weight_format_ = target.types.weight;
+  parameter_bits_ = target.types.parameter.bits;
+  sum_bits_ = target.types.accumulator.bits;
+  has_wide_sums_ = target.has(Capability::WideSums);
   const auto junk = [&](int64_t vectors) {
     std::vector<Scalar> values(vectors * pitch_);
     for (size_t start = 0; start < values.size(); start += pitch_) {
@@ -36,7 +43,7 @@ Machine::Machine(const Architecture& arch)
   local_ = junk(arch.local_depth);
   local_.resize(local_.size() + pitch_);
   for (const Scalar value : junk(arch.accumulator_depth)) {
-    accumulators_.push_back(arch.is_extended() ? widen(value, format_) : value);
+    accumulators_.push_back(has_wide_sums_ ? widen(value, format_) : value);
   }
   for (const Scalar value : junk(arch.array_size + 1)) weights_.push_back(format_.to_real(value));
   registers_ = junk(arch.simd_registers_depth + 2);
@@ -67,11 +74,10 @@ std::vector<int64_t> Machine::read(Memory memory, int64_t address, int64_t count
     const auto values = format_.load(dram(memory).read(address * arch_.vector_bytes(), count * arch_.vector_bytes()));
     return {values.begin(), values.end()};
   }
-  const int accumulator_bits = arch_.is_extended() ? arch_.accumulator_bits : format_.bits;
   std::vector<int64_t> values(count * lanes_);
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t at = (address + i / lanes_) * pitch_ + i % lanes_;
-    values[i] = memory == Memory::Local ? local_[at] : sign_extend(accumulators_[at], accumulator_bits);
+    values[i] = memory == Memory::Local ? local_[at] : sign_extend(accumulators_[at], sum_bits_);
   }
   return values;
 }
@@ -88,7 +94,7 @@ void Machine::multiply(const Instruction& instruction) {
                                  .weights = weights_.data(),
                                  .lanes = lanes_,
                                  .pitch = pitch_},
-                                format_, arch_.is_extended());
+                                format_, has_wide_sums_);
 }
 
 void Machine::push_weights(const Instruction& instruction) {
@@ -98,7 +104,7 @@ void Machine::push_weights(const Instruction& instruction) {
     std::fill_n(weights_.begin(), rows * pitch_, 0);
     return;
   }
-  const double last_place = format_.to_real(1);
+  const double last_place = weight_format_.to_real(1);
   for (int64_t row = 0; row < rows; ++row) {
     const std::span source(local(instruction.first, row), lanes_);
     double* target = &weights_[row * pitch_];
@@ -112,9 +118,9 @@ void Machine::push_weights(const Instruction& instruction) {
 
 void Machine::move(const Instruction& instruction) {
   const Flow flow = instruction.flow();
-  if (flow <= Flow::LocalToDram1) {
-    move_dram(instruction, flow <= Flow::LocalToDram0 ? Memory::Dram0 : Memory::Dram1,
-              flow == Flow::Dram0ToLocal || flow == Flow::Dram1ToLocal);
+  for (const Access& access : Accesses(instruction)) {
+    if (access.memory != Memory::Dram0 && access.memory != Memory::Dram1) continue;
+    move_dram(instruction, access.memory, access.reads);
     return;
   }
   for (int64_t i = 0; i < instruction.count; ++i) {
@@ -164,8 +170,8 @@ void Machine::load(const Instruction& instruction) {
     const Scalar* source = local(instruction.first, i);
     int64_t* target = accumulator(instruction.second, i);
     for (size_t lane = 0; lane < lanes_; ++lane) {
-      const int64_t product = int64_t{source[lane]} * join_long(low[lane], high[lane], format_.bits);
-      target[lane] = product + (adds ? sign_extend(target[lane], arch_.accumulator_bits) : 0);
+      const int64_t product = int64_t{source[lane]} * join_long(low[lane], high[lane], parameter_bits_);
+      target[lane] = product + (adds ? sign_extend(target[lane], sum_bits_) : 0);
     }
   }
 }
@@ -176,13 +182,13 @@ void Machine::drain_accumulators(const Instruction& instruction) {
   for (size_t lane = 0; lane < lanes_; ++lane) {
     const auto row = [&](int number) { return parameter_row(ParameterSet::Drain, number)[lane]; };
     const auto table_row = [&](int number) { return parameter_row(ParameterSet::Table, number)[lane]; };
-    const DrainParameters parameters{row(0), row(1), join_long(row(2), row(3), bits), row(4), row(5), row(6)};
+    const DrainParameters parameters = drain_parameters(row, parameter_bits_);
     const auto slope_at = [&](Scalar value) {
       if (activation == DrainActivation::Table) return table_row(2 * table_entry(value, bits) + 1);
       return activation == DrainActivation::Slope && value < 0 ? parameters.slope : 1;
     };
     for (int64_t i = 0; i < instruction.count; ++i) {
-      const int64_t sum = sign_extend(accumulator(instruction.second, i)[lane], arch_.accumulator_bits);
+      const int64_t sum = sign_extend(accumulator(instruction.second, i)[lane], sum_bits_);
       const Scalar result = drain(sum, parameters, activation, table_row, bits);
       const int64_t rescaled = drain_rescale(sum, parameters, bits);
       const auto held = static_cast<Scalar>(saturate(rescaled, bits));
@@ -200,21 +206,21 @@ void Machine::load_parameters(const Instruction& instruction) {
 }
 
 void Machine::read_accumulator(const int64_t* source, Scalar* target) {
-  if (!arch_.is_extended()) {
+  if (!has_wide_sums_) {
     std::transform(source, source + lanes_, target, [](int64_t value) { return static_cast<Scalar>(value); });
     return;
   }
   for (size_t lane = 0; lane < lanes_; ++lane) {
-    const int64_t sum = sign_extend(source[lane], arch_.accumulator_bits);
+    const int64_t sum = sign_extend(source[lane], sum_bits_);
     target[lane] = narrow(sum, format_);
     saturated_ += static_cast<int>(target[lane] != shift_right_to_even(sum, format_.fraction_bits));
   }
 }
 
 void Machine::write_accumulator(const Scalar* source, int64_t* target, bool adds) {
-  if (arch_.is_extended()) {
+  if (has_wide_sums_) {
     for (size_t lane = 0; lane < lanes_; ++lane) {
-      target[lane] = widen(source[lane], format_) + (adds ? sign_extend(target[lane], arch_.accumulator_bits) : 0);
+      target[lane] = widen(source[lane], format_) + (adds ? sign_extend(target[lane], sum_bits_) : 0);
     }
     return;
   }

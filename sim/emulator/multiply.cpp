@@ -159,13 +159,13 @@ void multiply_floats(const Multiplication operands) {
   }
 }
 
-int64_t multiply(const Multiplication& operands, const NumberFormat& format, bool extended) {
+int64_t multiply(const Multiplication& operands, const NumberFormat& format, bool has_wide_sums) {
   if (format.is_float()) {
     multiply_floats(operands);
     return 0;
   }
   const auto one = static_cast<double>(1 << format.fraction_bits);
-  if (extended) return multiply_fixed<false>(operands, {one, one * one, 0});
+  if (has_wide_sums) return multiply_fixed<false>(operands, {one, one * one, 0});
   return multiply_fixed<true>(operands, {1, one, format.largest() * one});
 }
 
@@ -178,8 +178,8 @@ namespace systola {
 
 HWY_EXPORT(multiply);
 
-int64_t multiply_vectors(const Multiplication& operands, const NumberFormat& format, bool extended) {
-  return HWY_DYNAMIC_DISPATCH(multiply)(operands, format, extended);
+int64_t multiply_vectors(const Multiplication& operands, const NumberFormat& format, bool has_wide_sums) {
+  return HWY_DYNAMIC_DISPATCH(multiply)(operands, format, has_wide_sums);
 }
 
 }  // namespace systola

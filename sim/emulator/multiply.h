@@ -24,6 +24,6 @@ struct Multiplication {
 };
 
 /// Runs a MatMul on the host's widest vector instructions, and returns how many results saturated.
-int64_t multiply_vectors(const Multiplication& operands, const NumberFormat& format, bool extended);
+int64_t multiply_vectors(const Multiplication& operands, const NumberFormat& format, bool has_wide_sums);
 
 }  // namespace systola

@@ -29,6 +29,8 @@ class ComparedDevice : public Device {
     return outputs;
   }
 
+  bool select(size_t program) override { return device_.select(program) && reference_.select(program); }
+
   int64_t differing_runs() const { return differing_runs_; }
 
  private:

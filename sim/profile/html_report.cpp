@@ -1,5 +1,6 @@
 #include "sim/profile/html_report.h"
 
+#include "arch/target.h"
 #include "sim/profile/charts.h"
 #include "sim/profile/markup.h"
 #include "sim/profile/tables.h"
@@ -73,7 +74,7 @@ std::string html_report(const Profile& profile, const Artifacts& artifacts, doub
 <title>{model}</title>
 <style>{style}</style>
 <h1>{model}</h1>
-<p id="summary">{size}&times;{size} {type}{extended}: {summary}</p>{caveat}
+<p id="summary">{size}&times;{size} {type}, {family}: {summary}</p>{caveat}
 <h2>Timeline</h2>
 {legend}{timeline}
 <div class="pair"><div><h2>Roofline</h2>{roofline}</div><div><h2>Live memory</h2>{memory}</div></div>
@@ -83,7 +84,7 @@ std::string html_report(const Profile& profile, const Artifacts& artifacts, doub
 )",
       fmt::arg("model", escape_markup(profile.summary.model)), fmt::arg("style", kStyle),
       fmt::arg("size", arch.array_size), fmt::arg("type", arch.format().name),
-      fmt::arg("extended", arch.is_extended() ? ", extended" : ""),
+      fmt::arg("family", Target(arch).family_name()),
       fmt::arg("summary", print_run_summary(profile.summary, clock_mhz)), fmt::arg("caveat", caveat),
       fmt::arg("legend", legend(profile)), fmt::arg("timeline", timeline_chart(profile)),
       fmt::arg("roofline", roofline_chart(profile)), fmt::arg("memory", memory_chart(profile, artifacts)),

@@ -1,5 +1,6 @@
 #include "sim/profile/timeline.h"
 
+#include "arch/isa/units.h"
 #include "runtime/driver/driver_program.h"
 
 namespace systola {
@@ -48,11 +49,7 @@ Timeline estimated_timeline(const Program& program, std::vector<Timing> timings,
   return timeline;
 }
 
-const char* unit_name(Unit unit) {
-  constexpr std::array kNames = {"DRAM0 read", "DRAM0 write", "DRAM1 read", "DRAM1 write",
-                                 "weights",    "array",       "vector",     "decoder"};
-  return kNames.at(static_cast<size_t>(unit));
-}
+const char* unit_name(Unit unit) { return spec_of(unit).name; }
 
 const char* state_name(ArrayState state) {
   if (state == ArrayState::Busy) return "busy";

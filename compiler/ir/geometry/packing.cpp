@@ -46,16 +46,16 @@ double estimate_cycles(const Shape& input, const Shape& output, const std::vecto
 
 }  // namespace
 
-std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Architecture& arch,
+std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Target& target,
                                                        Packer packer, int64_t vectors) {
   const auto* conv = std::get_if<op::Conv>(&node.operation);
   if (conv == nullptr || conv->transposed || conv->groups != 1 || conv->strides.size() > 3) return std::nullopt;
   const Shape& input = graph.shape(node.inputs[0]);
   const Shape& output = graph.shape(node.result);
-  if (input[1] >= arch.array_size || vectors > arch.dram0_depth) return std::nullopt;
+  if (input[1] >= target.array_size || vectors > target.dram0_depth) return std::nullopt;
   // Growing must not push a model out of a DRAM that is only just large enough.
   const int64_t most_vectors =
-      std::min(2 * vectors, std::max(arch.dram0_depth / 4, packer == Packer::Host ? vectors : 0));
+      std::min(2 * vectors, std::max(target.dram0_depth / 4, packer == Packer::Host ? vectors : 0));
 
   std::vector<std::vector<AxisPacking>> choices;
   std::vector<AxisPacking> packing;
@@ -66,14 +66,14 @@ std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const
     combinations *= std::ssize(choices.back());
   }
   std::optional<std::vector<AxisPacking>> best;
-  double best_cycles = 0.85 * estimate_cycles(input, output, packing, arch.array_size, packer);
+  double best_cycles = 0.85 * estimate_cycles(input, output, packing, target.array_size, packer);
   for (int64_t combination = 1; combination < combinations; ++combination) {
     int64_t rest = combination;
     for (size_t i = 0; i < choices.size(); rest /= std::ssize(choices[i++])) {
       packing[i] = choices[i][rest % std::ssize(choices[i])];
     }
-    if (layout_along(packed_shape(input, packing), 1).vectors(arch.array_size) > most_vectors) continue;
-    const double cycles = estimate_cycles(input, output, packing, arch.array_size, packer);
+    if (layout_along(packed_shape(input, packing), 1).vectors(target.array_size) > most_vectors) continue;
+    const double cycles = estimate_cycles(input, output, packing, target.array_size, packer);
     if (cycles >= best_cycles) continue;
     best = packing;
     best_cycles = cycles;

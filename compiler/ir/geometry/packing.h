@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/ir/geometry/conv_geometry.h"
 
 namespace systola {
@@ -22,7 +22,7 @@ enum class Packer : uint8_t { Host, Array };
 
 /// For a Conv node with fewer input channels than lanes, the packing of each axis that takes the fewest cycles and at
 /// most doubles an input of `vectors`. Nothing for any other node, or if no packing gains much.
-std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Architecture& arch,
+std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Target& target,
                                                        Packer packer, int64_t vectors);
 
 /// The shape of the packed input, whose channel (c * fold_0 + tap_0) * fold_1 + tap_1 ... comes from channel c.

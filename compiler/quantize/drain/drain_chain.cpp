@@ -126,16 +126,13 @@ action::DrainSettings DrainChain::settings(const LaneValues& sum_scale, const La
   }
   // Idle lanes keep parameters of zero, and so hold zero.
   for (size_t j = 0; j < channels_; ++j) {
-    const DrainParameters gain = with_gain(static_cast<double>(gain_[j]) * sum_scale[j] / inner_scale[j], format);
+    DrainParameters parameters = with_gain(static_cast<double>(gain_[j]) * sum_scale[j] / inner_scale[j], format);
     const double offset = std::ldexp(offset_[j] / inner_scale[j] / grid.step() + 0.5, kDrainGuardBits);
-    const auto [offset_low, offset_high] = split_long(static_cast<int32_t>(std::llround(offset)), format.bits);
-    const std::array<Scalar, kDrainParameterRows> rows = {gain.shift,
-                                                          gain.multiplier,
-                                                          offset_low,
-                                                          offset_high,
-                                                          slope_.empty() ? 0 : drain_slope(slope_[j], format),
-                                                          grid.scalar(low_[j] / scale[j]),
-                                                          grid.scalar(high_[j] / scale[j])};
+    parameters.offset = static_cast<int32_t>(std::llround(offset));
+    parameters.slope = slope_.empty() ? 0 : drain_slope(slope_[j], format);
+    parameters.low = grid.scalar(low_[j] / scale[j]);
+    parameters.high = grid.scalar(high_[j] / scale[j]);
+    const auto rows = drain_rows(parameters, format.bits);
     for (size_t row = 0; row < rows.size(); ++row) {
       settings.parameters[(j / lanes * kDrainParameterRows + row) * lanes + j % lanes] = rows.at(row);
     }

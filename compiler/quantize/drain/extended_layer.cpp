@@ -24,8 +24,8 @@ class ExtendedLayerBuilder {
   explicit ExtendedLayerBuilder(const LayerContext& context)
       : context_(context),
         layer_(context.layer),
-        grid_(context.arch.format()),
-        lanes_(context.arch.array_size),
+        grid_(context.target.types.activation),
+        lanes_(context.target.array_size),
         width_(context.width()),
         reach_(reach_of(layer_.outline)),
         actions_(result_.layer, grid_) {}
@@ -58,7 +58,7 @@ class ExtendedLayerBuilder {
     const double largest_multiplier = std::ldexp(1.0, format.bits + kLongExtraBits - 2 - format.fraction_bits);
     // Half of the accumulator, since rounding can double a small weight.
     const double largest_total =
-        std::ldexp(1.0, context_.arch.accumulator_bits - 1 - format.bits - format.fraction_bits);
+        std::ldexp(1.0, context_.target.types.accumulator.bits - 1 - format.bits - format.fraction_bits);
     LaneValues scale = times(columns.largest, 1 / grid_.largest());
     for (const step::Combine* operand : operands) {
       const LaneValues unit = magnitudes(context_.operand_scale(*operand));
@@ -103,7 +103,7 @@ class ExtendedLayerBuilder {
     });
     load(first, scale);
     actions_.combine(SimdOp::Multiply, second.sources, layer_.outline, 0, 1);
-    if (result_.layer.planes >= context_.arch.accumulator_depth) {
+    if (result_.layer.planes >= context_.target.accumulator_depth) {
       refuse("layer \"{}\" multiplies two tensors, which needs an accumulator_depth of at least 3",
              layer_.outline.name);
     }

@@ -34,14 +34,14 @@ void for_each_combine(const TiledNetwork& network, Visit visit) {
 }
 
 /// The part of the type's range that a Combine's operand may fill.
-double operand_share(const step::Combine& combine, const LayerOutline& outline, const Architecture& arch) {
-  const double largest = arch.format().largest();
+double operand_share(const step::Combine& combine, const LayerOutline& outline, const Target& target) {
+  const double largest = target.types.activation.largest();
   if (combine.combiner == step::Combiner::Multiply) {
     const double balanced = std::sqrt(largest);
     return (is_broadcast(combine.sources, outline) ? std::min(kGateRange, balanced) : balanced) / largest;
   }
   // A stock layer may have to add up the operand before it can scale it.
-  const bool sums_first = combine.combiner == step::Combiner::Add && !arch.is_extended();
+  const bool sums_first = combine.combiner == step::Combiner::Add && !target.has(Capability::WideSums);
   return sums_first ? 1.0 / std::max(1, most_reach(combine.sources, reach_of(outline))) : 1;
 }
 
@@ -53,12 +53,12 @@ float plain_scale(const BufferObservation& seen, double largest) {
 
 /// The smallest scale at which each buffer, and what its readers make of it, fits.
 std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Observations& seen, const Ranges& ranges,
-                                      const Architecture& arch) {
-  const double largest = Grid(arch.format()).largest();
+                                      const Target& target) {
+  const double largest = Grid(target.types.activation).largest();
   std::vector<double> shares(network.buffers.size(), 1);
   for_each_combine(network, [&](size_t layer, size_t, const step::Combine& combine) {
     const LayerOutline& outline = network.layers[layer].outline;
-    const double share = operand_share(combine, outline, arch);
+    const double share = operand_share(combine, outline, target);
     for (const Source& source : combine.sources) {
       if (source.tap < 0) continue;
       double& least = shares[outline.taps[source.tap].source];
@@ -219,10 +219,10 @@ double ScalePlan::noise(const LaneValues& scales) const {
 }
 
 std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observations& seen, Ranges& ranges,
-                                          const Architecture& arch, std::vector<std::string>& warnings) {
-  const Grid grid(arch.format());
-  std::vector<ScalePlan> plans = tightest_plans(network, seen, ranges, arch);
-  if (arch.is_extended()) return plans;
+                                          const Target& target, std::vector<std::string>& warnings) {
+  const Grid grid(target.types.activation);
+  std::vector<ScalePlan> plans = tightest_plans(network, seen, ranges, target);
+  if (target.has(Capability::Drain)) return plans;
   if (!ranges.are_measured) {
     plan_without_samples(network, seen, grid, plans);
     return plans;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/quantize/ranges/ranges.h"
 
 namespace systola {
@@ -26,6 +26,6 @@ struct ScalePlan {
 /// One plan for each buffer. On stock hardware a port keeps a scale of 1 where it can, and earns a warning where it
 /// cannot; an input that is too loud for its weights gets a layer that shrinks it, which `ranges` then covers too.
 std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observations& seen, Ranges& ranges,
-                                          const Architecture& arch, std::vector<std::string>& warnings);
+                                          const Target& target, std::vector<std::string>& warnings);
 
 }  // namespace systola

@@ -82,8 +82,11 @@ std::vector<Tensor> changed(const std::vector<Tensor>& sample, Change change) {
 
 class Observer {
  public:
-  Observer(const TiledNetwork& network, const Architecture& arch)
-      : network_(network), lanes_(network.lanes), grid_(arch.format()), is_stock_(!arch.is_extended()) {
+  Observer(const TiledNetwork& network, const Target& target)
+      : network_(network),
+        lanes_(network.lanes),
+        grid_(target.types.activation),
+        is_stock_(!target.has(Capability::WideSums)) {
     for (const TiledBuffer& buffer : network.buffers) {
       sums_.emplace_back(buffer, lanes_);
       loud_peaks_.emplace_back(buffer.blocks * lanes_);
@@ -177,8 +180,8 @@ class Observer {
 
 }  // namespace
 
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const Architecture& arch) {
-  Observer observer(network, arch);
+Observations observe(const TiledNetwork& network, const PortSamples& samples, const Target& target) {
+  Observer observer(network, target);
   if (samples.empty()) observer.add_constants();
   for (const std::vector<Tensor>& sample : samples) observer.add_sample(sample);
   return observer.result(std::ssize(samples));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/quantize/grid.h"
 #include "compiler/quantize/lanes.h"
 #include "graph/tensor.h"
@@ -41,6 +42,6 @@ struct Observations {
 };
 
 /// Without samples only the constants are seen. Refuses samples that lead to an infinity or a NaN.
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const Architecture& arch);
+Observations observe(const TiledNetwork& network, const PortSamples& samples, const Target& target);
 
 }  // namespace systola

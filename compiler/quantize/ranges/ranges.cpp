@@ -91,11 +91,11 @@ LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObser
 
 class RangeEstimator {
  public:
-  RangeEstimator(const TiledNetwork& network, const Observations& seen, const Architecture& arch)
+  RangeEstimator(const TiledNetwork& network, const Observations& seen, const Target& target)
       : network_(network),
         seen_(seen),
-        largest_(static_cast<float>(Grid(arch.format()).largest())),
-        caution_(arch.is_extended() ? 1 + 2 / static_cast<float>(seen.samples + 1) : 1) {
+        largest_(static_cast<float>(Grid(target.types.activation).largest())),
+        caution_(target.has(Capability::WideSums) ? 1 + 2 / static_cast<float>(seen.samples + 1) : 1) {
     ranges_.are_measured = seen.samples > 0;
     ranges_.buffers.resize(network.buffers.size());
     if (!ranges_.are_measured) return;
@@ -269,8 +269,8 @@ class RangeEstimator {
 
 }  // namespace
 
-Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Architecture& arch) {
-  return RangeEstimator(network, seen, arch).run();
+Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Target& target) {
+  return RangeEstimator(network, seen, target).run();
 }
 
 }  // namespace systola

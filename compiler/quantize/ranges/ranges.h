@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/quantize/ranges/observations.h"
 
 namespace systola {
@@ -20,6 +21,6 @@ struct Ranges {
 };
 
 /// A range is symmetric about zero, so a channel that was negative in every sample still has room after a Relu.
-Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Architecture& arch);
+Ranges estimate_ranges(const TiledNetwork& network, const Observations& seen, const Target& target);
 
 }  // namespace systola

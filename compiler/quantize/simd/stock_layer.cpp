@@ -22,7 +22,7 @@ class StockLayerBuilder {
   explicit StockLayerBuilder(const LayerContext& context)
       : context_(context),
         steps_(context.layer.steps),
-        grid_(context.arch.format()),
+        grid_(context.target.types.activation),
         width_(context.width()),
         actions_(result_.layer, grid_) {}
 
@@ -34,9 +34,9 @@ class StockLayerBuilder {
       scale_ = std::move(sums.scale);
     }
     for (; index_ < steps_.size(); ++index_) std::visit([this](const auto& step) { append(step); }, steps_[index_]);
-    if (result_.layer.planes >= context_.arch.accumulator_depth) {
+    if (result_.layer.planes >= context_.target.accumulator_depth) {
       refuse("layer \"{}\" ({}) needs an accumulator_depth of at least {}, not {}", context_.layer.outline.name,
-             context_.layer.outline.operators, result_.layer.planes + 1, context_.arch.accumulator_depth);
+             context_.layer.outline.operators, result_.layer.planes + 1, context_.target.accumulator_depth);
     }
     return std::move(result_);
   }
@@ -100,7 +100,7 @@ class StockLayerBuilder {
   }
 
   bool shrinking_pays(const ScalePlan& plan, const LaneValues& scale) const {
-    const double gain = context_.tune == Tune::Tensil ? kShrinkGainOnTensil : kShrinkGain;
+    const double gain = context_.target.has(Capability::OverlappedUnits) ? kShrinkGain : kShrinkGainOnTensil;
     const auto fits = [&](size_t j) { return scale[j] >= plan.least[j] * (1 - Grid::kSlack); };
     return !all_lanes(context_.channels, fits) ||
            plan.noise(scale) - plan.noise(larger(scale, plan.scale)) > gain * gain;
@@ -145,7 +145,7 @@ class StockLayerBuilder {
     }
     const PiecewiseLinear fit = fit_piecewise_linear(curve.function, grid_);
     shrink_to(larger(room(), everywhere(static_cast<float>(working_range(fit) / grid_.largest()))));
-    const bool has_third_plane = context_.arch.accumulator_depth > 3;
+    const bool has_third_plane = context_.target.accumulator_depth > 3;
     scale_ = append_piecewise_linear(actions_, fit, scale_, {plane_, scratch()}, has_third_plane, grid_);
     plane_ = scratch();
   }
@@ -177,7 +177,7 @@ class StockLayerBuilder {
 
   void append_add(const step::Combine& combine) {
     shrink_to(room());
-    const auto lanes = static_cast<size_t>(context_.arch.array_size);
+    const auto lanes = static_cast<size_t>(context_.target.array_size);
     const LaneValues factors = over(context_.operand_scale(combine), scale_);
     const auto is_direct = [&](size_t j) {
       return combine.sources[j / lanes].tap < 0 || grid_.nearest(factors[j]) == 1;
@@ -212,7 +212,7 @@ class StockLayerBuilder {
     }
     --index_;
     rescale(everywhere(1), common);
-    const int planes = std::clamp(context_.arch.accumulator_depth / kLeastPlaneDepth, 2, kMostPlanes);
+    const int planes = std::clamp(context_.target.accumulator_depth / kLeastPlaneDepth, 2, kMostPlanes);
     std::vector<int> filled;
     for (const step::Combine* operand : operands) {
       const int plane = filled.empty() ? scratch() : static_cast<int>(filled.size()) + 1;

@@ -10,8 +10,8 @@ class SumQuantizer {
  public:
   explicit SumQuantizer(const LayerContext& context)
       : context_(context),
-        grid_(context.arch.format()),
-        columns_(summarize_columns(context.layer, context.arch.array_size, context.scales)) {
+        grid_(context.target.types.activation),
+        columns_(summarize_columns(context.layer, context.target.array_size, context.scales)) {
     // A residual then needs no pass to make room for it.
     LaneValues range = context.stages[0];
     const std::vector<Step>& steps = context.layer.steps;
@@ -68,7 +68,7 @@ class SumQuantizer {
 
   StockSums rounded(const LaneValues& scale) const {
     RoundedWeights weights =
-        round_weights(context_.layer, context_.arch.array_size, context_.scales, scale, context_.ranges.means, grid_);
+        round_weights(context_.layer, context_.target.array_size, context_.scales, scale, context_.ranges.means, grid_);
     const LaneValues& bias = context_.layer.contraction.bias;
     for (size_t j = 0; j < bias.size(); ++j) {
       weights.contraction.bias[j] = grid_.scalar(static_cast<double>(bias[j]) / scale[j] + weights.drift[j]);

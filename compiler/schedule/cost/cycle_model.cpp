@@ -3,19 +3,10 @@
 #include <algorithm>
 
 #include "arch/isa/encoding.h"
+#include "arch/isa/units.h"
 
 namespace systola {
 namespace {
-
-/// From the decoder to the head of an empty queue.
-constexpr int64_t kDecodeCycles = 8;
-/// What a transfer takes beyond its beats and DRAM's latency.
-constexpr int64_t kReadCycles = 10;
-constexpr int64_t kWriteCycles = 15;
-/// From the loader's last row to the first MatMul that uses the tile.
-constexpr int64_t kWeightsCycles = 4;
-
-bool is_mover(Unit unit) { return unit <= Unit::Dram1Write; }
 
 /// The unit with the first claim on a port of local memory.
 Unit owner_of(int port) { return port % 2 == 0 ? Unit::Array : Unit::Vector; }
@@ -26,16 +17,12 @@ bool is_multiply(const Instruction& instruction) {
 
 }  // namespace
 
-CycleModel::CycleModel(const Architecture& arch, const Bus& bus)
-    : arch_(arch),
-      bus_(bus),
-      instruction_bytes_(InstructionLayout(arch).size_bytes()),
-      local_bank_bits_(ceil_log2(arch.local_bank_depth())),
-      scoreboard_(arch) {
-  for (int index = 0; index < kUnitCount; ++index) {
-    const auto unit = static_cast<Unit>(index);
-    units_[index].leaves.resize(unit == Unit::Array || unit == Unit::Vector ? 64 : 32);
-  }
+CycleModel::CycleModel(const Target& target)
+    : target_(target),
+      instruction_bytes_(InstructionLayout(target).size_bytes()),
+      local_bank_bits_(ceil_log2(target.local_bank_depth())),
+      scoreboard_(target) {
+  for (const UnitSpec& spec : unit_table()) units_[static_cast<size_t>(spec.unit)].leaves.resize(spec.queue_depth);
 }
 
 CycleModel::Decoded CycleModel::decode(const Instruction& instruction) const {
@@ -57,8 +44,8 @@ Readiness CycleModel::earliest_start(const Decoded& next) const {
   if (next.port != kNoPort) wait_for({claimed_until_[next.port], owner_of(next.port)});
   if (unit == Unit::Weights) wait_for({tile_starts_[1], Unit::Array});
   if (unit == Unit::Array && weights_are_new_) {
-    wait_for({free_cycle(Unit::Weights) + kWeightsCycles, Unit::Weights});
-    wait_for({tile_starts_[0] + arch_.array_size + 1, Unit::Weights});
+    wait_for({free_cycle(Unit::Weights) - 1 + spec_of(Unit::Weights).latency_cycles(target_, {}), Unit::Weights});
+    wait_for({tile_starts_[0] + target_.array_size + 1, Unit::Weights});
   }
   return start;
 }
@@ -68,8 +55,9 @@ int64_t CycleModel::vector_unit_gap(const Instruction& instruction) const {
   if (last.opcode != Opcode::Simd) return 0;
   const bool uses_result = instruction.opcode == Opcode::Simd && instruction.has(kSimdRead) && last.has(kSimdWrite) &&
                            instruction.second.address == last.first.address;
-  const int64_t widening = arch_.is_extended() && (uses_result || instruction.opcode != Opcode::Simd) ? 2 : 0;
-  return widening + (is_multiply(last) && (uses_result || !is_multiply(instruction)) ? 2 : 0);
+  const int64_t widening = uses_result || instruction.opcode != Opcode::Simd ? target_.pipelines.alu_delay : 0;
+  return widening +
+         (is_multiply(last) && (uses_result || !is_multiply(instruction)) ? target_.pipelines.multiply_cycles : 0);
 }
 
 /// Others that are using the port lose the cycles that its owner takes.
@@ -82,26 +70,19 @@ void CycleModel::claim_port(Unit owner, int64_t start) {
 }
 
 int64_t CycleModel::arrival_cycle(const UnitState& unit) {
-  const int64_t beat_bytes = bus_.axi_width_bits / 8;
+  const int64_t beat_bytes = target_.memory.beat_bytes;
   const int64_t room = unit.leaves[unit.oldest];
   decoder_bytes_ = std::max(decoder_bytes_, room * beat_bytes) + std::max<int64_t>(instruction_bytes_, beat_bytes);
-  return decoder_bytes_ / beat_bytes + kDecodeCycles;
+  return decoder_bytes_ / beat_bytes + target_.pipelines.decode_cycles;
 }
 
 int64_t CycleModel::busy_cycles(Unit unit, const Instruction& instruction) const {
-  if (instruction.opcode == Opcode::Simd && instruction.has(kSimdAccumulate)) return arch_.is_extended() ? 4 : 2;
-  if (!is_mover(unit)) return instruction.count;
-  const int64_t beat_bytes = bus_.axi_width_bits / 8;
-  const int64_t bytes = arch_.vector_bytes();
+  if (instruction.opcode == Opcode::Simd && instruction.has(kSimdAccumulate)) return 2 + target_.pipelines.alu_delay;
+  if (spec_of(unit).rate == Rate::VectorACycle) return instruction.count;
+  const int64_t beat_bytes = target_.memory.beat_bytes;
+  const int64_t bytes = target_.vector_bytes();
   if (instruction.second.stride_log2 > 0) return instruction.count * ceil_div(bytes, beat_bytes);
   return std::max<int64_t>(instruction.count, ceil_div(instruction.count * bytes, beat_bytes));
-}
-
-int64_t CycleModel::latency(Unit unit, const Instruction& instruction) const {
-  if (unit == Unit::Dram0Write || unit == Unit::Dram1Write) return kWriteCycles + bus_.dram_latency_cycles;
-  if (is_mover(unit)) return kReadCycles + bus_.dram_latency_cycles;
-  if (unit == Unit::Array) return arch_.array_size + ceil_div(arch_.array_size, 4) + 4;
-  return instruction.opcode == Opcode::Drain ? 18 : 5;
 }
 
 Timing CycleModel::issue(const Decoded& next) {
@@ -113,8 +94,12 @@ Timing CycleModel::issue(const Decoded& next) {
   state.free = start.cycle + busy_cycles(unit, instruction);
   state.leaves[state.oldest] = start.cycle;
   if (++state.oldest == state.leaves.size()) state.oldest = 0;
-  const int64_t end = state.free + latency(unit, instruction);
-  scoreboard_.record(unit, next.accesses, end);
+  int64_t end = state.free;
+  for (const Access& access : next.accesses) {
+    const int64_t released = state.free - 1 + spec_of(unit).latency_cycles(target_, access);
+    scoreboard_.record(unit, access, released);
+    end = std::max(end, released);
+  }
   last_end_ = std::max(last_end_, end);
 
   state.port = next.port;
@@ -128,10 +113,10 @@ Timing CycleModel::issue(const Decoded& next) {
   return {start.cycle, end, start.unit};
 }
 
-int64_t CycleModel::total_cycles() const { return last_end_ + kWriteCycles + bus_.dram_latency_cycles; }
+int64_t CycleModel::total_cycles() const { return last_end_ + spec_of(Unit::Dram0Write).latency_cycles(target_, {}); }
 
-Estimate estimate_cycles(const Program& program, const Architecture& arch, const Bus& bus) {
-  CycleModel model(arch, bus);
+Estimate estimate_cycles(const Program& program, const Target& target) {
+  CycleModel model(target);
   Estimate estimate;
   estimate.timings.reserve(program.size());
   for (const Instruction& instruction : program) estimate.timings.push_back(model.issue(model.decode(instruction)));

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "arch/access.h"
-#include "arch/architecture.h"
 #include "arch/isa/timing.h"
+#include "arch/target.h"
 #include "compiler/schedule/cost/scoreboard_model.h"
 
 namespace systola {
 
-/// Estimates the timing of our core, an instruction at a time in program order. docs/hardware.md has the latencies.
+/// Estimates the timing of our core, an instruction at a time in program order. The table of units has the latencies.
 class CycleModel {
  public:
   /// An instruction with what it uses, worked out once for a scheduler that asks about it many times.
@@ -22,7 +22,7 @@ class CycleModel {
     int port;
   };
 
-  CycleModel(const Architecture& arch, const Bus& bus);
+  explicit CycleModel(const Target& target);
 
   Decoded decode(const Instruction& instruction) const;
 
@@ -51,12 +51,10 @@ class CycleModel {
 
   int64_t arrival_cycle(const UnitState& unit);
   int64_t busy_cycles(Unit unit, const Instruction& instruction) const;
-  int64_t latency(Unit unit, const Instruction& instruction) const;
   int64_t vector_unit_gap(const Instruction& instruction) const;
   void claim_port(Unit owner, int64_t start);
 
-  const Architecture& arch_;
-  Bus bus_;
+  const Target& target_;
   int instruction_bytes_;
   int local_bank_bits_;
   ScoreboardModel scoreboard_;
@@ -75,6 +73,6 @@ struct Estimate {
 };
 
 /// An estimate of how any program runs on our core.
-Estimate estimate_cycles(const Program& program, const Architecture& arch, const Bus& bus);
+Estimate estimate_cycles(const Program& program, const Target& target);
 
 }  // namespace systola

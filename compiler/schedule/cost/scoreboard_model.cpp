@@ -20,17 +20,15 @@ Readiness ScoreboardModel::readiness(Unit own, const Accesses& accesses) const {
   return ready;
 }
 
-void ScoreboardModel::record(Unit own, const Accesses& accesses, int64_t end) {
+void ScoreboardModel::record(Unit own, const Access& access, int64_t end) {
   const auto unit = static_cast<size_t>(own);
-  for (const Access& access : accesses) {
-    std::vector<Chunk>& chunks = chunks_[static_cast<size_t>(access.memory)];
-    const int bits = chunk_bits(access.memory);
-    const int64_t last = access.last() >> bits;
-    if (last >= std::ssize(chunks)) chunks.resize(last + 1);
-    for (int64_t index = access.first >> bits; index <= last; ++index) {
-      chunks[index].touched[unit] = end;
-      if (access.writes) chunks[index].written[unit] = end;
-    }
+  std::vector<Chunk>& chunks = chunks_[static_cast<size_t>(access.memory)];
+  const int bits = chunk_bits(access.memory);
+  const int64_t last = access.last() >> bits;
+  if (last >= std::ssize(chunks)) chunks.resize(last + 1);
+  for (int64_t index = access.first >> bits; index <= last; ++index) {
+    chunks[index].touched[unit] = end;
+    if (access.writes) chunks[index].written[unit] = end;
   }
 }
 

@@ -5,12 +5,9 @@
 #include <vector>
 
 #include "arch/access.h"
+#include "arch/target.h"
 
 namespace systola {
-
-/// The core finds hazards in local memory and DRAM by aligned chunks of this many vectors, and in the accumulators by
-/// bank. Things that different units use at the same time should not share one.
-constexpr int kHazardChunk = 64;
 
 /// The latest end among the instructions of other units that one must wait for.
 struct Readiness {
@@ -21,10 +18,10 @@ struct Readiness {
 /// When the core's scoreboard lets an instruction start.
 class ScoreboardModel {
  public:
-  explicit ScoreboardModel(const Architecture& arch) : bank_bits_(ceil_log2(arch.accumulator_bank_depth())) {}
+  explicit ScoreboardModel(const Target& target) : bank_bits_(ceil_log2(target.accumulator_bank_depth())) {}
 
   Readiness readiness(Unit own, const Accesses& accesses) const;
-  void record(Unit own, const Accesses& accesses, int64_t end);
+  void record(Unit own, const Access& access, int64_t end);
 
  private:
   /// By unit, the end of its latest instruction to touch a chunk, and to write it.

@@ -14,8 +14,9 @@ double simd_cycles(const Instruction& instruction) {
 
 }  // namespace
 
-std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architecture& arch, const Bus& bus) {
-  const double beats = std::max(1.0, 8.0 * arch.vector_bytes() / bus.axi_width_bits);
+std::vector<int64_t> estimate_tensil_ends(const Program& program, const Target& target) {
+  const Bus& bus = target.bus;
+  const double beats = std::max(1.0, 8.0 * target.vector_bytes() / bus.axi_width_bits);
   std::vector<int64_t> ends;
   ends.reserve(program.size() + 1);
   double now = 0;
@@ -23,7 +24,7 @@ std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architec
   for (const Instruction& instruction : program) {
     const Unit unit = unit_of(instruction);
     // Whatever follows a MatMul waits for the array to empty.
-    if (array_is_full && unit != Unit::Array) now += 2 * arch.array_size - 1;
+    if (array_is_full && unit != Unit::Array) now += 2 * target.array_size - 1;
     array_is_full = unit == Unit::Array;
     const int64_t strided = instruction.second.stride_log2 > 0 ? instruction.count : 0;
     switch (unit) {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "arch/architecture.h"
 #include "arch/instruction.h"
+#include "arch/target.h"
 
 namespace systola {
 
@@ -14,7 +14,7 @@ namespace systola {
 constexpr int kTensilSimdCycles = 4;
 
 /// Loading a tile, and filling and emptying the array, beyond one cycle for each vector.
-inline int64_t tensil_tile_cycles(const Architecture& arch) { return 3 * int64_t{arch.array_size}; }
+inline int64_t tensil_tile_cycles(const Target& target) { return 3 * int64_t{target.array_size}; }
 
 /// What a DRAM read costs beyond its bus beats. A strided one takes a burst for each of its `strided_vectors`.
 inline double tensil_transfer_overhead(const Bus& bus, int64_t strided_vectors) {
@@ -23,6 +23,6 @@ inline double tensil_transfer_overhead(const Bus& bus, int64_t strided_vectors) 
 }
 
 /// An estimate of the cycle in which each instruction ends, and then of that in which the probe does.
-std::vector<int64_t> estimate_tensil_ends(const Program& program, const Architecture& arch, const Bus& bus);
+std::vector<int64_t> estimate_tensil_ends(const Program& program, const Target& target);
 
 }  // namespace systola

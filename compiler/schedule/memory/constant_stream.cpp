@@ -7,13 +7,13 @@
 
 namespace systola {
 
-ConstantStream::ConstantStream(const Architecture& arch, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded)
-    : arch_(arch), ring_vectors_(ring_vectors), chunk_vectors_(chunk_vectors), preloaded_(preloaded) {}
+ConstantStream::ConstantStream(const Target& target, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded)
+    : target_(target), ring_vectors_(ring_vectors), chunk_vectors_(chunk_vectors), preloaded_(preloaded) {}
 
 Extent ConstantStream::append(std::span<const Scalar> vectors, bool divisible) {
-  const int64_t begin = std::ssize(image_) / arch_.vector_bytes();
-  const Extent extent{begin, begin + std::ssize(vectors) / arch_.array_size};
-  const Bytes bytes = arch_.format().store(vectors);
+  const int64_t begin = std::ssize(image_) / target_.vector_bytes();
+  const Extent extent{begin, begin + std::ssize(vectors) / target_.array_size};
+  const Bytes bytes = target_.types.activation.store(vectors);
   image_.insert(image_.end(), bytes.begin(), bytes.end());
   for (int64_t next = extent.begin; next < extent.end;) {
     const int64_t wanted = divisible ? 1 : extent.size();

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "arch/architecture.h"
+#include "arch/target.h"
 #include "compiler/schedule/listing.h"
 #include "compiler/schedule/memory/memory_plan.h"
 
@@ -17,9 +17,9 @@ namespace systola {
 class ConstantStream {
  public:
   /// With `preloaded`, local memory already holds every constant at its DRAM1 address, and nothing is loaded.
-  ConstantStream(const Architecture& arch, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded);
+  ConstantStream(const Target& target, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded);
 
-  void reserve(int64_t vectors) { image_.reserve(vectors * arch_.vector_bytes()); }
+  void reserve(int64_t vectors) { image_.reserve(vectors * target_.vector_bytes()); }
 
   /// Stores whole vectors and gives their DRAM1 addresses. Unless they are `divisible`, they share a chunk.
   Extent append(std::span<const Scalar> vectors, bool divisible);
@@ -42,7 +42,7 @@ class ConstantStream {
     int64_t position = -1;  ///< of its latest copy, in vectors since the ring's first lap began
   };
 
-  const Architecture& arch_;
+  const Target& target_;
   int64_t ring_vectors_;
   int64_t chunk_vectors_;
   bool preloaded_;

@@ -30,17 +30,17 @@ std::vector<BufferId> buffers_of(const MachineLayer& layer) {
 }
 
 /// A bank of its own lets the weight loader read while the array does.
-int64_t smallest_ring(const Architecture& arch) {
-  const int bank = arch.local_bank_depth();
-  if (arch.local_depth > 2 * bank) return bank;
-  return std::max(arch.local_depth / 3, arch.is_extended() ? kTableParameterRows : 1);
+int64_t smallest_ring(const Target& target) {
+  const int bank = target.local_bank_depth();
+  if (target.local_depth > 2 * bank) return bank;
+  return std::max(target.local_depth / 3, target.has(Capability::Drain) ? kTableParameterRows : 1);
 }
 
 class Placer {
  public:
-  Placer(const MachineNetwork& network, const Architecture& arch, double staging_share)
+  Placer(const MachineNetwork& network, const Target& target, double staging_share)
       : network_(network),
-        arch_(arch),
+        target_(target),
         staging_share_(staging_share),
         steps_(std::max(1, static_cast<int>(network.layers.size()))),
         lifetimes_(network.buffers.size(), Lifetime{steps_, -1}),
@@ -53,10 +53,10 @@ class Placer {
   Placement place(Strategy strategy, int64_t all_constants) {
     const bool preloaded = preloads_constants(strategy);
     place_constants(preloaded ? Memory::Local : Memory::Dram1);
-    const int64_t top = arch_.local_depth - kProbeLocalVectors;
-    int64_t bottom = preloaded ? all_constants : smallest_ring(arch_);
+    const int64_t top = target_.local_depth - kProbeLocalVectors;
+    int64_t bottom = preloaded ? all_constants : smallest_ring(target_);
     if (top - bottom < kStagingPools) refuse_local(preloaded, bottom);
-    if (preloaded) bottom = std::min(round_up<int64_t>(bottom, arch_.local_bank_depth()), (bottom * 7 + top) / 8);
+    if (preloaded) bottom = std::min(round_up<int64_t>(bottom, target_.local_bank_depth()), (bottom * 7 + top) / 8);
     area_ = {0, top - bottom};
     if (strategy == Strategy::LocalVars || strategy == Strategy::LocalVarsAndConsts) keep_local();
     if (!preloaded) bottom += spare_banks();
@@ -82,12 +82,12 @@ class Placer {
 
   [[noreturn]] void refuse_local(bool preloaded, int64_t constants) const {
     const int64_t needed = constants + kStagingPools + kProbeLocalVectors;
-    if (!preloaded) refuse("local_depth is {}, too small to run anything; raise it to 8 or more", arch_.local_depth);
+    if (!preloaded) refuse("local_depth is {}, too small to run anything; raise it to 8 or more", target_.local_depth);
     refuse(
         "the constants take {} vectors and do not fit local memory, whose local_depth is {}. Raise it to well above "
         "{}, "
         "or compile with --strategy local-vars, which streams them from DRAM1",
-        constants, arch_.local_depth, needed);
+        constants, target_.local_depth, needed);
   }
 
   void place_constants(Memory memory) {
@@ -172,7 +172,7 @@ class Placer {
   int64_t spare_banks() const {
     int64_t peak = 0;
     for (int step = 0; step < steps_; ++step) peak = std::max(peak, local_.top(step) + ample_staging(step));
-    const int64_t bank = arch_.local_bank_depth();
+    const int64_t bank = target_.local_bank_depth();
     return std::max<int64_t>(0, area_.size() - peak) / bank * bank;
   }
 
@@ -188,10 +188,10 @@ class Placer {
                                                                   : Home{Memory::Dram0, base, 1, buffer.blocks};
       placement_.dram0_vectors = std::max(placement_.dram0_vectors, base + buffer.vectors());
     }
-    if (const int64_t needed = placement_.dram0_vectors + kProbeVectors; needed > arch_.dram0_depth) {
+    if (const int64_t needed = placement_.dram0_vectors + kProbeVectors; needed > target_.dram0_depth) {
       refuse(
           "the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
-          needed, arch_.dram0_depth);
+          needed, target_.dram0_depth);
     }
     for (int step = 0; step < steps_; ++step) placement_.rooms[step].dram0_vectors = plan.taken_vectors(step);
   }
@@ -213,7 +213,7 @@ class Placer {
   }
 
   const MachineNetwork& network_;
-  const Architecture& arch_;
+  const Target& target_;
   double staging_share_;
   int steps_;
   std::vector<Lifetime> lifetimes_;
@@ -228,9 +228,9 @@ bool preloads_constants(Strategy strategy) {
   return strategy == Strategy::LocalConsts || strategy == Strategy::LocalVarsAndConsts;
 }
 
-Placement place_buffers(const MachineNetwork& network, const Architecture& arch, Strategy strategy,
-                        int64_t all_constants, double staging_share) {
-  return Placer(network, arch, staging_share).place(strategy, all_constants);
+Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy, int64_t all_constants,
+                        double staging_share) {
+  return Placer(network, target, staging_share).place(strategy, all_constants);
 }
 
 }  // namespace systola

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
 #include "compiler/schedule/memory/memory_plan.h"
@@ -42,7 +43,7 @@ bool preloads_constants(Strategy strategy);
 /// Gives every buffer a home. Constant buffers come first in DRAM1, in order; `all_constants` counts them and the
 /// layers' weights and parameters. A buffer stays in local memory only if that leaves `staging_share` of the
 /// room for activations to each layer that still uses DRAM. Refuses a network that does not fit.
-Placement place_buffers(const MachineNetwork& network, const Architecture& arch, Strategy strategy,
-                        int64_t all_constants, double staging_share);
+Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy, int64_t all_constants,
+                        double staging_share);
 
 }  // namespace systola

@@ -74,12 +74,12 @@ void ContractionWriter::fill_with_bias(const Piece& piece, int block, Coverage& 
 void ContractionWriter::load_weights(const StoredTile& tile, Extent bias) {
   if (loaded_ && loaded_->first.rows == tile.rows && loaded_->second == bias) return;
   loaded_ = {tile, bias};
-  const int64_t most = int64_t{1} << InstructionLayout(work_.arch).address1_bits;
+  const int64_t most = int64_t{1} << InstructionLayout(work_.target).address1_bits;
   const auto load_zeros = [&](int64_t rows) {
     for (; rows > 0; rows -= most) work_.assembler.add(load_zero_weights(static_cast<uint32_t>(std::min(rows, most))));
   };
   // Each load pushes the earlier rows up, so the last rows go first and the bias last.
-  load_zeros(work_.arch.array_size - tile.leading_zeros - tile.rows.size());
+  load_zeros(work_.target.array_size - tile.leading_zeros - tile.rows.size());
   load_rows(tile.rows);
   load_zeros(tile.leading_zeros + 1 - bias.size());
   load_rows(bias);

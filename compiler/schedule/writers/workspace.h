@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/schedule/listing.h"
 #include "compiler/schedule/memory/constant_stream.h"
@@ -36,7 +37,7 @@ class InputStager {
 
 /// What the writers of a layer's instructions share.
 struct Workspace {
-  const Architecture& arch;
+  const Target& target;
   const MachineLayer& layer;
   const LayerConstants& constants;
   ConstantStream& constant_stream;

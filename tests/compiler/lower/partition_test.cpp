@@ -14,7 +14,7 @@ using enum op::BinaryFunction;
 /// Such as "Cast Div | Conv | Softmax".
 std::string sides_of(TestModel& model, bool host_ops = true) {
   model.check(stock_with(4), Tune::Systola, host_ops);
-  const Partition parts = partition(model.graph(), stock_with(4), host_ops);
+  const Partition parts = partition(model.graph(), Target(stock_with(4)), host_ops);
   std::vector<std::string> words;
   for (const Graph* part : {&parts.before, &parts.array, &parts.after}) {
     for (const Node& node : part->nodes) words.push_back(node.origin);
@@ -29,7 +29,7 @@ TEST(Partition, APlainNetworkNeedsNoHost) {
   const ValueId x = m.transpose(m.normalize(m.input("x", {1, 4, 4, 3})), {0, 3, 1, 2});
   m.output(m.reshape(m.relu(m.same_conv(x, 5, 3)), {1, 80}));
   EXPECT_EQ(sides_of(m), "| Mul Add Transpose Conv Clip Reshape |");
-  EXPECT_TRUE(partition(m.graph(), stock_with(4), true).host_notes.empty());
+  EXPECT_TRUE(partition(m.graph(), Target(stock_with(4)), true).host_notes.empty());
 }
 
 TEST(Partition, TheHostTakesBothEndsAndSaysSo) {
@@ -40,9 +40,9 @@ TEST(Partition, TheHostTakesBothEndsAndSaysSo) {
   m.output(m.binary(Mul, m.softmax(m.reshape(logits, {1, 20})), m.constant({}, {100})));
   EXPECT_EQ(sides_of(m), "Cast Div | Conv Clip | Reshape Softmax Mul");
   EXPECT_EQ(
-      partition(m.graph(), stock_with(4), true).host_notes.back(),
+      partition(m.graph(), Target(stock_with(4)), true).host_notes.back(),
       "The host runs Reshape, Softmax, Mul after the array. A Tensil driver does not, and sees 'logits' [1,5,4].");
-  EXPECT_REFUSAL(partition(m.graph(), stock_with(4), false), "--host-ops true");
+  EXPECT_REFUSAL(partition(m.graph(), Target(stock_with(4)), false), "--host-ops true");
 }
 
 TEST(Partition, ALargeDepthToSpaceRunsOnTheHostOnlyIfItMay) {
@@ -62,14 +62,14 @@ TEST(Partition, RefusesHostOperatorsBetweenProductsAndNamesTheCut) {
   m.label("power", "Pow");
   m.output(m.same_conv(m.binary(Pow, weighted, m.constant({}, {2})), 5, 1));
   for (const char* words : {"'attention' (Softmax)", "'power' (Pow)", "-o 'conv;bias'"}) {
-    EXPECT_REFUSAL(partition(m.graph(), stock_with(4), true), words);
+    EXPECT_REFUSAL(partition(m.graph(), Target(stock_with(4)), true), words);
   }
 }
 
 TEST(Partition, NeverRunsAProductOnTheHost) {
   TestModel m;
   m.output(m.add(op::MatMul{}, {m.input("a", {2, 3}), m.input("b", {3, 2})}));
-  EXPECT_REFUSAL(partition(m.graph(), stock_with(4), true), "one of 'a' and 'b' must be constant");
+  EXPECT_REFUSAL(partition(m.graph(), Target(stock_with(4)), true), "one of 'a' and 'b' must be constant");
 }
 
 TEST(Partition, KeepsInfinitiesAndTheirStandInsOffTheArray) {
@@ -112,7 +112,7 @@ TEST(Packing, AStockArrayPacksInALayerOfItsOwn) {
   TestModel m;
   m.output(m.same_conv(m.input("x", {1, 1, 28, 28}), 32, 5));
   const TiledNetwork network = m.check(stock_with(16));
-  EXPECT_TRUE(partition(m.graph(), stock_with(16), true).before.outputs.empty());
+  EXPECT_TRUE(partition(m.graph(), Target(stock_with(16)), true).before.outputs.empty());
   ASSERT_EQ(operators_of(network), (std::vector<std::string>{"Pack", "Conv"}));
   EXPECT_LE(array_vectors(network.layers[0]) + array_vectors(network.layers[1]), 16 * 28 * 28);
   EXPECT_EQ(network.layers[1].outline.macs, 32 * (5 * 28 - 6) * (5 * 28 - 6));

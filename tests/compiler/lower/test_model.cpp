@@ -87,8 +87,9 @@ ValueId TestModel::normalize(ValueId x) {
 }
 
 TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
-  const Partition parts = partition(graph(), arch, host_ops);
-  TiledNetwork network = lower(parts.array, arch, tune);
+  const Target target(arch, {}, tune);
+  const Partition parts = partition(graph(), target, host_ops);
+  TiledNetwork network = lower(parts.array, target);
   verify_tiled(network);
 
   NamedTensors tensors;

@@ -117,8 +117,8 @@ BufferId NetworkBuilder::output() {
 }
 
 Quantized quantized(const TiledNetwork& network, const Architecture& arch, const PortSamples& calibration) {
-  Quantized result = quantize(network, arch, Tune::Systola, calibration);
-  verify_machine(result.network, arch);
+  Quantized result = quantize(network, Target(arch), calibration);
+  verify_machine(result.network, Target(arch));
   return result;
 }
 
@@ -127,7 +127,7 @@ double worst_error(const TiledNetwork& network, const Quantized& quantized, cons
   double worst = 0;
   for (const std::vector<Tensor>& sample : samples) {
     const std::vector<Tensor> expected = evaluate_tiled(network, sample);
-    const std::vector<Tensor> found = evaluate_machine(quantized.network, arch, sample);
+    const std::vector<Tensor> found = evaluate_machine(quantized.network, Target(arch), sample);
     for (size_t i = 0; i < expected.size(); ++i) {
       const double peak = std::max(std::ranges::max(magnitudes(expected[i].floats)), 1e-9F);
       for (int64_t k = 0; k < expected[i].size(); ++k) {

@@ -91,7 +91,8 @@ TEST(SmallConstants, KeepTheirValueOnTheCoarseGrid) {
       NetworkBuilder builder;
       builder.assign(builder.input(1)).then(step).output();
       const Tensor input{.shape = {1, kChannels}, .floats = std::vector(kChannels, -120.0F)};
-      const Tensor output = evaluate_machine(quantized(builder.network(), stock()).network, stock(), {input})[0];
+      const Tensor output =
+          evaluate_machine(quantized(builder.network(), stock()).network, Target(stock()), {input})[0];
       EXPECT_NEAR(output.floats[0], -120 * constant, 120 * constant * 0.004 + 1.0 / 256) << constant;
     }
   }
@@ -168,8 +169,8 @@ TEST_P(Calibration, RescuesLargeActivationsAndTinyWeightsWithRoomForTwiceTheInpu
   NetworkBuilder builder = lopsided_network();
   const Quantized result = quantized(builder.network(), GetParam(), builder.samples(2, -20, 20));
   EXPECT_THAT(result.warnings, IsEmpty());
-  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, -20, 20)), 0.01);
-  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, -39, 39)), 0.01);
+  EXPECT_LT(worst_error(builder.network(), result, Target(GetParam()), builder.samples(4, -20, 20)), 0.01);
+  EXPECT_LT(worst_error(builder.network(), result, Target(GetParam()), builder.samples(4, -39, 39)), 0.01);
   EXPECT_GT(
       worst_error(builder.network(), quantized(builder.network(), GetParam()), GetParam(), builder.samples(1, -20, 20)),
       0.5);
@@ -181,7 +182,7 @@ TEST_P(Calibration, TwiceTheInputFitsWhereABiasCancelledMostOfIt) {
   const BufferId centred = builder.assign(x).then(step::Affine{everywhere(1), everywhere(-20)}).store();
   builder.dense(builder.dense(centred, 1).then(relu()).store(), 1).output();
   const Quantized result = quantized(builder.network(), GetParam(), builder.samples(2, 19, 21));
-  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(2, 39, 40)), 0.01);
+  EXPECT_LT(worst_error(builder.network(), result, Target(GetParam()), builder.samples(2, 39, 40)), 0.01);
 }
 
 TEST_P(Calibration, ACopyThroughManyTapsKeepsItsRange) {
@@ -210,7 +211,7 @@ TEST_P(Calibration, OneValueForEachChannelIsEnough) {
     builder.dense(second, 0.01F, 3).output();
     const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, -3, 3));
     for (const TensorComparison& row :
-         compare_layers(builder.network(), result, GetParam(), builder.samples(20, -1.5F, 1.5F))) {
+         compare_layers(builder.network(), result, Target(GetParam()), builder.samples(20, -1.5F, 1.5F))) {
       EXPECT_EQ(row.saturated, 0) << "seed " << seed << ", " << row.layer;
     }
   }
@@ -223,7 +224,7 @@ TEST_P(Calibration, AChannelThatWasDeadMayWakeUp) {
   PortSamples quiet = builder.samples(1, 0, 8);
   for (size_t i = 0; i < quiet[0][0].floats.size(); i += kChannels) quiet[0][0].floats[i] = 0;
   const Quantized result = quantized(builder.network(), GetParam(), quiet);
-  EXPECT_LT(worst_error(builder.network(), result, GetParam(), builder.samples(4, 0, 8)), 0.01);
+  EXPECT_LT(worst_error(builder.network(), result, Target(GetParam()), builder.samples(4, 0, 8)), 0.01);
 }
 
 TEST_P(Calibration, SamplesOfZerosGiveUsableScales) {
@@ -296,7 +297,7 @@ TEST(VerifyMachine, ShowsTheLayerThatBreaksARule) {
     MachineNetwork network = sound;
     change(network.layers[0]);
     try {
-      verify_machine(network, stock());
+      verify_machine(network, Target(stock()));
     } catch (const InternalError& error) {
       return error.what();
     }

@@ -22,23 +22,23 @@ const std::vector<op::Unary>& curves() {
   return all;
 }
 
-struct Target {
+struct Hardware {
   std::string name;
   Architecture arch;
   bool calibrates = false;
   double tolerance = 0;  ///< for one layer, as a part of its largest value
 
-  friend std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Hardware& target) { return out << target.name; }
 };
 
-class Steps : public testing::TestWithParam<Target> {
+class Steps : public testing::TestWithParam<Hardware> {
  protected:
   static void expect_close(NetworkBuilder& builder, float spread, double slack = 1) {
-    const Target& target = GetParam();
+    const Hardware& target = GetParam();
     const PortSamples samples = builder.samples(2, -spread, spread);
     const Quantized result = quantized(builder.network(), target.arch, target.calibrates ? samples : PortSamples());
     EXPECT_LE(worst_error(builder.network(), result, target.arch, samples), target.tolerance * slack)
-        << print_machine(result.network, target.arch);
+        << print_machine(result.network, Target(target.arch));
   }
 };
 
@@ -156,29 +156,30 @@ TEST_P(Steps, TheProgramGivesTheSameBitsWhereNoOrderOfRoundingMatters) {
     const MachineNetwork network =
         quantized(builder.network(), arch, GetParam().calibrates ? samples : PortSamples()).network;
 
-    Artifacts artifacts = emit(schedule(network, arch, {}), network, arch, {});
+    Artifacts artifacts =
+        emit(schedule(network, Target(arch), Strategy::LocalVars), network, Target(arch), Strategy::LocalVars);
     artifacts.metadata->inputs = {{network.inputs[0].port.name, ElementType::Float32, network.inputs[0].port.shape}};
     artifacts.metadata->outputs = {{network.outputs[0].port.name, ElementType::Float32, network.outputs[0].port.shape}};
     Emulator emulator;
     EXPECT_EQ(Session(artifacts, emulator).run(samples[0])[0].floats,
-              evaluate_machine(network, arch, samples[0])[0].floats);
+              evaluate_machine(network, Target(arch), samples[0])[0].floats);
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Quantize, Steps,
-                         testing::Values(Target{"Float", stock(DataType::Float32), false, 1e-3},
-                                         Target{"Stock32", stock(DataType::Fp32Bp16), false, 1e-3},
-                                         Target{"Stock32Calibrated", stock(DataType::Fp32Bp16), true, 1e-3},
-                                         Target{"Stock18", stock(DataType::Fp18Bp10), false, 0.005},
-                                         Target{"Stock16", stock(), false, 0.015},
-                                         Target{"Stock16Calibrated", stock(), true, 0.01},
-                                         Target{"Stock8", stock(DataType::Fp8Bp4), false, 0.2},
-                                         Target{"Stock8Calibrated", stock(DataType::Fp8Bp4), true, 0.2},
-                                         Target{"Extended16", extended(), false, 0.01},
-                                         Target{"Extended16Calibrated", extended(), true, 0.003},
-                                         Target{"Extended18Calibrated", extended(DataType::Fp18Bp10), true, 0.002},
-                                         Target{"Extended8Calibrated", extended(DataType::Fp8Bp4), true, 0.15}),
-                         [](const testing::TestParamInfo<Target>& info) { return info.param.name; });
+                         testing::Values(Hardware{"Float", stock(DataType::Float32), false, 1e-3},
+                                         Hardware{"Stock32", stock(DataType::Fp32Bp16), false, 1e-3},
+                                         Hardware{"Stock32Calibrated", stock(DataType::Fp32Bp16), true, 1e-3},
+                                         Hardware{"Stock18", stock(DataType::Fp18Bp10), false, 0.005},
+                                         Hardware{"Stock16", stock(), false, 0.015},
+                                         Hardware{"Stock16Calibrated", stock(), true, 0.01},
+                                         Hardware{"Stock8", stock(DataType::Fp8Bp4), false, 0.2},
+                                         Hardware{"Stock8Calibrated", stock(DataType::Fp8Bp4), true, 0.2},
+                                         Hardware{"Extended16", extended(), false, 0.01},
+                                         Hardware{"Extended16Calibrated", extended(), true, 0.003},
+                                         Hardware{"Extended18Calibrated", extended(DataType::Fp18Bp10), true, 0.002},
+                                         Hardware{"Extended8Calibrated", extended(DataType::Fp8Bp4), true, 0.15}),
+                         [](const testing::TestParamInfo<Hardware>& info) { return info.param.name; });
 
 }  // namespace
 }  // namespace systola::test

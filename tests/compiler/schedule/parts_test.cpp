@@ -31,7 +31,7 @@ TEST(MemoryPlan, GapsAreFreeForTheWholeLifetime) {
 }
 
 TEST(Assembler, UsesStridesWhereItCanAndSingleVectorsWhereNot) {
-  const Architecture arch;
+  const Target arch{Architecture{}};
   Assembler assembler(arch);
   assembler.add_counted(Opcode::MatMul, 0, {8, 4}, {1, 2}, 5);
   assembler.add_counted(Opcode::MatMul, 0, {8, 3}, {1, 1}, 2);
@@ -42,7 +42,7 @@ TEST(Assembler, UsesStridesWhereItCanAndSingleVectorsWhereNot) {
 }
 
 TEST(ConstantStream, ReloadsOnlyWhatTheRingHasOverwritten) {
-  const Architecture arch;
+  const Target arch{Architecture{}};
   Assembler assembler(arch);
   ConstantStream stream(arch, 10, 4, false);
   const std::vector<Scalar> four_vectors(size_t{4} * arch.array_size, 1);
@@ -102,7 +102,7 @@ TEST(Interleave, MovesALoadUpToWhereItsRoomFallsFree) {
   const Instruction refills_low = data_move(Flow::Dram0ToLocal, {0}, {0}, 100);
   const Instruction fills_spare = data_move(Flow::Dram1ToLocal, {2000}, {0}, 100);
   const Listing before = listing_of({reads_low, reads_high, reads_high, reads_high, refills_low, fills_spare});
-  EXPECT_EQ(interleave(before, {}, {}).program,
+  EXPECT_EQ(interleave(before, Target(Architecture{})).program,
             (Program{reads_low, fills_spare, reads_high, refills_low, reads_high, reads_high}));
 }
 

@@ -1,0 +1,29 @@
+#include "arch/target.h"
+
+namespace systola {
+
+Target::Target(const Architecture& arch, const Bus& bus, Tune tune)
+    : Architecture(arch), types{format(), format(), format(), {format().bits, format().fraction_bits}}, bus(bus) {
+  using enum Capability;
+  const auto grant = [&](auto... capabilities) { ((capabilities_ |= 1U << static_cast<int>(capabilities)), ...); };
+  if (is_extended()) grant(WideSums, ScaledLoad, Drain, Forwarding, PackedPorts);
+  if (tune == Tune::Systola) grant(OverlappedUnits);
+
+  if (has(WideSums))
+    types.accumulator = {accumulator_bits, types.activation.fraction_bits + types.weight.fraction_bits};
+
+  // Wide sums take a cycle to narrow, and another to widen again.
+  const int conversion_cycles = has(WideSums) ? 1 : 0;
+  pipelines.alu_delay = 2 * conversion_cycles;
+  pipelines.array_add_stage =
+      pipelines.local_read_cycles + 2 + array_size + ceil_div(array_size, pipelines.strip_columns);
+  pipelines.vector_operand_stage = pipelines.local_read_cycles + conversion_cycles;
+  pipelines.vector_store_stage = pipelines.vector_operand_stage + (has(Drain) ? pipelines.drain_cycles : 1);
+
+  memory = {.beat_bytes = bus.axi_width_bits / 8,
+            .read_latency_cycles = bus.dram_latency_cycles,
+            .write_latency_cycles = bus.dram_latency_cycles,
+            .bursts_in_flight = kCoreBurstsInFlight};
+}
+
+}  // namespace systola
