@@ -57,6 +57,7 @@ struct MemorySystem {
   int bursts_in_flight = 0;  ///< on each port, in each direction
   /// What all ports and the instruction stream can move together.
   double bytes_per_cycle = std::numeric_limits<double>::infinity();
+  int least_burst_bytes = 0;  ///< a shorter burst takes as much of that
 };
 
 /// The most bursts that one of the core's movers keeps in flight.
