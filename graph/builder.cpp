@@ -53,9 +53,9 @@ ValueId GraphBuilder::constant(Shape shape, std::vector<float> values) {
 
 ValueId GraphBuilder::add(Operation operation, std::vector<ValueId> inputs, const TensorType& stated) {
   TensorType type = infer_result(graph_, operation, inputs, stated);
-  std::vector<const Tensor*> constants(inputs.size());
-  std::ranges::transform(inputs, constants.begin(), [&](ValueId input) { return graph_.constant(input); });
-  if (std::ranges::count(constants, nullptr) == 0) return fold(operation, constants, type);
+  if (std::ranges::all_of(inputs, [&](ValueId input) { return graph_.constant(input) != nullptr; })) {
+    return fold(std::move(operation), std::move(inputs), type);
+  }
   if (element_count(type.shape) == 0) return constant(Tensor{type.element, type.shape, {}, {}});
 
   const std::string kind = operation_name(operation);
@@ -117,9 +117,12 @@ ValueId GraphBuilder::cast(ValueId x, ElementType element) {
 }
 
 void GraphBuilder::output(ValueId x, const std::string& name, std::optional<ElementType> element) {
-  const ElementType wanted = element.value_or(this->element(x));
-  if (graph_.constant(x) != nullptr) x = cast(x, wanted);
-  if (is_port_[x]) x = add(op::Reshape{}, {x}, {"", wanted, shape(x)});
+  const ElementType wanted = in_whole_bytes(element.value_or(this->element(x)));
+  if (graph_.constant(x) != nullptr || !is_floating(wanted)) x = cast(x, wanted);
+  if (is_port_[x]) {
+    x = graph_.constant(x) != nullptr ? constant(graph_.values[x].constant)
+                                      : add(op::Reshape{}, {x}, {"", wanted, shape(x)});
+  }
   graph_.values[x].type.element = wanted;
   if (!name.empty()) {
     // An output's name is a promise to the user, so a value inside the graph gives way.
@@ -138,15 +141,19 @@ void GraphBuilder::reserve(int64_t count, int64_t bytes_each) {
   derived_bytes_ += count * bytes_each;
 }
 
-ValueId GraphBuilder::fold(const Operation& operation, const std::vector<const Tensor*>& inputs,
-                           const TensorType& type) {
+ValueId GraphBuilder::fold(Operation operation, std::vector<ValueId> inputs, const TensorType& type) {
+  if (const std::optional<ValueId> earlier = folded_.find(operation, inputs, type)) return *earlier;
+  std::vector<const Tensor*> constants(inputs.size());
+  std::ranges::transform(inputs, constants.begin(), [&](ValueId input) { return graph_.constant(input); });
   reserve(element_count(type.shape), is_floating(type.element) ? sizeof(float) : sizeof(int64_t));
-  const double steps = count_steps(operation, inputs, type.shape);
+  const double steps = count_steps(operation, constants, type.shape);
   if (steps > static_cast<double>(kMaxFoldingSteps - folding_steps_)) {
     refuse("folding the model's constants passes the limit of {} steps; store their values instead", kMaxFoldingSteps);
   }
   folding_steps_ += static_cast<int64_t>(steps);
-  return constant(evaluate(operation, inputs, type));
+  const ValueId result = constant(evaluate(operation, constants, type));
+  folded_.insert(std::move(operation), std::move(inputs), type, result);
+  return result;
 }
 
 void GraphBuilder::label(std::string name, std::string origin) {

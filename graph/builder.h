@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/node_set.h"
 
 namespace systola {
 
@@ -62,7 +63,7 @@ class GraphBuilder {
   Graph finish() { return std::move(graph_); }
 
  private:
-  ValueId fold(const Operation& operation, const std::vector<const Tensor*>& inputs, const TensorType& type);
+  ValueId fold(Operation operation, std::vector<ValueId> inputs, const TensorType& type);
   ValueId add_value(TensorType type, std::shared_ptr<const Tensor> constant);
   std::string unique_name(const std::string& wanted, ValueId id);
 
@@ -72,6 +73,7 @@ class GraphBuilder {
   std::unordered_map<std::string, ValueId> named_;
   std::vector<bool> is_port_;
   std::vector<int> producers_;
+  NodeSet folded_;  ///< so that the turns of a loop share the weights that each of them prepares
   int64_t derived_bytes_ = 0;
   int64_t folding_steps_ = 0;
 };

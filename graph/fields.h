@@ -14,11 +14,26 @@
 namespace systola {
 
 inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> kOperationKinds = {
-    "Conv",   "MatMul",  "Window", "Take",       "Reshape", "Transpose", "Concat",   "Unary",
-    "Binary", "Softmax", "Cast",   "TopIndices", "Lookup",  "Select",    "Quantize", "Dequantize"};
+    "Conv", "MatMul",     "Window", "Take",   "Reshape",  "Transpose",  "Concat",  "Unary",      "Binary",  "Softmax",
+    "Cast", "TopIndices", "Lookup", "Select", "Quantize", "Dequantize", "Scatter", "GridSample", "RoiAlign"};
 
 inline std::span<const std::string_view> enumerator_names(op::Reduction /*tag*/) {
   static constexpr auto names = std::to_array<std::string_view>({"Sum", "Max", "Min"});
+  return names;
+}
+
+inline std::span<const std::string_view> enumerator_names(op::Combination /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"Replace", "Add", "Mul", "Min", "Max"});
+  return names;
+}
+
+inline std::span<const std::string_view> enumerator_names(op::Interpolation /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"Nearest", "Linear", "Cubic"});
+  return names;
+}
+
+inline std::span<const std::string_view> enumerator_names(op::Outside /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"Zeros", "Border", "Reflection"});
   return names;
 }
 
@@ -60,6 +75,16 @@ void for_each_field(Op& op, const Visitor& visit) {
   } else if constexpr (std::is_same_v<Plain, op::TopIndices>) {
     visit("largest", op.largest);
     visit("last_first", op.last_first);
+  } else if constexpr (std::is_same_v<Plain, op::Scatter>) {
+    visit("combination", op.combination);
+  } else if constexpr (std::is_same_v<Plain, op::GridSample>) {
+    visit("interpolation", op.interpolation);
+    visit("outside", op.outside);
+    visit("align_corners", op.align_corners);
+  } else if constexpr (std::is_same_v<Plain, op::RoiAlign>) {
+    visit("averages", op.averages);
+    visit("half_pixel", op.half_pixel);
+    visit("samples", op.samples);
   }
 }
 

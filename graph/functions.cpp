@@ -49,6 +49,8 @@ constexpr auto kUnaries = std::to_array<Row<UnaryFunction, UnaryKind>>({
     {UnaryFunction::Asinh, "Asinh", UnaryKind::Other},
     {UnaryFunction::Acosh, "Acosh", UnaryKind::Other},
     {UnaryFunction::Atanh, "Atanh", UnaryKind::Other},
+    {UnaryFunction::Expm1, "Expm1", UnaryKind::Other},
+    {UnaryFunction::Log1p, "Log1p", UnaryKind::Other},
 });
 
 constexpr auto kBinaries = std::to_array<Row<BinaryFunction, BinaryKind>>({
@@ -65,6 +67,11 @@ constexpr auto kBinaries = std::to_array<Row<BinaryFunction, BinaryKind>>({
     {BinaryFunction::Equal, "Equal", BinaryKind::Comparison},
     {BinaryFunction::Less, "Less", BinaryKind::Comparison},
     {BinaryFunction::LessOrEqual, "LessOrEqual", BinaryKind::Comparison},
+    {BinaryFunction::BitAnd, "BitAnd", BinaryKind::Bits},
+    {BinaryFunction::BitOr, "BitOr", BinaryKind::Bits},
+    {BinaryFunction::BitXor, "BitXor", BinaryKind::Bits},
+    {BinaryFunction::ShiftLeft, "ShiftLeft", BinaryKind::Bits},
+    {BinaryFunction::ShiftRight, "ShiftRight", BinaryKind::Bits},
 });
 
 /// Does not compile unless each row lies at its function's number.

@@ -20,6 +20,7 @@ enum class UnaryKind : uint8_t {
 enum class BinaryKind : uint8_t {
   Arithmetic,  ///< sums, products and choices between the operands
   Comparison,  ///< gives Bool
+  Bits,        ///< takes only integers
   Other,
 };
 

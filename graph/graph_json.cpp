@@ -88,8 +88,8 @@ Operation operation_of_kind(size_t kind) {
 
 ElementType decode_element(const Json& json) {
   using enum ElementType;
-  for (const ElementType type :
-       {Float32, Uint8, Int8, Uint16, Int16, Int32, Int64, Bool, Float16, Float64, Uint32, Uint64}) {
+  for (const ElementType type : {Float32, Uint8, Int8, Uint16, Int16, Int32, Int64, Bool, Float16, Float64, Uint32,
+                                 Uint64, Uint4, Int4, Uint2, Int2}) {
     if (json == to_string(type)) return type;
   }
   refuse("the element type '{}' is unknown", json.get<std::string>());

@@ -115,6 +115,8 @@ enum class UnaryFunction : uint8_t {
   Asinh,
   Acosh,
   Atanh,
+  Expm1,
+  Log1p,
 };
 
 struct Unary {
@@ -139,6 +141,11 @@ enum class BinaryFunction : uint8_t {
   Equal,  ///< comparisons give Bool
   Less,
   LessOrEqual,
+  BitAnd,
+  BitOr,
+  BitXor,
+  ShiftLeft,  ///< a negative shift moves every bit out
+  ShiftRight,
 };
 
 /// Two inputs, which broadcast as in NumPy.
@@ -194,13 +201,50 @@ struct Dequantize {
   bool operator==(const Dequantize&) const = default;
 };
 
+enum class Combination : uint8_t { Replace, Add, Mul, Min, Max };
+
+/// The reverse of a Lookup. Inputs: data, indices, and updates, which differ from the data only in the length of
+/// `axis`. The indices broadcast to the updates, and each names the position along `axis` that its update combines
+/// with.
+struct Scatter {
+  int axis = 0;
+  Combination combination = Combination::Replace;
+
+  bool operator==(const Scatter&) const = default;
+};
+
+enum class Interpolation : uint8_t { Nearest, Linear, Cubic };
+
+/// What lies beyond the edge of a picture.
+enum class Outside : uint8_t { Zeros, Border, Reflection };
+
+/// Inputs: x [batch, channels, spatial...], and a grid [batch, points..., coordinates] whose coordinates run from -1 to
+/// 1 and name the last spatial axis first. Gives x at those points, as [batch, channels, points...].
+struct GridSample {
+  Interpolation interpolation = Interpolation::Linear;
+  Outside outside = Outside::Zeros;
+  bool align_corners = false;  ///< whether -1 and 1 are the centres of the outer pixels, or their edges
+
+  bool operator==(const GridSample&) const = default;
+};
+
+/// Inputs: x [batch, channels, height, width], boxes [count, 4] as x1, y1, x2, y2 in its pixels, and the picture of
+/// each box. Divides each box into as many bins as the result has pixels, and reduces samples from each bin.
+struct RoiAlign {
+  bool averages = true;
+  bool half_pixel = true;
+  int64_t samples = 0;  ///< along each side of a bin; 0 takes about one for each pixel
+
+  bool operator==(const RoiAlign&) const = default;
+};
+
 }  // namespace systola::op
 
 namespace systola {
 
 using Operation = std::variant<op::Conv, op::MatMul, op::Window, op::Take, op::Reshape, op::Transpose, op::Concat,
                                op::Unary, op::Binary, op::Softmax, op::Cast, op::TopIndices, op::Lookup, op::Select,
-                               op::Quantize, op::Dequantize>;
+                               op::Quantize, op::Dequantize, op::Scatter, op::GridSample, op::RoiAlign>;
 
 float evaluate(const op::Unary& unary, float x);
 

@@ -30,6 +30,9 @@ AxisSplit split_at_axis(const Shape& shape, int axis);
 /// The least and the greatest value of an integer type. Uint64 ends where Int64 does.
 std::pair<int64_t, int64_t> integer_range(ElementType element);
 
+/// The 8-bit type that holds a narrower one. Any other type stays.
+ElementType in_whole_bytes(ElementType element);
+
 /// Calls `body` with the member of Tensor that holds elements of this type.
 template <typename Body>
 void with_storage(ElementType element, const Body& body) {
@@ -37,8 +40,8 @@ void with_storage(ElementType element, const Body& body) {
 }
 
 /// The type of an operation's result, without a name. `stated` gives what the operation leaves open: the shape of a
-/// Reshape, the spatial sizes of a Conv, the length of TopIndices' axis and the element type of a Cast. Refuses inputs
-/// that do not suit the operation.
+/// Reshape, the spatial sizes of a Conv or a RoiAlign, the length of TopIndices' axis and the element type of a Cast.
+/// Refuses inputs that do not suit the operation.
 TensorType infer_result(const Graph& graph, const Operation& operation, const std::vector<ValueId>& inputs,
                         const TensorType& stated);
 

@@ -18,6 +18,10 @@ std::string to_string(ElementType type) {
     case ElementType::Float64: return "float64";
     case ElementType::Uint32: return "uint32";
     case ElementType::Uint64: return "uint64";
+    case ElementType::Uint4: return "uint4";
+    case ElementType::Int4: return "int4";
+    case ElementType::Uint2: return "uint2";
+    case ElementType::Int2: return "int2";
   }
   bug("element type {} has no name", static_cast<int>(type));
 }

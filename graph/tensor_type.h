@@ -20,6 +20,11 @@ enum class ElementType : uint8_t {
   Float64 = 11,
   Uint32 = 12,
   Uint64 = 13,
+  // Quantized weights and zero points have these. A model's inputs and outputs never do.
+  Uint4 = 21,
+  Int4 = 22,
+  Uint2 = 25,
+  Int2 = 26,
 };
 
 inline bool is_floating(ElementType type) {

@@ -52,6 +52,8 @@ float evaluate(const op::Unary& unary, float x) {
     case Asinh: return std::asinh(x);
     case Acosh: return std::acosh(x);
     case Atanh: return std::atanh(x);
+    case Expm1: return std::expm1(x);
+    case Log1p: return std::log1p(x);
   }
   bug("unary function {} is unknown", static_cast<int>(unary.function));
 }

@@ -4,7 +4,6 @@
 #include <functional>
 #include <unordered_set>
 
-#include "graph/fields.h"
 #include "graph/shapes.h"
 
 namespace systola {
@@ -12,25 +11,6 @@ namespace {
 
 /// Of rules calling rules. Real models need a few; the limit keeps a long chain of paddings off the call stack.
 constexpr int kMaxDepth = 16;
-
-template <typename Field>
-void mix(size_t& hash, const Field& field) {
-  if constexpr (std::is_scalar_v<Field>) {
-    hash = (hash ^ std::hash<Field>()(field)) * 0x9e3779b97f4a7c15 + 1;
-  } else if constexpr (std::ranges::range<Field>) {
-    for (const auto& entry : field) mix(hash, entry);
-  } else {
-    for_each_field(field, [&](const char* /*name*/, const auto& part) { mix(hash, part); });
-  }
-}
-
-size_t hash_of(const PendingNode& node) {
-  size_t hash = node.operation.index();
-  std::visit([&](const auto& op) { mix(hash, op); }, node.operation);
-  mix(hash, node.inputs);
-  mix(hash, node.type.shape);
-  return hash;
-}
 
 std::optional<double> find_uniform(const Tensor* tensor) {
   if (tensor == nullptr || tensor->size() == 0) return std::nullopt;
@@ -91,17 +71,11 @@ ValueId Rewriter::emit(Operation operation, std::vector<ValueId> inputs, const T
 }
 
 ValueId Rewriter::add_once(PendingNode node) {
-  const size_t hash = hash_of(node);
-  for (auto [entry, end] = results_by_hash_.equal_range(hash); entry != end; ++entry) {
-    const Node& earlier = *builder_.producer(entry->second);
-    const TensorType& type = graph().values[earlier.result].type;
-    if (earlier.inputs == node.inputs && earlier.operation == node.operation && type.shape == node.type.shape &&
-        type.element == node.type.element) {
-      return earlier.result;
-    }
+  if (const std::optional<ValueId> earlier = added_.find(node.operation, node.inputs, node.type)) return *earlier;
+  const ValueId result = builder_.add(node.operation, node.inputs, node.type);
+  if (builder_.producer(result) != nullptr) {
+    added_.insert(std::move(node.operation), std::move(node.inputs), node.type, result);
   }
-  const ValueId result = builder_.add(std::move(node.operation), std::move(node.inputs), node.type);
-  if (builder_.producer(result) != nullptr) results_by_hash_.emplace(hash, result);
   return result;
 }
 

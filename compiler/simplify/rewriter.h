@@ -2,10 +2,10 @@
 
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "graph/builder.h"
+#include "graph/node_set.h"
 
 namespace systola {
 
@@ -61,7 +61,7 @@ class Rewriter {
   GraphBuilder builder_;
   std::string node_name_;
   int depth_ = 0;
-  std::unordered_multimap<size_t, ValueId> results_by_hash_;
+  NodeSet added_;
   std::vector<std::optional<double>> uniform_;
 };
 

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "graph/functions.h"
 #include "graph/kernels/kernels.h"
@@ -61,6 +63,11 @@ int64_t apply(op::BinaryFunction function, int64_t a, int64_t b) {
     case PRelu: return a < 0 ? static_cast<int64_t>(x * y) : a;
     case Mod: return b == -1 ? 0 : with_sign_of_divisor(a % b, b);
     case Fmod: return b == -1 ? 0 : a % b;
+    case BitAnd: return a & b;
+    case BitOr: return a | b;
+    case BitXor: return a ^ b;
+    case ShiftLeft: return y < 64 ? static_cast<int64_t>(x << y) : 0;
+    case ShiftRight: return a >> std::min<uint64_t>(y, 63);
     default: bug("binary function {} does not give an integer", static_cast<int>(function));
   }
 }
@@ -92,6 +99,10 @@ void run(const op::Unary& unary, const Inputs& inputs, Tensor& result) {
 }
 
 void run(const op::Binary& binary, const Inputs& inputs, Tensor& result) {
+  if (binary.function == op::BinaryFunction::ShiftRight && result.element == ElementType::Uint64 &&
+      std::ranges::any_of(inputs[0]->integers, [](int64_t value) { return value < 0; })) {
+    refuse("a uint64 is shifted that passes {}, where integers end", INT64_MAX);
+  }
   Cursor left = Cursor::broadcasting(inputs[0]->shape, result.shape);
   Cursor right = Cursor::broadcasting(inputs[1]->shape, result.shape);
   with_storage(inputs[0]->element, [&](auto data) {
@@ -138,6 +149,26 @@ void run(const op::Dequantize& /*dequantize*/, const Inputs& inputs, Tensor& res
   for_each_triple(inputs, result, [&](int64_t i, int64_t x, int64_t scale, int64_t zero) {
     result.floats[i] = static_cast<float>(inputs[0]->at(x) - inputs[2]->at(zero)) * inputs[1]->floats[scale];
   });
+}
+
+void run(const op::Scatter& scatter, const Inputs& inputs, Tensor& result) {
+  using enum op::BinaryFunction;
+  constexpr std::array kFunctions = {Add, Add, Mul, Min, Max};  // by Combination
+  const op::BinaryFunction function = kFunctions[static_cast<size_t>(scatter.combination)];
+  const Tensor& updates = *inputs[2];
+  Shape strides = broadcast_strides(result.shape, result.shape);
+  const int64_t step = std::exchange(strides[scatter.axis], 0);
+  Cursor rows(updates.shape, strides);
+  Cursor indices = Cursor::broadcasting(inputs[1]->shape, updates.shape);
+  with_storage(result.element, [&](auto data) {
+    result.*data = inputs[0]->*data;
+    for (const auto update : updates.*data) {
+      const int64_t position = position_of(inputs[1]->integers[indices.next()], result.shape[scatter.axis]);
+      auto& value = (result.*data)[rows.next() + position * step];
+      value = scatter.combination == op::Combination::Replace ? update : apply(function, value, update);
+    }
+  });
+  for (int64_t& value : result.integers) value = wrap(value, result.element);
 }
 
 }  // namespace systola::kernel

@@ -28,6 +28,10 @@ void run(const op::Transpose& transpose, const Inputs& inputs, Tensor& result);
 void run(const op::Concat& concat, const Inputs& inputs, Tensor& result);
 void run(const op::Lookup& lookup, const Inputs& inputs, Tensor& result);
 
+// sampling_kernels.cpp
+void run(const op::GridSample& sample, const Inputs& inputs, Tensor& result);
+void run(const op::RoiAlign& align, const Inputs& inputs, Tensor& result);
+
 // elementwise_kernels.cpp
 void run(const op::Unary& unary, const Inputs& inputs, Tensor& result);
 void run(const op::Binary& binary, const Inputs& inputs, Tensor& result);
@@ -35,6 +39,10 @@ void run(const op::Cast& cast, const Inputs& inputs, Tensor& result);
 void run(const op::Select& select, const Inputs& inputs, Tensor& result);
 void run(const op::Quantize& quantize, const Inputs& inputs, Tensor& result);
 void run(const op::Dequantize& dequantize, const Inputs& inputs, Tensor& result);
+void run(const op::Scatter& scatter, const Inputs& inputs, Tensor& result);
+
+/// Counts a negative index from the end. Refuses one that lies outside the axis.
+int64_t position_of(int64_t index, int64_t size);
 
 /// How far one step along each axis of `target` moves in a tensor of `shape` that broadcasts to it.
 Shape broadcast_strides(const Shape& shape, const Shape& target);

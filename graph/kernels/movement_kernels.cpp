@@ -33,6 +33,11 @@ Shape broadcast_strides(const Shape& shape, const Shape& target) {
   return strides;
 }
 
+int64_t position_of(int64_t index, int64_t size) {
+  if (index < -size || index >= size) refuse("index {} lies outside an axis of size {}", index, size);
+  return index < 0 ? index + size : index;
+}
+
 Cursor::Cursor(const Shape& shape, const Shape& strides) {
   for (size_t i = shape.size(); i-- > 0;) {
     if (shape[i] != 1) axes_.push_back({shape[i], strides[i]});
@@ -95,9 +100,7 @@ void run(const op::Lookup& lookup, const Inputs& inputs, Tensor& result) {
   Cursor indices = Cursor::broadcasting(inputs[1]->shape, result.shape);
   with_storage(result.element, [&](auto data) {
     for (auto& value : result.*data) {
-      const int64_t index = inputs[1]->integers[indices.next()];
-      if (index < -size || index >= size) refuse("index {} lies outside an axis of size {}", index, size);
-      value = (table.*data)[rows.next() + (index < 0 ? index + size : index) * step];
+      value = (table.*data)[rows.next() + position_of(inputs[1]->integers[indices.next()], size) * step];
     }
   });
 }
