@@ -108,12 +108,17 @@ const char* name_of(Memory memory) {
 
 }  // namespace
 
-Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy) {
+Schedule schedule_in_order(const MachineNetwork& network, const Target& target, Strategy strategy) {
   Schedule result{plan(network, target, strategy)};
   LayerScheduler scheduler(network, target, strategy, result);
   for (int index = 0; index < std::ssize(network.layers); ++index) scheduler.write_layer(index, result.tilings[index]);
   result.constants = scheduler.finish_constants();
   result.listing = scheduler.finish_listing();
+  return result;
+}
+
+Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy) {
+  Schedule result = schedule_in_order(network, target, strategy);
   if (target.has(Capability::OverlappedUnits)) result.listing = interleave(result.listing, target);
   return result;
 }

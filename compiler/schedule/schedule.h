@@ -20,6 +20,9 @@ struct Schedule : Plan {
 /// not fit the memories.
 Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy);
 
+/// The same instructions before they are interleaved: each layer ends before the next begins.
+Schedule schedule_in_order(const MachineNetwork& network, const Target& target, Strategy strategy);
+
 /// Each buffer's home and each layer's tiling, a line each.
 std::string print_schedule(const Schedule& schedule, const MachineNetwork& network);
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "arch/target.h"
-#include "compiler/quantize/compare_layers.h"
+#include "compiler/verify/compare_layers.h"
 
 namespace systola {
 

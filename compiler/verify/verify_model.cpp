@@ -112,6 +112,7 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
                       .tolerance = options.tolerance};
   if (options.true_classes) check_true_classes(*options.true_classes, output_types[0], result.runs);
 
+  const Target target(arch, compile_options.schedule.bus, compile_options.schedule.tune);
   TiledNetwork tiled;
   Quantized quantized;
   Compilation compilation = compile(graph, arch, compile_options,
@@ -137,14 +138,14 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
   for (int64_t i = 0; i < result.layer_runs && !tiled.outputs.empty(); ++i) {
     samples.push_back(port_inputs(session.artifacts().metadata.value(), select_run(inputs, input_types, order[i])));
   }
-  result.layers = compare_layers(tiled, quantized, Target(arch), samples);
+  result.layers = compare_layers(tiled, quantized, target, samples, compile_options.schedule.strategy);
 
   result.float_scores = std::move(expected[0]);
   result.compiled_scores = std::move(found[0]);
   if (options.true_classes) result.top_one = count_top_one(result, *options.true_classes);
   const auto fails = [&](const OutputComparison& output) { return output.error > options.tolerance; };
   if (std::ranges::any_of(result.outputs, fails)) {
-    result.fault = diagnose(result.layers, options.tolerance, Target(arch), !compile_options.calibration.empty());
+    result.fault = diagnose(result.layers, options.tolerance, target, !compile_options.calibration.empty());
   }
   return result;
 }

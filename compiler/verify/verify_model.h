@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/options.h"
-#include "compiler/quantize/compare_layers.h"
+#include "compiler/verify/compare_layers.h"
 #include "graph/graph.h"
 #include "runtime/device.h"
 

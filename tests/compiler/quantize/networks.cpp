@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
-#include "compiler/ir/evaluate_machine.h"
 #include "compiler/ir/evaluate_tiled.h"
+#include "compiler/verify/layer_emulator.h"
 
 namespace systola::test {
 
@@ -124,10 +124,11 @@ Quantized quantized(const TiledNetwork& network, const Architecture& arch, const
 
 double worst_error(const TiledNetwork& network, const Quantized& quantized, const Architecture& arch,
                    const PortSamples& samples) {
+  LayerEmulator emulator(quantized.network, Target(arch));
   double worst = 0;
   for (const std::vector<Tensor>& sample : samples) {
     const std::vector<Tensor> expected = evaluate_tiled(network, sample);
-    const std::vector<Tensor> found = evaluate_machine(quantized.network, Target(arch), sample);
+    const std::vector<Tensor> found = emulator.run(sample);
     for (size_t i = 0; i < expected.size(); ++i) {
       const double peak = std::max(std::ranges::max(magnitudes(expected[i].floats)), 1e-9F);
       for (int64_t k = 0; k < expected[i].size(); ++k) {

@@ -5,8 +5,8 @@
 
 #include <limits>
 
-#include "compiler/ir/evaluate_machine.h"
-#include "compiler/quantize/compare_layers.h"
+#include "compiler/verify/compare_layers.h"
+#include "compiler/verify/layer_emulator.h"
 #include "tests/compiler/quantize/networks.h"
 #include "tests/support/refusal.h"
 
@@ -36,7 +36,7 @@ TEST(Passes, ReluTakesOneAndAResidualNone) {
   builder.dense(x, 1, 1).combine(Combiner::Add, x).then(relu()).output();
   round_to_grid(builder.layer().contraction.tiles);
   round_to_grid(builder.layer().contraction.bias);
-  const std::string text = print_layer(quantized(builder.network(), stock()).network.layers[0], stock());
+  const std::string text = print_layer(quantized(builder.network(), stock()).network.layers[0], Target(stock()));
   EXPECT_THAT(text, testing::EndsWith("\n  acc[0] += %0\n  r1 = 0\n  simd acc[0] <- max(acc[0], r1)\n  %1 = acc[0]\n"));
 }
 
@@ -92,7 +92,7 @@ TEST(SmallConstants, KeepTheirValueOnTheCoarseGrid) {
       builder.assign(builder.input(1)).then(step).output();
       const Tensor input{.shape = {1, kChannels}, .floats = std::vector(kChannels, -120.0F)};
       const Tensor output =
-          evaluate_machine(quantized(builder.network(), stock()).network, Target(stock()), {input})[0];
+          LayerEmulator(quantized(builder.network(), stock()).network, Target(stock())).run({input})[0];
       EXPECT_NEAR(output.floats[0], -120 * constant, 120 * constant * 0.004 + 1.0 / 256) << constant;
     }
   }
@@ -119,13 +119,12 @@ TEST(SmallConstants, AnAverageIsUnbiasedAndCannotOverflow) {
   }
 }
 
-TEST(WithoutSamples, LostWeightsEarnAWarningOnStockHardwareOnly) {
+TEST(WithoutSamples, TinyWeightsBesideALargeBiasAreLostOnStockHardwareOnly) {
   NetworkBuilder builder;
   builder.dense(builder.input(8), 0.002F, 127).output();
   builder.layer().contraction.bias = everywhere(100);
-  EXPECT_THAT(quantized(builder.network(), stock()).warnings,
-              ElementsAre(HasSubstr("weights of layer \"layer0\" are mostly lost to rounding")));
-  EXPECT_THAT(quantized(builder.network(), extended()).warnings, IsEmpty());
+  EXPECT_GT(quantized(builder.network(), stock()).weight_losses[0], 0.25);
+  EXPECT_LT(quantized(builder.network(), extended()).weight_losses[0], 1e-4);
 }
 
 TEST(WithoutSamples, SmallWeightsGetTheGainThatNoInputCanOverflow) {
@@ -272,18 +271,12 @@ TEST(StockPorts, AnInputIsScaledWhenTheNetworkMagnifiesItsRounding) {
   EXPECT_LT(worst_error(builder.network(), result, stock(), samples), 0.01);
 }
 
-TEST(StockCalibration, WarnsWhenTheTypeIsTooCoarse) {
-  NetworkBuilder builder = lopsided_network();
-  EXPECT_THAT(quantized(builder.network(), stock(DataType::Fp8Bp4), builder.samples(1, -3, 3)).warnings,
-              testing::Contains(HasSubstr("from the float model's on the calibration samples")));
-}
-
 TEST(StockCalibration, ShrinksOnlyWhereThatPays) {
   NetworkBuilder builder;
   builder.dense(builder.dense(builder.input(16), 1).then(relu()).store(), 1).output();
   const PortSamples samples = builder.samples(1, -1, 1);
   const auto first_layer = [&](DataType type) {
-    return print_layer(quantized(builder.network(), stock(type), samples).network.layers[0], stock(type));
+    return print_layer(quantized(builder.network(), stock(type), samples).network.layers[0], Target(stock(type)));
   };
   EXPECT_THAT(first_layer(DataType::Fp16Bp8), HasSubstr("mul"));
   EXPECT_THAT(first_layer(DataType::Fp32Bp16), testing::Not(HasSubstr("mul")));

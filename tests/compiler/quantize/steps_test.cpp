@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "compiler/emit/emit.h"
-#include "compiler/ir/evaluate_machine.h"
+#include "compiler/verify/layer_emulator.h"
 #include "runtime/session.h"
 #include "sim/emulator.h"
 #include "tests/compiler/quantize/networks.h"
@@ -144,25 +144,23 @@ TEST_P(Steps, RandomSequences) {
   }
 }
 
-/// Warnings and `verify` rely on evaluate_machine to stand for the program.
-TEST_P(Steps, TheProgramGivesTheSameBitsWhereNoOrderOfRoundingMatters) {
+/// `verify` and the tests above rely on it.
+TEST_P(Steps, TheProgramGivesTheSameBitsAsItsLayersInOrder) {
   const Architecture& arch = GetParam().arch;
   for (int seed = 0; seed < random_network_count() && !HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     NetworkBuilder builder = random_network(seed);
-    const auto has_steps_only = [](const TiledLayer& layer) { return layer.contraction.empty(); };
-    if (!arch.is_extended() && !std::ranges::all_of(builder.network().layers, has_steps_only)) continue;
+    const auto strategy = static_cast<Strategy>(seed % 4);
     const PortSamples samples = builder.samples(1, -2, 2);
     const MachineNetwork network =
         quantized(builder.network(), arch, GetParam().calibrates ? samples : PortSamples()).network;
 
-    Artifacts artifacts =
-        emit(schedule(network, Target(arch), Strategy::LocalVars), network, Target(arch), Strategy::LocalVars);
+    Artifacts artifacts = emit(schedule(network, Target(arch), strategy), network, Target(arch), strategy);
     artifacts.metadata->inputs = {{network.inputs[0].port.name, ElementType::Float32, network.inputs[0].port.shape}};
     artifacts.metadata->outputs = {{network.outputs[0].port.name, ElementType::Float32, network.outputs[0].port.shape}};
     Emulator emulator;
     EXPECT_EQ(Session(artifacts, emulator).run(samples[0])[0].floats,
-              evaluate_machine(network, Target(arch), samples[0])[0].floats);
+              LayerEmulator(network, Target(arch), strategy).run(samples[0])[0].floats);
   }
 }
 

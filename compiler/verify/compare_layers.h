@@ -18,13 +18,14 @@ struct TensorComparison {
   double peak = 0;   ///< the largest magnitude in floats
   double limit = 0;  ///< the largest that the scale of any channel holds
   int64_t values = 0;
-  int64_t saturated = 0;   ///< values beyond the range of their scale, or from a sum that was
+  int64_t saturated = 0;   ///< values beyond the range of their scale, or that the emulator saw saturate
   double weight_loss = 0;  ///< the layer's, as in Quantized
 };
 
-/// Runs both networks on every sample. The result has the inputs, then each buffer of `tiled` in the order of its
-/// Store.
+/// Runs `tiled` in floats and `quantized` on the emulator, on every sample. The result has the inputs, then each buffer
+/// of `tiled` in the order of its Store.
 std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
-                                             const Target& target, const PortSamples& samples);
+                                             const Target& target, const PortSamples& samples,
+                                             Strategy strategy = Strategy::LocalVars);
 
 }  // namespace systola

@@ -1,11 +1,11 @@
-#include "compiler/quantize/compare_layers.h"
+#include "compiler/verify/compare_layers.h"
 
 #include <utility>
 
-#include "compiler/ir/evaluate_machine.h"
 #include "compiler/ir/evaluate_tiled.h"
 #include "compiler/ir/tables.h"
 #include "compiler/quantize/relative_error.h"
+#include "compiler/verify/layer_emulator.h"
 
 namespace systola {
 namespace {
@@ -14,7 +14,7 @@ class Tally {
  public:
   explicit Tally(TensorComparison row) : row_(std::move(row)) {}
 
-  void add(const TiledBuffer& buffer, const Table& expected, const MachineTable& found, const LaneValues& scale,
+  void add(const TiledBuffer& buffer, const Table& expected, const StoredBuffer& found, const LaneValues& scale,
            const Target& target) {
     const Grid grid(target.types.activation);
     int64_t out_of_range = 0;
@@ -27,7 +27,7 @@ class Tally {
       ++row_.values;
     });
     row_.limit = grid.largest() * largest_of(scale, buffer.channels);
-    row_.saturated += std::max(out_of_range, found.saturated_sums);
+    row_.saturated += std::clamp(found.saturated, out_of_range, int64_t{buffer.pixels} * buffer.channels);
   }
 
   TensorComparison result() const {
@@ -44,7 +44,8 @@ class Tally {
 }  // namespace
 
 std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
-                                             const Target& target, const PortSamples& samples) {
+                                             const Target& target, const PortSamples& samples, Strategy strategy) {
+  if (samples.empty()) return {};
   const auto first_row = [&](int layer, BufferId buffer) -> TensorComparison {
     if (layer < 0) return {buffer, tiled.buffers[buffer].name, "input"};
     const LayerOutline& outline = quantized.network.layers[layer].outline;
@@ -53,15 +54,17 @@ std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Qu
             .operators = outline.operators,
             .weight_loss = quantized.weight_losses[layer]};
   };
+  LayerEmulator emulator(quantized.network, target, strategy);
   std::vector<Tally> tallies;
   for (const std::vector<Tensor>& sample : samples) {
     std::vector<Table> expected(tiled.buffers.size());
     evaluate_tiled(tiled, sample, {.buffer = [&](BufferId buffer, const Table& values) { expected[buffer] = values; }});
     size_t next = 0;
-    evaluate_machine(quantized.network, target, sample, [&](int layer, BufferId buffer, const MachineTable& table) {
+    emulator.run(sample, [&](const StoredBuffer& found) {
+      const BufferId buffer = found.buffer;
       if (buffer >= std::ssize(expected)) return;
-      if (next == tallies.size()) tallies.emplace_back(first_row(layer, buffer));
-      tallies[next++].add(tiled.buffers[buffer], std::exchange(expected[buffer], {}), table, quantized.scales[buffer],
+      if (next == tallies.size()) tallies.emplace_back(first_row(found.layer, buffer));
+      tallies[next++].add(tiled.buffers[buffer], std::exchange(expected[buffer], {}), found, quantized.scales[buffer],
                           target);
     });
   }
