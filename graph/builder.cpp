@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "graph/interpreter.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
@@ -17,6 +19,7 @@ double count_steps(const Operation& operation, const std::vector<const Tensor*>&
   const Shape& first = inputs[0]->shape;
   if (std::holds_alternative<op::MatMul>(operation)) return size(result) * length(first, first.size() - 1);
   if (std::holds_alternative<op::Conv>(operation)) return size(result) * size(inputs[1]->shape) / length(result, 1);
+  if (std::holds_alternative<op::SelectBoxes>(operation)) return size(inputs[1]->shape) * length(first, 1);
   double steps = size(first) + size(result);
   if (const auto* window = std::get_if<op::Window>(&operation)) {
     for (const auto& [axis, windows] : window->axes) {
@@ -56,7 +59,8 @@ ValueId GraphBuilder::add(Operation operation, std::vector<ValueId> inputs, cons
   if (std::ranges::all_of(inputs, [&](ValueId input) { return graph_.constant(input) != nullptr; })) {
     return fold(std::move(operation), std::move(inputs), type);
   }
-  if (element_count(type.shape) == 0) return constant(Tensor{type.element, type.shape, {}, {}});
+  if (element_count(type.shape) == 0 && !has_run_time_size(type.shape))
+    return constant(Tensor{type.element, type.shape, {}, {}});
 
   const std::string kind = operation_name(operation);
   type.name = name_.empty() ? kind : name_ + "/" + kind;
@@ -65,6 +69,16 @@ ValueId GraphBuilder::add(Operation operation, std::vector<ValueId> inputs, cons
   graph_.nodes.push_back({name_.empty() ? graph_.name(result) : name_, origin_.empty() ? kind : origin_,
                           std::move(operation), std::move(inputs), result});
   return result;
+}
+
+Shape GraphBuilder::shape(ValueId id) const {
+  if (has_run_time_size(graph_.shape(id))) {
+    refuse(
+        "it needs fixed sizes, but '{}' has the shape {}, where -1 depends on the data; pad that tensor to a fixed "
+        "size",
+        printable(graph_.name(id)), to_string(graph_.shape(id)));
+  }
+  return graph_.shape(id);
 }
 
 ValueId GraphBuilder::conv(op::Conv conv, std::vector<ValueId> inputs, Shape pads_after) {
@@ -120,8 +134,8 @@ void GraphBuilder::output(ValueId x, const std::string& name, std::optional<Elem
   const ElementType wanted = in_whole_bytes(element.value_or(this->element(x)));
   if (graph_.constant(x) != nullptr || !is_floating(wanted)) x = cast(x, wanted);
   if (is_port_[x]) {
-    x = graph_.constant(x) != nullptr ? constant(graph_.values[x].constant)
-                                      : add(op::Reshape{}, {x}, {"", wanted, shape(x)});
+    const Operation copy = has_run_time_size(graph_.shape(x)) ? Operation(op::Concat{}) : op::Reshape{};
+    x = graph_.constant(x) != nullptr ? constant(graph_.values[x].constant) : add(copy, {x}, graph_.values[x].type);
   }
   graph_.values[x].type.element = wanted;
   if (!name.empty()) {
@@ -145,8 +159,11 @@ ValueId GraphBuilder::fold(Operation operation, std::vector<ValueId> inputs, con
   if (const std::optional<ValueId> earlier = folded_.find(operation, inputs, type)) return *earlier;
   std::vector<const Tensor*> constants(inputs.size());
   std::ranges::transform(inputs, constants.begin(), [&](ValueId input) { return graph_.constant(input); });
-  reserve(element_count(type.shape), is_floating(type.element) ? sizeof(float) : sizeof(int64_t));
-  const double steps = count_steps(operation, constants, type.shape);
+  // What selects from its inputs gives at most one position for each element of the largest.
+  const int64_t largest = std::ranges::max(constants, {}, &Tensor::size)->size();
+  const Shape bound = assume_size(type.shape, largest);
+  reserve(element_count(bound), is_floating(type.element) ? sizeof(float) : sizeof(int64_t));
+  const double steps = count_steps(operation, constants, bound);
   if (steps > static_cast<double>(kMaxFoldingSteps - folding_steps_)) {
     refuse("folding the model's constants passes the limit of {} steps; store their values instead", kMaxFoldingSteps);
   }

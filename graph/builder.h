@@ -56,8 +56,10 @@ class GraphBuilder {
   const Node* producer(ValueId id) const { return producers_[id] < 0 ? nullptr : &graph_.nodes[producers_[id]]; }
 
   const Graph& graph() const { return graph_; }
-  /// A copy, since adding a node moves the values.
-  Shape shape(ValueId id) const { return graph_.shape(id); }
+  /// A copy, since adding a node moves the values. Refuses a shape with a run-time size, so that code which is written
+  /// for static shapes never computes with one; graph().shape gives any.
+  Shape shape(ValueId id) const;
+  int rank(ValueId id) const { return static_cast<int>(graph_.shape(id).size()); }
   ElementType element(ValueId id) const { return graph_.values[id].type.element; }
 
   Graph finish() { return std::move(graph_); }

@@ -14,8 +14,9 @@
 namespace systola {
 
 inline constexpr std::array<std::string_view, std::variant_size_v<Operation>> kOperationKinds = {
-    "Conv", "MatMul",     "Window", "Take",   "Reshape",  "Transpose",  "Concat",  "Unary",      "Binary",  "Softmax",
-    "Cast", "TopIndices", "Lookup", "Select", "Quantize", "Dequantize", "Scatter", "GridSample", "RoiAlign"};
+    "Conv",     "MatMul",  "Window",     "Take",      "Reshape",    "Transpose", "Concat",      "Unary",   "Binary",
+    "Softmax",  "Cast",    "TopIndices", "Lookup",    "Select",     "Quantize",  "Dequantize",  "Scatter", "GridSample",
+    "RoiAlign", "ShapeOf", "Iota",       "ReshapeTo", "ReduceAxis", "NonZero",   "SelectBoxes", "Choose",  "Require"};
 
 inline std::span<const std::string_view> enumerator_names(op::Reduction /*tag*/) {
   static constexpr auto names = std::to_array<std::string_view>({"Sum", "Max", "Min"});
@@ -85,6 +86,12 @@ void for_each_field(Op& op, const Visitor& visit) {
     visit("averages", op.averages);
     visit("half_pixel", op.half_pixel);
     visit("samples", op.samples);
+  } else if constexpr (std::is_same_v<Plain, op::ReduceAxis>) {
+    visit("reduction", op.reduction);
+  } else if constexpr (std::is_same_v<Plain, op::SelectBoxes>) {
+    visit("centred", op.centred);
+  } else if constexpr (std::is_same_v<Plain, op::Require>) {
+    visit("message", op.message);
   }
 }
 

@@ -25,8 +25,8 @@ struct Node {
   ValueId result = 0;
 };
 
-/// A network with static shapes. Every node comes after the nodes that it reads. All floating types compute in float32
-/// and mix freely: the difference matters only at the inputs and outputs.
+/// A network whose shapes are static, except as graph/run_time_sizes.h says. Every node comes after the nodes that it
+/// reads. All floating types compute in float32 and mix freely: the difference matters only at the inputs and outputs.
 struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;

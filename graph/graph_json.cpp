@@ -28,7 +28,7 @@ Json encode(const Field& field) {
   } else if constexpr (std::is_floating_point_v<Field>) {
     // JSON has no numbers for these.
     return std::isfinite(field) ? Json(field) : Json(std::isnan(field) ? "nan" : fmt::format("{}", field));
-  } else if constexpr (std::is_integral_v<Field>) {
+  } else if constexpr (std::is_integral_v<Field> || std::is_same_v<Field, std::string>) {
     return field;
   } else if constexpr (is_list<Field>) {
     Json list = Json::array();
@@ -66,8 +66,8 @@ void decode(const Json& json, Field& field) {
     field = static_cast<Field>(position_of(json, enumerator_names(field)));
   } else if constexpr (std::is_floating_point_v<Field>) {
     field = decode_float(json);
-  } else if constexpr (std::is_same_v<Field, bool>) {
-    field = json.get<bool>();
+  } else if constexpr (std::is_same_v<Field, bool> || std::is_same_v<Field, std::string>) {
+    field = json.get<Field>();
   } else if constexpr (std::is_integral_v<Field>) {
     if (!json.is_number_integer() || !std::in_range<Field>(json.get<int64_t>())) refuse("an integer is malformed");
     field = json.get<Field>();

@@ -1,9 +1,11 @@
-// The type of each operation's result.
+#include "graph/inference.h"
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "graph/functions.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "support/error.h"
 
@@ -11,10 +13,10 @@ namespace systola {
 namespace {
 
 /// Gives the result's type for each kind of operation.
-class Inference {
+class Inference : public RunTimeInference {
  public:
-  Inference(const Graph& graph, const std::vector<ValueId>& inputs, const TensorType& stated)
-      : graph_(graph), inputs_(inputs), stated_(stated) {}
+  using RunTimeInference::RunTimeInference;
+  using RunTimeInference::operator();
 
   TensorType operator()(const op::Conv& conv) const {
     expect_inputs(2, 3);
@@ -40,7 +42,7 @@ class Inference {
     expect_floating();
     const Shape& a = shape(0);
     const Shape& b = shape(1);
-    if (a.size() < 2 || b.size() < 2 || a.back() != b[b.size() - 2]) {
+    if (a.size() < 2 || b.size() < 2 || !may_match(a.back(), b[b.size() - 2])) {
       refuse("matrices {} and {} cannot be multiplied: the inner sizes must be equal", to_string(a), to_string(b));
     }
     Shape result = broadcast_shapes({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
@@ -107,10 +109,12 @@ class Inference {
       expect_same_element(0, i);
       Shape part = shape(i);
       if (part.size() == result.size()) part[concat.axis] = result[concat.axis];
-      if (part != result) {
+      if (!std::ranges::equal(part, result, may_match)) {
         refuse("shapes {} and {} may differ only on axis {}", to_string(shape(0)), to_string(shape(i)), concat.axis);
       }
-      result[concat.axis] += shape(i)[concat.axis];
+      std::ranges::transform(part, result, result.begin(), [](int64_t a, int64_t b) { return std::max(a, b); });
+      int64_t& total = result[concat.axis];
+      total = std::min(total, shape(i)[concat.axis]) == kRunTimeSize ? kRunTimeSize : total + shape(i)[concat.axis];
     }
     return like_first(result);
   }
@@ -147,14 +151,16 @@ class Inference {
   }
 
   TensorType operator()(const op::TopIndices& top) const {
-    expect_inputs(1, 1);
+    expect_inputs(1, 2);
     expect_axis(top.axis);
     Shape result = shape(0);
-    const int64_t count = stated_.shape.size() == result.size() ? stated_.shape[top.axis] : 1;
-    if (count < 0 || count > result[top.axis]) {
-      refuse("axis {} of {} does not hold {} values", top.axis, to_string(result), count);
+    const std::optional<int64_t> count = inputs_.size() == 2                     ? known_integer(1)
+                                         : stated_.shape.size() == result.size() ? stated_.shape[top.axis]
+                                                                                 : 1;
+    if (count && (*count < 0 || (*count > result[top.axis] && result[top.axis] != kRunTimeSize))) {
+      refuse("axis {} of {} does not hold {} values", top.axis, to_string(result), *count);
     }
-    result[top.axis] = count;
+    result[top.axis] = count.value_or(kRunTimeSize);
     return {"", ElementType::Int64, result};
   }
 
@@ -190,7 +196,8 @@ class Inference {
     expect_same_element(0, 2);
     Shape updates = shape(2);
     if (updates.size() == shape(0).size()) updates[scatter.axis] = shape(0)[scatter.axis];
-    if (updates != shape(0) || broadcast_shapes(shape(1), shape(2)) != shape(2)) {
+    if (!std::ranges::equal(updates, shape(0), may_match) ||
+        !std::ranges::equal(broadcast_shapes(shape(1), shape(2)), shape(2), may_match)) {
       refuse("updates {} at indices {} do not suit axis {} of {}", to_string(shape(2)), to_string(shape(1)),
              scatter.axis, to_string(shape(0)));
     }
@@ -226,34 +233,16 @@ class Inference {
   }
 
  private:
-  const Shape& shape(size_t input) const { return graph_.shape(inputs_[input]); }
-  ElementType element(size_t input) const { return graph_.values[inputs_[input]].type.element; }
-  TensorType like_first(const Shape& result) const { return {"", element(0), result}; }
-
   Shape broadcast_all() const {
     Shape result;
     for (const ValueId input : inputs_) result = broadcast_shapes(result, graph_.shape(input));
     return result;
   }
 
-  void expect_inputs(size_t least, size_t most) const {
-    if (inputs_.size() < least || inputs_.size() > most) refuse("the operation cannot have {} inputs", inputs_.size());
-  }
-
   void expect_floating() const {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (!is_floating(element(i))) refuse("its inputs must be floating-point, not {}", to_string(element(i)));
     }
-  }
-
-  void expect_same_element(size_t a, size_t b) const {
-    if (element(a) != element(b) && !(is_floating(element(a)) && is_floating(element(b)))) {
-      refuse("its inputs must have one element type, not {} and {}", to_string(element(a)), to_string(element(b)));
-    }
-  }
-
-  void expect_axis(int axis) const {
-    if (axis < 0 || axis >= std::ssize(shape(0))) refuse("{} has no axis {}", to_string(shape(0)), axis);
   }
 
   void expect_indices(int axis) const {
@@ -293,10 +282,6 @@ class Inference {
     }
     if (conv.groups < 1 || conv.groups > kMaxTensorElements) refuse("there cannot be {} groups", conv.groups);
   }
-
-  const Graph& graph_;
-  const std::vector<ValueId>& inputs_;
-  const TensorType& stated_;
 };
 
 }  // namespace
@@ -304,7 +289,7 @@ class Inference {
 TensorType infer_result(const Graph& graph, const Operation& operation, const std::vector<ValueId>& inputs,
                         const TensorType& stated) {
   TensorType result = std::visit(Inference(graph, inputs, stated), operation);
-  check_shape(result.shape);
+  check_shape(assume_size(result.shape, 1));
   return result;
 }
 

@@ -4,6 +4,7 @@
 // carries its own shape, so an operation holds only what that shape does not tell.
 
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -168,7 +169,7 @@ struct Cast {
 };
 
 /// Where along an axis the largest (or smallest) values lie, best first, as many as the result has room for: ArgMax,
-/// ArgMin and TopK.
+/// ArgMin and TopK. An optional second input gives their number.
 struct TopIndices {
   int axis = 0;
   bool largest = true;
@@ -238,13 +239,66 @@ struct RoiAlign {
   bool operator==(const RoiAlign&) const = default;
 };
 
+// The operations from here on serve sizes and branches that depend on the data. See graph/run_time_sizes.h.
+
+/// The input's shape, as a list of Int64.
+struct ShapeOf {
+  bool operator==(const ShapeOf&) const = default;
+};
+
+/// The Int64 numbers from 0 up to, but without, the input's one integer.
+struct Iota {
+  bool operator==(const Iota&) const = default;
+};
+
+/// Inputs: x, and a list of sizes. One of them may be -1, which stands for whatever is left.
+struct ReshapeTo {
+  bool operator==(const ReshapeTo&) const = default;
+};
+
+/// Reduces a whole axis to size 1. The Max of nothing is the least value of the type, and the Min the greatest.
+struct ReduceAxis {
+  Reduction reduction = Reduction::Sum;
+  int axis = 0;
+
+  bool operator==(const ReduceAxis&) const = default;
+};
+
+/// The coordinates [rank, count] of the elements that are not zero, in row-major order.
+struct NonZero {
+  bool operator==(const NonZero&) const = default;
+};
+
+/// Non-maximum suppression. Inputs: boxes [batch, N, 4], scores [batch, classes, N], the most boxes to keep of a class,
+/// the most that two may overlap, and the score that a box must pass. Gives a row of batch, class and box for each.
+struct SelectBoxes {
+  bool centred = false;  ///< a box is its centre and size, not two corners
+
+  bool operator==(const SelectBoxes&) const = default;
+};
+
+/// Inputs: one Bool, the tensor to give if it holds, and the tensor of the same rank to give otherwise. It does not
+/// matter whether the other one could be computed.
+struct Choose {
+  bool operator==(const Choose&) const = default;
+};
+
+/// Inputs: x, and one Bool. Gives x if that holds, and otherwise refuses the run.
+struct Require {
+  std::string message;
+
+  bool operator==(const Require&) const = default;
+};
+
 }  // namespace systola::op
 
 namespace systola {
 
-using Operation = std::variant<op::Conv, op::MatMul, op::Window, op::Take, op::Reshape, op::Transpose, op::Concat,
-                               op::Unary, op::Binary, op::Softmax, op::Cast, op::TopIndices, op::Lookup, op::Select,
-                               op::Quantize, op::Dequantize, op::Scatter, op::GridSample, op::RoiAlign>;
+using Operation =
+    std::variant<op::Conv, op::MatMul, op::Window, op::Take, op::Reshape, op::Transpose, op::Concat, op::Unary,
+                 op::Binary, op::Softmax, op::Cast, op::TopIndices, op::Lookup, op::Select, op::Quantize,
+                 op::Dequantize, op::Scatter, op::GridSample, op::RoiAlign, op::ShapeOf, op::Iota, op::ReshapeTo,
+                 op::ReduceAxis, op::NonZero, op::SelectBoxes, op::Choose, op::Require>;
 
 float evaluate(const op::Unary& unary, float x);
 

@@ -16,7 +16,7 @@ std::string field_text(const Field& field) {
   } else if constexpr (std::is_same_v<Field, op::AxisWindows>) {
     const size_t taps = field.windows.empty() ? 0 : field.windows[field.windows.size() / 2].size();
     return fmt::format("{}:{}x{}", field.axis, field.windows.size(), taps);
-  } else if constexpr (std::is_arithmetic_v<Field>) {
+  } else if constexpr (std::is_arithmetic_v<Field> || std::is_same_v<Field, std::string>) {
     return fmt::format("{}", field);
   } else {
     std::string text;
@@ -30,7 +30,7 @@ std::string fields_text(const Operation& operation) {
   std::string text;
   const auto append = [&]<typename Field>(std::string_view name, const Field& field) {
     const bool telling = field != Field{} || name == "axis" || name == "reduction";
-    if (telling && name != "function") text += fmt::format(" {}={}", name, field_text(field));
+    if (telling && name != "function" && name != "message") text += fmt::format(" {}={}", name, field_text(field));
   };
   std::visit([&](const auto& op) { for_each_field(op, append); }, operation);
   return text;

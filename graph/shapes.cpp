@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "graph/run_time_sizes.h"
 #include "support/error.h"
 
 namespace systola {
@@ -23,7 +24,7 @@ void check_shape(const Shape& shape) {
     if (size > kMaxTensorElements / count) {
       refuse(
           "a tensor of shape {} passes the limit of {} elements, and fits no architecture's dram0_depth or "
-          "dram1_depth; use a smaller input (-i) or model",
+          "dram1_depth; use a smaller input or model",
           to_string(shape), kMaxTensorElements);
     }
     count *= std::max<int64_t>(size, 1);
@@ -35,11 +36,11 @@ Shape broadcast_shapes(const Shape& left, const Shape& right) {
   for (size_t back = 1; back <= result.size(); ++back) {
     const int64_t a = back <= left.size() ? left[left.size() - back] : 1;
     const int64_t b = back <= right.size() ? right[right.size() - back] : 1;
-    if (a != b && a != 1 && b != 1) {
+    if (!may_match(a, b) && a != 1 && b != 1) {
       refuse("shapes {} and {} do not broadcast: sizes {} and {} must be equal, or one of them 1", to_string(left),
              to_string(right), a, b);
     }
-    result[result.size() - back] = a == 1 ? b : a;
+    result[result.size() - back] = a == 1 || (a == kRunTimeSize && b != 1) ? b : a;
   }
   return result;
 }

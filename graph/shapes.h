@@ -15,7 +15,7 @@ inline constexpr int64_t kMaxTensorElements = int64_t{1} << 31;
 /// Refuses a shape that has a negative size or passes a limit.
 void check_shape(const Shape& shape);
 
-/// The shape that two broadcast to, as in NumPy. Refuses shapes that do not.
+/// The shape that two broadcast to, as in NumPy. Refuses shapes that do not. A run-time size may turn out to be 1.
 Shape broadcast_shapes(const Shape& left, const Shape& right);
 
 /// A row-major tensor seen as [outer, size, inner] around one of its axes.
@@ -40,8 +40,8 @@ void with_storage(ElementType element, const Body& body) {
 }
 
 /// The type of an operation's result, without a name. `stated` gives what the operation leaves open: the shape of a
-/// Reshape, the spatial sizes of a Conv or a RoiAlign, the length of TopIndices' axis and the element type of a Cast.
-/// Refuses inputs that do not suit the operation.
+/// Reshape, what is known of a ReshapeTo's, the spatial sizes of a Conv or a RoiAlign, the length of TopIndices' axis
+/// and the element type of a Cast. Refuses inputs that do not suit the operation.
 TensorType infer_result(const Graph& graph, const Operation& operation, const std::vector<ValueId>& inputs,
                         const TensorType& stated);
 

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "graph/graph.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "support/error.h"
 
@@ -24,7 +25,7 @@ class Verifier {
     const auto& [type, constant] = graph_.values[id];
     SYSTOLA_CHECK(names_.insert(type.name).second, "two values are named '{}'", type.name);
     try {
-      check_shape(type.shape);
+      check_shape(constant ? type.shape : assume_size(type.shape, 1));
     } catch (const UserError& error) {
       bug("value '{}': {}", type.name, error.what());
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/functions.h"
+#include "graph/run_time_sizes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -70,6 +71,7 @@ Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
     return fmt::format("'{}' is {}, and the array holds only real numbers", printable(type.name),
                        to_string(type.element));
   }
+  if (has_run_time_size(type.shape)) return fmt::format("the size of '{}' depends on the data", printable(type.name));
   if (element_count(type.shape) == 0 && !std::holds_alternative<op::Concat>(node.operation)) {
     return fmt::format("'{}' is empty", printable(type.name));
   }

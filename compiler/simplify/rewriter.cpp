@@ -4,6 +4,7 @@
 #include <functional>
 #include <unordered_set>
 
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 
 namespace systola {
@@ -63,7 +64,9 @@ ValueId Rewriter::emit(Operation operation, std::vector<ValueId> inputs, const T
   TensorType type = infer_result(graph(), operation, inputs, stated);
   PendingNode node{std::move(operation), std::move(inputs), std::move(type)};
   Rewritten result;
-  if (++depth_ < kMaxDepth) {
+  // The rules compare shapes, which tells nothing where sizes depend on the data.
+  const bool is_static = !has_run_time_size(node.type.shape) && !has_run_time_size(graph(), node.inputs);
+  if (++depth_ < kMaxDepth && is_static) {
     for (auto rule = rules_.begin(); rule != rules_.end() && !result; ++rule) result = (*rule)(*this, node);
   }
   --depth_;

@@ -44,6 +44,16 @@ void run(const op::Scatter& scatter, const Inputs& inputs, Tensor& result);
 /// Counts a negative index from the end. Refuses one that lies outside the axis.
 int64_t position_of(int64_t index, int64_t size);
 
+// run_time_kernels.cpp. NonZero and SelectBoxes get a result without elements, and set its run-time size.
+void run(const op::ShapeOf& shape_of, const Inputs& inputs, Tensor& result);
+void run(const op::Iota& iota, const Inputs& inputs, Tensor& result);
+void run(const op::ReshapeTo& reshape, const Inputs& inputs, Tensor& result);
+void run(const op::ReduceAxis& reduce, const Inputs& inputs, Tensor& result);
+void run(const op::NonZero& non_zero, const Inputs& inputs, Tensor& result);
+void run(const op::SelectBoxes& select, const Inputs& inputs, Tensor& result);
+void run(const op::Choose& choose, const Inputs& inputs, Tensor& result);
+void run(const op::Require& require, const Inputs& inputs, Tensor& result);
+
 /// How far one step along each axis of `target` moves in a tensor of `shape` that broadcasts to it.
 Shape broadcast_strides(const Shape& shape, const Shape& target);
 
