@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "arch/boards.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -97,6 +98,7 @@ void validate_bus(const Bus& bus) {
   if (bus.dram_latency_cycles < 0 || bus.dram_latency_cycles > kLongestLatencyCycles) {
     refuse("the DRAM latency is {}, but must be from 0 to {} cycles", bus.dram_latency_cycles, kLongestLatencyCycles);
   }
+  if (bus.board != nullptr) check_clock(*bus.board, bus.clock_mhz);
 }
 
 Architecture architecture_from_json(const JsonValue& object) {

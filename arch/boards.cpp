@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
-#include <vector>
+#include <cmath>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -30,19 +29,27 @@ const BoardMemory* board_called(std::string_view name) {
 
 std::span<const BoardMemory> board_memories() { return kMemories; }
 
+std::string list_boards() {
+  std::string names;
+  for (const BoardMemory& board : kMemories) names += fmt::format("{}{}", names.empty() ? "" : ", ", board.name);
+  return names;
+}
+
 const BoardMemory& find_board_memory(std::string_view name) {
   std::string plain = to_lower(name);
   std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_'; });
   if (const BoardMemory* board = board_called(plain)) return *board;
-  std::vector<std::string> names;
-  names.reserve(kMemories.size());
-  for (const BoardMemory& board : kMemories) names.emplace_back(board.name);
-  refuse("there is no board \"{}\". The boards are {}", printable(name), join(names, ", "));
+  refuse("there is no board \"{}\". The boards are {}", printable(name), list_boards());
 }
 
 const BoardMemory* implied_board(std::string_view architecture_name) {
-  return board_called(architecture_name.substr(0, architecture_name.find('_')));
+  for (const std::string_view word : split(architecture_name, '_')) {
+    if (const BoardMemory* board = board_called(word)) return board;
+  }
+  return nullptr;
 }
+
+int cycles_in(int nanoseconds, double clock_mhz) { return static_cast<int>(std::ceil(nanoseconds * clock_mhz / 1000)); }
 
 bool takes_clock(const BoardMemory& board, double clock_mhz) {
   return clock_mhz >= kLowestClockMhz && clock_mhz <= highest_clock_mhz(board.family);

@@ -3,6 +3,7 @@
 // The boards, as far as they decide a model's speed. The scheduler, the harness and the block design all read this.
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "arch/zynq.h"
@@ -36,11 +37,17 @@ struct BoardMemory {
 
 std::span<const BoardMemory> board_memories();
 
+/// Their names, with commas between them.
+std::string list_boards();
+
 /// Takes any case, with or without hyphens. Refuses an unknown name.
 const BoardMemory& find_board_memory(std::string_view name);
 
-/// The board that an architecture is named after, as "kv260" and "kv260_ext" are. Null if there is none.
+/// The board that an architecture is named after, as "kv260", "kv260_ext" and "mine_kv260" are. Null if there is none.
 const BoardMemory* implied_board(std::string_view architecture_name);
+
+/// The whole cycles that it takes for so many nanoseconds to pass.
+int cycles_in(int nanoseconds, double clock_mhz);
 
 bool takes_clock(const BoardMemory& board, double clock_mhz);
 

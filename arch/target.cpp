@@ -1,5 +1,7 @@
 #include "arch/target.h"
 
+#include "arch/boards.h"
+
 namespace systola {
 
 Target::Target(const Architecture& arch, const Bus& bus, Tune tune)
@@ -24,6 +26,13 @@ Target::Target(const Architecture& arch, const Bus& bus, Tune tune)
             .read_latency_cycles = bus.dram_latency_cycles,
             .write_latency_cycles = bus.dram_latency_cycles,
             .bursts_in_flight = kCoreBurstsInFlight};
+  if (const BoardMemory* board = bus.board) {
+    memory.read_latency_cycles = cycles_in(board->read_latency_ns, bus.clock_mhz);
+    memory.write_latency_cycles = cycles_in(board->write_latency_ns, bus.clock_mhz);
+    memory.bursts_in_flight = board->bursts_in_flight;
+    memory.bytes_per_cycle = board->sustained_megabytes_a_second / bus.clock_mhz;
+    memory.least_burst_bytes = board->least_burst_bytes;
+  }
 }
 
 }  // namespace systola

@@ -51,7 +51,6 @@ class Compile : public Command {
     declare_target_folder(options, target_);
     options.flag("-v,--verbose", verbose_, "Report each stage as it ends");
     options.flag("-s,--summary", summary_, "Print the layers, memory, estimated speed and host operators");
-    options.real("--clock", "MHZ", clock_mhz_, 1, 10000, "For the summary's frames a second; by default 100");
     for (size_t i = 0; i < kTables.size(); ++i) options.flag(kTables[i].name, tables_[i], kTables[i].help);
     options.flag("--write-graph", write_graph_, "Also write the simplified graph, as a .dot file");
     options.flag("--write-program-assembly", write_assembly_, "Also write the program as text, in a .tasm file");
@@ -63,7 +62,8 @@ class Compile : public Command {
     prepare_heap(model_.model);
     const Architecture arch = read_architecture(architecture_);
     warn_if_unused(model_.image, model_.calibration);
-    LoadedModel loaded = model_.load();
+    const Bus bus = model_.bus.for_architecture_file(architecture_);
+    LoadedModel loaded = model_.load(bus);
     finished(fmt::format("Imported {}", counted(std::ssize(loaded.graph.nodes), "operation")));
     Compilation compilation = compile(std::move(loaded.graph), arch, loaded.options, observer(arch));
     Artifacts& artifacts = compilation.artifacts;
@@ -72,7 +72,7 @@ class Compile : public Command {
     if (printed_.contains(kProgram)) fmt::print("{}", assembly_of(artifacts));
 
     const std::filesystem::path tmodel = write(artifacts);
-    if (summary_) fmt::print("{}\n", print_summary(artifacts, clock_mhz_));
+    if (summary_) fmt::print("{}\n", print_summary(artifacts, model_.bus.quoted_clock_mhz(bus)));
     for (size_t i = 0; i < kTables.size(); ++i) {
       const bool in_summary = summary_ && kTables[i].print == print_layers;
       if (tables_[i] || in_summary) fmt::print("{}\n", kTables[i].print(artifacts));
@@ -80,6 +80,7 @@ class Compile : public Command {
     for (const std::string& note : compilation.host_notes) fmt::print("{}\n", note);
     for (const std::string& warning : compilation.warnings) warn(warning);
     for (const std::string& warning : driver_notes(artifacts, loaded.options.schedule.tune)) warn(warning);
+    model_.bus.explain(bus, architecture_);
     fmt::print("Wrote {}\n", tmodel.string());
     return 0;
   }
@@ -125,7 +126,6 @@ class Compile : public Command {
   ModelOptions model_;
   bool verbose_ = false;
   bool summary_ = false;
-  double clock_mhz_ = 100;
   std::array<bool, kTables.size()> tables_{};
   bool write_graph_ = false;
   bool write_assembly_ = false;

@@ -1,6 +1,7 @@
+#include <utility>
+
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
-#include "cli/support/board_options.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "cli/support/simulation_options.h"
@@ -16,8 +17,7 @@ namespace {
 class Explore : public Command {
  public:
   void declare(Options& options) override {
-    model_.declare(options, true);
-    board_.declare(options, "The board to fill").required();
+    model_.declare(options, true, true);
     declare_target_folder(options, target_);
     options.path("-a,--arch", "FILE", base_,
                  "The architecture to compare with, which also gives the data type; by default the board's preset");
@@ -25,34 +25,39 @@ class Explore : public Command {
   }
 
   int run() override {
-    const Board& board = *board_.board;
+    // The board is to be filled whatever the other options say of its memory.
+    const BoardMemory& memory = *std::exchange(model_.bus.board, nullptr);
+    const Bus bus = model_.bus.over(board_bus(memory, default_clock_mhz(memory.family)));
+    model_.bus.warn_if_dropped(&memory, bus);
+    const double clock_mhz = model_.bus.clock_mhz.value_or(default_clock_mhz(memory.family));
+    const Board& board = find_board(memory.name);
     const std::filesystem::path base = base_.empty() ? board.preset : base_;
-    model_.bus.axi_width_bits = model_.bus.axi_width_bits.value_or(board.axi_width_bits());
     warn_if_unused(model_.image, model_.calibration);
-    const LoadedModel model = model_.load();
-    const Bus& bus = model.options.schedule.bus;
+    const LoadedModel model = model_.load(bus);
 
     const Search search = search_architectures(model.graph, board, {read_architecture(base), extended_, model.options});
-    fmt::print("{}", print_trade_off(search, board, board_.clock()));
+    fmt::print("{}", print_trade_off(search, board, clock_mhz));
     fmt::print("The search took {}.\n\n", counted(search.compiles, "compile"));
     for (const std::string& warning : search.compilation.warnings) warn(warning);
     std::fflush(stdout);
 
     const int64_t cycles = confirm_on_rtl(search.compilation.artifacts, announced_device_options(bus));
-    fmt::print("{}", print_winner(search.winner.arch, cycles, board_.clock()));
+    fmt::print("{}", print_winner(search.winner.arch, cycles, clock_mhz));
     std::optional<int64_t> base_cycles;
     if (search.base) base_cycles = confirm_on_rtl(*search.base, announced_device_options(bus));
     fmt::print("{}", print_comparison(cycles, architecture_name(base), base_cycles));
 
     const std::filesystem::path tarch = target_ / (artifact_name(model_.model.stem(), board.name) + ".tarch");
     write_file(tarch, print_architecture(search.winner.arch));
-    fmt::print("Wrote {}. Compile for it with -d {}.\n", tarch.string(), bus.axi_width_bits);
+    fmt::print("Wrote {}. Compile for it with {}.\n", tarch.string(),
+               bus.board != nullptr
+                   ? fmt::format("--board {} --clock {:g}", board.name, clock_mhz)
+                   : fmt::format("-d {} --dram-latency {}", bus.axi_width_bits, bus.dram_latency_cycles));
     return 0;
   }
 
  private:
   ModelOptions model_;
-  BoardOptions board_;
   std::filesystem::path target_;
   std::filesystem::path base_;
   std::optional<bool> extended_;

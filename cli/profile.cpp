@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "arch/artifacts/programs.h"
 #include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
@@ -16,21 +17,42 @@
 namespace systola {
 namespace {
 
-Timeline estimate_timeline(const Job& job, const Program& program, const Bus& bus) {
-  Estimate estimate = estimate_cycles(program, Target(job.artifacts.arch, bus));
-  return estimated_timeline(program, std::move(estimate.timings), estimate.cycles);
+std::span<const Instruction> instructions_of(const ProgramPart& part, const Program& program) {
+  return std::span(program).subspan(part.first_instruction, part.instructions);
 }
 
-/// Of the first run; cycles do not depend on the data.
-Timeline record_timeline(const Job& job, const Program& program, const Bus& bus) {
-  TimelineRecorder recorder(program);
+Timeline estimate_timeline(const Artifacts& artifacts, const Program& program, const Bus& bus) {
+  const Target target(artifacts.arch, bus);
+  std::vector<Timeline> timelines;
+  for (const ProgramPart& part : program_parts(artifacts)) {
+    Estimate estimate = estimate_cycles(instructions_of(part, program), target);
+    timelines.push_back(
+        estimated_timeline(instructions_of(part, program), std::move(estimate.timings), estimate.cycles));
+    timelines.back().traffic = estimate.traffic;
+  }
+  return join_timelines(std::move(timelines));
+}
+
+/// Cycles do not depend on the data, so each program runs on zeros and the host's steps do not run.
+Timeline record_timeline(const Artifacts& artifacts, const Program& program, const Bus& bus) {
+  TimelineRecorder recorder({});
   RtlDeviceOptions options = announced_device_options(bus);
-  options.trace = [&](int64_t run, Trace trace) {
-    if (run == 0) recorder.record(trace);
-  };
+  options.trace = [&](int64_t /*run*/, Trace trace) { recorder.record(trace); };
   RtlDevice device(options);
-  Session(job.artifacts, device).run_batch(job.inputs, Form::Vectors);
-  return recorder.timeline();
+  device.load(artifacts);
+  std::vector<Timeline> timelines;
+  for (const ProgramPart& part : program_parts(artifacts)) {
+    const size_t number = timelines.size();
+    recorder = TimelineRecorder(instructions_of(part, program));
+    std::vector<Bytes> inputs;
+    inputs.reserve(part.inputs.size());
+    for (const Region& input : part.inputs) inputs.emplace_back(input.size * artifacts.arch.vector_bytes());
+    device.select(number);
+    device.start(inputs);
+    device.finish();
+    timelines.emplace_back(recorder.timeline()).traffic = device.program_costs()[number].traffic;
+  }
+  return join_timelines(std::move(timelines));
 }
 
 class ProfileCommand : public Command {
@@ -47,11 +69,14 @@ class ProfileCommand : public Command {
     const Job job = read_job(job_, {simulation_.report, timings_});
     const Bus bus = simulation_.bus_for(job.artifacts);
     Program program = checked_program(job.artifacts);
-    Timeline timeline = (estimate_ ? estimate_timeline : record_timeline)(job, program, bus);
+    Timeline timeline{.is_estimate = estimate_};
+    if (!job.artifacts.metadata || job.artifacts.metadata->program_count() > 0) {
+      timeline = (estimate_ ? estimate_timeline : record_timeline)(job.artifacts, program, bus);
+    }
     const Profile profile = make_profile(job.artifacts, std::move(program), bus, std::move(timeline));
     fmt::print("{}\n", print_table(layer_table(profile), 2));
-    fmt::print("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n{}\n",
-               print_run_summary(profile.summary, simulation_.clock_mhz));
+    fmt::print("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n");
+    simulation_.print(profile.summary);
     write_files(profile, job.artifacts);
     return 0;
   }
@@ -60,7 +85,7 @@ class ProfileCommand : public Command {
   void write_files(const Profile& profile, const Artifacts& artifacts) const {
     const std::string base = (target_ / job_.model.stem()).lexically_normal();
     FileSet files;
-    files.add(base + ".html", html_report(profile, artifacts, simulation_.clock_mhz));
+    files.add(base + ".html", html_report(profile, artifacts, simulation_.bus.quoted_clock_mhz(profile.summary.bus)));
     files.add(base + ".trace.json", perfetto_trace(profile));
     if (!simulation_.report.empty()) files.add(simulation_.report, profile_json(profile));
     if (!timings_.empty()) files.add(timings_, timings_csv(profile));

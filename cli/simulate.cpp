@@ -38,7 +38,7 @@ class Simulate : public Command {
       refuse("the Verilog in {0} has {1}-bit AXI ports. Pass -d {1}, or no -d", verilog_.string(), bus.axi_width_bits);
     }
     const int status = run_job(job, session);
-    report(session.artifacts(), bus, rtl.run_cycles());
+    report(session.artifacts(), rtl);
     if (compared.differing_runs() == 0) return status;
     warn(fmt::format("the Verilog and the emulator differ in {}. Check that {} was generated for this architecture",
                      counted(compared.differing_runs(), "run"), verilog_.string()));
@@ -46,11 +46,17 @@ class Simulate : public Command {
   }
 
  private:
-  void report(const Artifacts& artifacts, const Bus& bus, const std::vector<int64_t>& run_cycles) const {
-    const RunSummary summary = summarize_run(artifacts, bus, run_cycles.empty() ? 0 : run_cycles.front());
-    fmt::print("{}\n", print_run_summary(summary, simulation_.clock_mhz));
+  void report(const Artifacts& artifacts, const RtlDevice& rtl) const {
+    std::vector<int64_t> program_cycles;
+    Traffic traffic;
+    for (const RtlDevice::ProgramCost& cost : rtl.program_costs()) {
+      program_cycles.push_back(cost.cycles);
+      traffic += cost.traffic;
+    }
+    const RunSummary summary = summarize_run(artifacts, rtl.bus(), program_cycles, traffic);
+    simulation_.print(summary);
     if (simulation_.report.empty()) return;
-    const std::string runs = json_array(run_cycles, [](int64_t cycles) { return std::to_string(cycles); });
+    const std::string runs = json_array(rtl.run_cycles(), [](int64_t cycles) { return std::to_string(cycles); });
     write_file(simulation_.report, run_summary_json(summary, ",\n  \"run_cycles\": " + runs));
   }
 

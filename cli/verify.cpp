@@ -34,7 +34,7 @@ class Verify : public Command {
     std::vector<std::filesystem::path> samples = model_.calibration;
     samples.insert(samples.end(), inputs_.begin(), inputs_.end());
     warn_if_unused(model_.image, samples);
-    const LoadedModel loaded = model_.load();
+    const LoadedModel loaded = model_.load(model_.bus.for_architecture_file(architecture_));
     const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
     std::vector<std::string> class_names;
     for (const std::filesystem::path& path : labels_) {
@@ -46,6 +46,7 @@ class Verify : public Command {
     }
     Emulator emulator;
     const Verification result = verify_model(loaded.graph, arch, loaded.options, inputs.tensors, options_, emulator);
+    model_.bus.explain(loaded.options.schedule.bus, architecture_);
     for (const std::string& warning : result.warnings) warn(warning);
     if (top_ || !class_names.empty()) {
       const auto classes = [&](const Tensor& scores) {

@@ -1,17 +1,31 @@
 #include "explore/confirm.h"
 
+#include <algorithm>
+#include <iterator>
 #include <random>
+#include <utility>
 
+#include "arch/artifacts/programs.h"
 #include "sim/emulator.h"
 #include "support/error.h"
 
 namespace systola {
 namespace {
 
+/// The outputs of all its programs, each of which runs on inputs of its own.
 std::vector<Bytes> run_once(Device& device, const Artifacts& artifacts) {
   device.load(artifacts);
-  device.start(made_up_inputs(artifacts, 0));
-  return device.finish();
+  const std::vector<Bytes> inputs = made_up_inputs(artifacts, 0);
+  const std::vector<ProgramPart> parts = program_parts(artifacts);
+  std::vector<Bytes> outputs;
+  auto next_input = inputs.begin();
+  for (size_t number = 0; number < parts.size(); ++number) {
+    const auto first_input = std::exchange(next_input, next_input + std::ssize(parts[number].inputs));
+    device.select(number);
+    device.start({first_input, next_input});
+    std::ranges::move(device.finish(), std::back_inserter(outputs));
+  }
+  return outputs;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
+#include "arch/bus.h"
 #include "compiler/compile.h"
 #include "compiler/onnx/import.h"
 #include "compiler/option_names.h"
@@ -89,11 +90,17 @@ class CompileJob {
   }
 
   std::pair<fs::path, std::vector<std::string>> run(const fs::path& target, const fs::path& model_name, bool host_ops,
-                                                    const std::string& tune, const std::string& strategy, int axi_width,
-                                                    int dram_latency) {
+                                                    const std::string& tune, const std::string& strategy,
+                                                    std::optional<int> axi_width, std::optional<int> dram_latency,
+                                                    const std::optional<std::string>& board,
+                                                    std::optional<double> clock) {
+    const BusRequest request{board ? &find_board_memory(*board) : nullptr, clock, axi_width, dram_latency};
+    const Bus bus = request.for_architecture(architecture_name(arch_path_));
+    // Nothing is quoted here, so a clock has no use but a board's.
+    if (clock && bus.board == nullptr)
+      refuse("clock={:g} needs a board that runs at it; give board=, or leave it out", *clock);
     options_.host_ops = host_ops;
-    options_.schedule = {
-        {axi_width, dram_latency}, choose("tune", tune, tune_names()), choose("strategy", strategy, strategy_names())};
+    options_.schedule = {bus, choose("tune", tune, tune_names()), choose("strategy", strategy, strategy_names())};
     validate_bus(options_.schedule.bus);
     Compilation compilation = compile(std::move(graph_), arch_, options_);
     compilation.artifacts.name = artifact_name(model_name, arch_path_);
@@ -126,7 +133,7 @@ void bind_compiler(py::module_& module) {
       .def("input_names", &CompileJob::input_names)
       .def("calibrate", &CompileJob::calibrate)
       .def("compile", &CompileJob::run, arg("target"), arg("model_name"), arg("host_ops"), arg("tune"), arg("strategy"),
-           arg("axi_width"), arg("dram_latency"), py::call_guard<py::gil_scoped_release>());
+           arg("axi_width"), arg("dram_latency"), arg("board"), arg("clock"), py::call_guard<py::gil_scoped_release>());
 }
 
 }  // namespace systola

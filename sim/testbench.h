@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "arch/isa/timing.h"
 #include "rtl/generator.h"
 #include "rtl/trace.h"
 #include "sim/bus_memory.h"
@@ -61,6 +62,9 @@ class Testbench {
   int64_t cycles() const;
   /// Since a beat last moved on the instruction stream or a DRAM port.
   int64_t quiet_cycles() const;
+
+  /// Since the last call.
+  Traffic take_traffic();
 
   /// In the last cycle stepped. Only our core has one.
   std::optional<Trace> trace() const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "arch/boards.h"
 #include "graph/element_storage.h"
 #include "support/error.h"
 #include "support/json.h"
@@ -124,6 +125,11 @@ LayerInfo layer_from_json(const JsonValue& value) {
           count_from_json(value["dram0_vectors"])};
 }
 
+std::string print_board(const Bus& bus) {
+  if (bus.board == nullptr) return "";
+  return fmt::format("\n  \"board\": {},\n  \"clock_mhz\": {},", json_quote(bus.board->name), bus.clock_mhz);
+}
+
 }  // namespace
 
 std::string print_metadata(const MetadataFile& file) {
@@ -131,11 +137,12 @@ std::string print_metadata(const MetadataFile& file) {
   std::vector<std::string> checksums;
   checksums.reserve(file.checksums.size());
   for (const auto& [role, sum] : file.checksums) checksums.push_back(fmt::format("{}: {}", json_quote(role), sum));
-  return fmt::format(R"({{
+  return fmt::format(
+      R"({{
   "version": {},
   "checksums": {{{}}},
   "axi_width_bits": {},
-  "dram_latency_cycles": {},
+  "dram_latency_cycles": {},{}
   "macs": {},
   "estimated_cycles": {},
   "dram0_vectors": {},
@@ -147,12 +154,11 @@ std::string print_metadata(const MetadataFile& file) {
   "ranges": "{}"
 }}
 )",
-                     kMetadataVersion, join(checksums, ", "), metadata.bus.axi_width_bits,
-                     metadata.bus.dram_latency_cycles, metadata.macs, metadata.estimated_cycles, metadata.dram0_vectors,
-                     metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
-                     json_array(metadata.outputs, print_type, kItemPerLine),
-                     json_array(metadata.steps, print_step, kItemPerLine),
-                     json_array(metadata.layers, print_layer, kItemPerLine), print_ranges(metadata.ranges));
+      kMetadataVersion, join(checksums, ", "), metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles,
+      print_board(metadata.bus), metadata.macs, metadata.estimated_cycles, metadata.dram0_vectors,
+      metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
+      json_array(metadata.outputs, print_type, kItemPerLine), json_array(metadata.steps, print_step, kItemPerLine),
+      json_array(metadata.layers, print_layer, kItemPerLine), print_ranges(metadata.ranges));
 }
 
 MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
@@ -171,6 +177,10 @@ MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
   Metadata& metadata = file.metadata;
   metadata.bus.axi_width_bits = static_cast<int>(root["axi_width_bits"].integer(0, kLargestInt));
   metadata.bus.dram_latency_cycles = static_cast<int>(root["dram_latency_cycles"].integer(0, kLargestInt));
+  if (root.has("board")) {
+    metadata.bus.board = &find_board_memory(root["board"].text());
+    metadata.bus.clock_mhz = root["clock_mhz"].real();
+  }
   metadata.macs = count_from_json(root["macs"]);
   metadata.estimated_cycles = count_from_json(root["estimated_cycles"]);
   metadata.dram0_vectors = count_from_json(root["dram0_vectors"]);

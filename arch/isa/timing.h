@@ -14,4 +14,18 @@ struct Timing {
   Unit waited_for = Unit::Decoder;
 };
 
+/// What goes through DRAM in a run, in whole beats of the bus.
+struct Traffic {
+  int64_t instruction_bytes = 0;
+  int64_t data_bytes = 0;  ///< read and written
+
+  int64_t bytes() const { return instruction_bytes + data_bytes; }
+
+  Traffic& operator+=(const Traffic& other) {
+    instruction_bytes += other.instruction_bytes;
+    data_bytes += other.data_bytes;
+    return *this;
+  }
+};
+
 }  // namespace systola

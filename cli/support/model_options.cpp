@@ -7,7 +7,7 @@
 
 namespace systola {
 
-void ModelOptions::declare(Options& options, bool short_names) {
+void ModelOptions::declare(Options& options, bool short_names, bool needs_board) {
   options.path("-m,--model", "FILE", model, "The ONNX model").required();
   options.texts(short_names ? "-o,--output" : "--output", "NAME,...", compile.import.outputs,
                 "The tensors to compute, which cut the graph there; by default its outputs");
@@ -22,14 +22,14 @@ void ModelOptions::declare(Options& options, bool short_names) {
                        "Whose hardware to schedule for; by default the name that the program is invoked by");
   options.choice<Strategy>("--strategy", compile.schedule.strategy, strategy_names(),
                            "What stays in local memory; by default local-vars");
-  bus.declare(options);
+  bus.declare(options).is_required = needs_board;
   declare_image_options(options, image);
 }
 
-LoadedModel ModelOptions::load() const {
+LoadedModel ModelOptions::load(const Bus& chosen_bus) const {
   LoadedModel loaded{import_onnx(model, compile.import), {}, compile};
   loaded.inputs = types_of(loaded.graph, loaded.graph.inputs);
-  loaded.options.schedule.bus = bus.over({});
+  loaded.options.schedule.bus = chosen_bus;
   if (!calibration.empty()) {
     loaded.options.calibration =
         split_runs(read_input_tensors(calibration, loaded.inputs, image).tensors, loaded.inputs);

@@ -23,10 +23,10 @@ struct LoadedModel {
 struct ModelOptions {
   /// -m, --output, --input-shapes, --calibration, --host-ops, --tune, --strategy, the bus and the image options.
   /// With `short_names`, --output is also -o and --input-shapes also -i.
-  void declare(Options& options, bool short_names);
+  void declare(Options& options, bool short_names, bool needs_board = false);
 
   /// Imports the model and reads the calibration samples.
-  LoadedModel load() const;
+  LoadedModel load(const Bus& chosen_bus) const;
 
   std::filesystem::path model;
   std::vector<std::filesystem::path> calibration;

@@ -53,7 +53,7 @@ void declare_target_folder(Options& options, std::filesystem::path& target) {
 
 void declare_axi_width(Options& options, std::optional<int>& target) {
   declare_bus_field(options, "-d,--axi-width,--dram-axi-width", "BITS",
-                    "The width of the DRAM ports, 32 to 1024; by default 64, or a compiled model's own",
+                    "The width of the DRAM ports, 32 to 1024; by default a compiled model's own, a board's, or 64",
                     &Bus::axi_width_bits, target);
 }
 
@@ -76,15 +76,34 @@ void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem
   warn("the --image options apply only to PNG and JPEG files, and this command reads none");
 }
 
-void BusOptions::declare(Options& options) {
+Option& BusOptions::declare(Options& options) {
+  Option& option = options.add("--board", "NAME", "The board whose memory and bus to assume: " + list_boards(),
+                               [this](const std::string& name) { board = &find_board_memory(name); });
+  options.real("--clock", "MHZ", clock_mhz, 1, 10000,
+               "The core's clock; by default a compiled model's own, 50 on Zynq-7000, and otherwise 100");
   declare_axi_width(options, axi_width_bits);
-  declare_bus_field(options, "--dram-latency", "CYCLES",
-                    "From an address to its data; by default 32, or a compiled model's own", &Bus::dram_latency_cycles,
-                    dram_latency_cycles);
+  declare_bus_field(
+      options, "--dram-latency", "CYCLES",
+      "From an address to its data, in a memory with no other limit; by default a compiled model's own, or 32",
+      &Bus::dram_latency_cycles, dram_latency_cycles);
+  return option;
 }
 
-Bus BusOptions::over(const Bus& defaults) const {
-  return {axi_width_bits.value_or(defaults.axi_width_bits), dram_latency_cycles.value_or(defaults.dram_latency_cycles)};
+Bus BusOptions::for_architecture_file(const std::filesystem::path& architecture) const {
+  return for_architecture(architecture_name(architecture));
+}
+
+void BusOptions::explain(const Bus& bus, const std::filesystem::path& architecture) const {
+  warn_if_dropped(implied_board(architecture_name(architecture)), bus);
+  if (board != nullptr || bus.board == nullptr) return;
+  fmt::print("Scheduled for {} at {:g} MHz, since the architecture is named after that board.\n", describe_bus(bus),
+             bus.clock_mhz);
+}
+
+void BusOptions::warn_if_dropped(const BoardMemory* usual, const Bus& bus) const {
+  if (usual == nullptr || bus.board != nullptr || axi_width_bits || dram_latency_cycles) return;
+  warn(fmt::format("the clock of {} is from {:g} to {:g} MHz, so this assumes {} in place of its memory", usual->name,
+                   kLowestClockMhz, highest_clock_mhz(usual->family), describe_bus(bus)));
 }
 
 }  // namespace systola

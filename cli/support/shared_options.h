@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "arch/architecture.h"
+#include "arch/bus.h"
 #include "cli/support/options.h"
 #include "runtime/image.h"
 
@@ -29,15 +29,19 @@ void declare_image_options(Options& options, ImageOptions& target);
 /// Warns if those were given, and none of `paths` is a picture or a folder.
 void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem::path>& paths);
 
-/// -d and --dram-latency.
-struct BusOptions {
-  void declare(Options& options);
+/// --board, --clock, -d and --dram-latency.
+struct BusOptions : BusRequest {
+  /// Gives the first of them.
+  Option& declare(Options& options);
 
-  /// `defaults`, with what the user gave in their place.
-  Bus over(const Bus& defaults) const;
+  /// What to schedule for, given -a.
+  Bus for_architecture_file(const std::filesystem::path& architecture) const;
 
-  std::optional<int> axi_width_bits;
-  std::optional<int> dram_latency_cycles;
+  /// Says where that bus came from, if the user did not choose it.
+  void explain(const Bus& bus, const std::filesystem::path& architecture) const;
+
+  /// Warns if the clock alone has made `bus` lose the usual board.
+  void warn_if_dropped(const BoardMemory* usual, const Bus& bus) const;
 };
 
 }  // namespace systola

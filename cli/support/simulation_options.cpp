@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "support/text.h"
+#include "support/text_table.h"
 
 namespace systola {
 namespace {
@@ -37,12 +38,21 @@ class ProgressLine {
 
 void SimulationOptions::declare(Options& options) {
   bus.declare(options);
-  options.real("--clock", "MHZ", clock_mhz, 1, 10000, "For frames a second; by default 100");
-  options.path("--report", "FILE", report, "Write the cycles, MACs and utilization as JSON");
+  options.path("--report", "FILE", report, "Write the cycles, MACs, utilization and traffic as JSON");
 }
 
 Bus SimulationOptions::bus_for(const Artifacts& artifacts) const {
-  return bus.over(artifacts.metadata ? artifacts.metadata->bus : Bus());
+  const Bus usual = artifacts.metadata ? artifacts.metadata->bus : Bus();
+  const Bus chosen = bus.over(usual);
+  bus.warn_if_dropped(usual.board, chosen);
+  return chosen;
+}
+
+void SimulationOptions::print(const RunSummary& summary) const {
+  const double clock_mhz = bus.quoted_clock_mhz(summary.bus);
+  const std::vector<std::vector<std::string>> steps = step_table(summary, clock_mhz);
+  if (!steps.empty()) fmt::print("{}\n", print_table(steps, 2));
+  fmt::print("{}{}\n", print_run_summary(summary, clock_mhz), steps.empty() ? "" : ", without the host's time");
 }
 
 RtlDeviceOptions announced_device_options(const Bus& bus) {

@@ -4,19 +4,22 @@
 
 #include "arch/artifacts.h"
 #include "cli/support/shared_options.h"
+#include "sim/profile/run_summary.h"
 #include "sim/rtl_device.h"
 
 namespace systola {
 
 struct SimulationOptions {
-  /// The bus, --clock and --report.
+  /// The bus and --report.
   void declare(Options& options);
 
   /// The bus that the artifacts were scheduled for, with what the user gave in its place.
   Bus bus_for(const Artifacts& artifacts) const;
 
+  /// Prints the steps, if they are worth listing, and the summary.
+  void print(const RunSummary& summary) const;
+
   BusOptions bus;
-  double clock_mhz = 100;
   std::filesystem::path report;
 };
 

@@ -47,10 +47,21 @@ std::vector<int64_t> estimate_ends(const Program& program, const Target& target)
 void describe_layers(const Schedule& schedule, const MachineNetwork& network, const std::vector<int64_t>& ends,
                      Metadata& metadata) {
   std::vector<int64_t> layer_ends(network.layers.size());
+  std::vector<int64_t> busy_cycles(network.layers.size());
   for (size_t index = 0; index < schedule.listing.size(); ++index) {
     const int32_t layer = schedule.listing.layers[index];
-    if (network.layers[layer].contraction.empty() || schedule.listing.program[index].opcode == Opcode::MatMul) {
+    const Instruction& instruction = schedule.listing.program[index];
+    if (instruction.opcode == Opcode::MatMul) busy_cycles[layer] += instruction.count;
+    if (network.layers[layer].contraction.empty() || instruction.opcode == Opcode::MatMul) {
       layer_ends[layer] = std::max(layer_ends[layer], ends[index]);
+    }
+  }
+  // A layer keeps the cycles in which the array works for it, even if the one before it is still under way.
+  for (size_t index = layer_ends.size(); index-- > 1;) {
+    if (busy_cycles[index] == 0) continue;
+    const int64_t start = layer_ends[index] - busy_cycles[index];
+    for (size_t earlier = index; earlier-- > 0 && busy_cycles[earlier] == 0;) {
+      layer_ends[earlier] = std::min(layer_ends[earlier], start);
     }
   }
   metadata.estimated_cycles = ends.back();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "arch/artifacts/utilization.h"
+#include "arch/bus.h"
 #include "arch/isa/encoding.h"
 #include "arch/target.h"
 #include "support/error.h"
@@ -15,8 +17,8 @@ using Rows = std::vector<std::vector<std::string>>;
 
 std::string percent(double part, double whole) { return whole == 0 ? "-" : fmt::format("{:.1f}%", 100 * part / whole); }
 
-std::string utilization(int64_t macs, int64_t cycles, const Architecture& arch) {
-  return percent(static_cast<double>(macs), static_cast<double>(cycles) * arch.array_size * arch.array_size);
+std::string print_utilization(int64_t macs, int64_t made_products, int64_t cycles, const Architecture& arch) {
+  return cycles == 0 ? "-" : percent(utilization(macs, made_products, cycles, arch.array_size), 1);
 }
 
 std::string memory_use(int64_t vectors, Memory memory, const Architecture& arch) {
@@ -42,13 +44,14 @@ std::string host_work(const Metadata& metadata) {
   return places.empty() ? "nothing" : fmt::format("operators {} the program", join(places, " and "));
 }
 
-void add_speed(Rows& rows, const Metadata& metadata, const Architecture& arch, double clock_mhz) {
+void add_speed(Rows& rows, const Artifacts& artifacts, double clock_mhz) {
+  const Metadata& metadata = artifacts.metadata.value();
   rows.push_back({"Estimated cycles",
-                  fmt::format("{} with a {}-bit bus and a DRAM latency of {}", with_commas(metadata.estimated_cycles),
-                              metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles)});
+                  fmt::format("{} with {}", with_commas(metadata.estimated_cycles), describe_bus(metadata.bus))});
   if (metadata.estimated_cycles == 0) return;
   const double seconds = static_cast<double>(metadata.estimated_cycles) / (clock_mhz * 1e6);
-  rows.push_back({"Estimated utilization", utilization(metadata.macs, metadata.estimated_cycles, arch)});
+  rows.push_back({"Estimated utilization", print_utilization(metadata.macs, count_made_products(artifacts).total,
+                                                             metadata.estimated_cycles, artifacts.arch)});
   rows.push_back(
       {"Estimated speed", fmt::format("{:.1f} frames a second ({:.3f} ms each) at {:g} MHz, without host time",
                                       1 / seconds, 1e3 * seconds, clock_mhz)});
@@ -76,17 +79,19 @@ std::string print_summary(const Artifacts& artifacts, double clock_mhz) {
   rows.push_back({"DRAM0 memory (activations)", memory_use(metadata.dram0_vectors, Memory::Dram0, arch)});
   rows.push_back({"DRAM1 memory (constants)", memory_use(metadata.dram1_vectors, Memory::Dram1, arch)});
   rows.push_back({"Local memory (activations)", memory_use(local_vectors, Memory::Local, arch)});
-  add_speed(rows, metadata, arch, clock_mhz);
+  add_speed(rows, artifacts, clock_mhz);
   rows.push_back({"On the host", host_work(metadata)});
   return print_table(rows, 2);
 }
 
 std::string print_layers(const Artifacts& artifacts) {
   Rows rows = {{"Layer", "Operators", "MACs", "Est. cycles", "Est. utilization", "Local vectors", "DRAM0 vectors"}};
-  for (const LayerInfo& layer : artifacts.metadata.value().layers) {
+  const std::vector<int64_t> made = count_made_products(artifacts).by_layer;
+  for (size_t index = 0; index < made.size(); ++index) {
+    const LayerInfo& layer = artifacts.metadata.value().layers[index];
     rows.push_back({layer.name, layer.operators, with_commas(layer.macs), with_commas(layer.estimated_cycles),
-                    utilization(layer.macs, layer.estimated_cycles, artifacts.arch), with_commas(layer.local_vectors),
-                    with_commas(layer.dram0_vectors)});
+                    print_utilization(layer.macs, made[index], layer.estimated_cycles, artifacts.arch),
+                    with_commas(layer.local_vectors), with_commas(layer.dram0_vectors)});
   }
   return print_table(rows, 2);
 }

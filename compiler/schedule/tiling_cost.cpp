@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "arch/extended.h"
+#include "compiler/schedule/cost/dram_model.h"
 #include "compiler/schedule/cost/tensil_cycles.h"
 #include "compiler/schedule/writers/workspace.h"
 
@@ -47,7 +48,8 @@ int64_t half_of_accumulators(const Target& target) {
 TilingCost::TilingCost(const TilingProblem& problem, int largest_group)
     : problem_(problem),
       is_serial_(!problem.target.has(Capability::OverlappedUnits)),
-      vector_cycles_(std::max(1.0, 8.0 * problem.target.vector_bytes() / problem.target.bus.axi_width_bits)),
+      vector_cycles_(cycles_per_vector(problem.target, false)),
+      strided_vector_cycles_(cycles_per_vector(problem.target, true)),
       products_by_tap_(problem.layer.outline.taps.size()) {
   const MachineLayer& layer = problem.layer;
   const int sizes = ceil_log2(largest_group) + 2;
@@ -111,10 +113,12 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
     const bool fits_a_bank = accumulators <= target.accumulator_bank_depth() && banks > 2;
     core = std::max(core, accumulators > half_of_accumulators(target) ? turns : turns / (fits_a_bank ? banks : 2));
   }
-  const double decoding = load.instructions * std::max(1.0, 8.0 * InstructionLayout(target).size_bytes() /
-                                                                problem_.target.bus.axi_width_bits);
-  const double busiest =
-      std::max({core + load.unhidden, decoding, load.reads, load.writes, reloads ? weights / tiles : 0});
+  const double decoding = load.instructions * cycles_per_instruction(target);
+  const double streamed_weights = reloads ? weights / tiles : 0;
+  const double moved_bytes = (load.reads + load.writes + streamed_weights) / vector_cycles_ * target.vector_bytes() +
+                             load.instructions * InstructionLayout(target).size_bytes();
+  const double busiest = std::max({core + load.unhidden, decoding, load.reads, load.writes, streamed_weights,
+                                   moved_bytes / target.memory.bytes_per_cycle});
   const double overlapped = tiles * (load.array + load.vector + decoding + load.reads + load.writes) + weights;
   const double late_weights = reloads ? 0 : std::max(0.0, weights - busiest);
   const double tail = (load.vector + load.writes) / groups;
@@ -175,7 +179,7 @@ void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
 
 double TilingCost::transfer_cycles(const Home& home, int64_t vectors) const {
   const auto count = static_cast<double>(vectors);
-  if (!is_serial_) return count * vector_cycles_ + 1;
+  if (!is_serial_) return count * (home.pixel_step == 1 ? vector_cycles_ : strided_vector_cycles_) + 1;
   return count * vector_cycles_ + tensil_transfer_overhead(problem_.target.bus, home.pixel_step == 1 ? 0 : vectors);
 }
 
@@ -216,7 +220,7 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
   load.reads = fetches + (kept ? once : per_group);
 
   // A slot is busy while it fills, while DRAM answers and while it is read; few slots cannot hide all three.
-  const double latency = problem_.target.bus.dram_latency_cycles + kHandOverCycles;
+  const double latency = problem_.target.memory.read_latency_cycles + kHandOverCycles;
   const double work = std::max(load.array, load.vector);
   const auto stall = [&](double transfers, double slot_size, size_t slot_count, double reading) {
     if (transfers == 0) return 0.0;

@@ -35,8 +35,9 @@ class TilingCost {
   double count_instructions(const std::vector<TileRun>& runs) const;
 
   const TilingProblem& problem_;
-  bool is_serial_;                        ///< the units take turns, as Tensil's do
-  double vector_cycles_;                  ///< on the bus
+  bool is_serial_;        ///< the units take turns, as Tensil's do
+  double vector_cycles_;  ///< on the bus
+  double strided_vector_cycles_;
   std::vector<int64_t> products_by_tap_;  ///< how many products use each tap
   double vectors_per_pixel_ = 0;          ///< through the array, over the whole layer
   /// For each buffer: how many of its blocks the vector unit reads, and, by log2 of the group size, how many the array

@@ -32,14 +32,17 @@ def compile(
     host_ops: bool = True,
     tune: Literal["systola", "tensil"] = "systola",
     strategy: Literal["local-isolated", "local-vars", "local-consts", "local-vars-and-consts"] = "local-vars",
-    axi_width: int = 64,
-    dram_latency: int = 32,
+    axi_width: int | None = None,
+    dram_latency: int | None = None,
+    board: str | None = None,
+    clock: float | None = None,
 ) -> Path:
     """Compiles an ONNX model into the folder `target`, and returns the path of its .tmodel.
 
     `arch` is a .tarch file or a preset's name. `name` stands in for the model's file name, from which the artifacts
     take theirs; a ModelProto's is "model.onnx". `calibration` holds each input's samples along its first axis. The
-    other options are those of `systola compile`.
+    other options are those of `systola compile`. As there, an architecture that is named after a board implies that
+    board, unless `axi_width` or `dram_latency` is given. `clock` is in MHz.
     """
     if _native.runtime_only:
         raise _native.Error("this installation has the runtime alone. Compile on a workstation, and copy the artifacts")
@@ -60,6 +63,8 @@ def compile(
         strategy=strategy,
         axi_width=axi_width,
         dram_latency=dram_latency,
+        board=board,
+        clock=clock,
     )
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)

@@ -33,6 +33,8 @@ class CompileJob:
         host_ops: bool,
         tune: str,
         strategy: str,
-        axi_width: int,
-        dram_latency: int,
+        axi_width: int | None,
+        dram_latency: int | None,
+        board: str | None,
+        clock: float | None,
     ) -> tuple[Path, list[str]]: ...

@@ -8,7 +8,6 @@
 namespace systola {
 namespace {
 
-constexpr size_t kMostBursts = 64;
 constexpr int kMostBeats = 256;
 constexpr uint32_t kBoundaryBytes = 4096;
 constexpr uint32_t kIncrementingBurst = 1;
@@ -29,11 +28,12 @@ DramPort::AddressPins::AddressPins(const VerilatedCore& core, const std::string&
       size(core.pin(prefix + "size")),
       burst(core.pin(prefix + "burst")) {}
 
-DramPort::DramPort(const VerilatedCore& core, const std::string& prefix, BusMemory& memory, int latency_cycles,
-                   Stalls stalls)
+DramPort::DramPort(const VerilatedCore& core, const std::string& prefix, BusMemory& memory, const MemorySystem& system,
+                   SharedBandwidth& bandwidth, Stalls stalls)
     : core_(core),
       memory_(memory),
-      latency_cycles_(latency_cycles),
+      system_(system),
+      bandwidth_(bandwidth),
       stalls_(stalls),
       ar_(core, prefix + "ar", address_fields(), stalls_.fork()),
       aw_(core, prefix + "aw", address_fields(), stalls_.fork()),
@@ -51,7 +51,8 @@ DramPort::DramPort(const VerilatedCore& core, const std::string& prefix, BusMemo
       wlast_(core.pin(prefix + "wlast")),
       bid_(core.pin(prefix + "bid")),
       bresp_(core.pin(prefix + "bresp")),
-      beat_bytes_(rdata_.bits / 8) {
+      beat_bytes_(rdata_.bits / 8),
+      read_turn_(bandwidth) {
   if (wdata_.bits != rdata_.bits || wstrb_.bits != rdata_.bits / 8) core.fail(prefix + "* differ in width");
 }
 
@@ -61,10 +62,11 @@ void DramPort::drive(int64_t cycle) {
     responses_.push_back(std::move(writes_in_flight_.front()));
     writes_in_flight_.pop_front();
   }
-  ar_.drive(reads_.size() < kMostBursts);
-  aw_.drive(write_addresses_.size() + writes_in_flight_.size() + responses_.size() < kMostBursts);
-  w_.drive(write_data_.size() < kMostBursts);
-  if (r_.drive(!reads_.empty() && reads_.front().due <= cycle)) present(reads_.front());
+  const auto most_bursts = static_cast<size_t>(system_.bursts_in_flight);
+  ar_.drive(reads_.size() < most_bursts);
+  aw_.drive(write_addresses_.size() + writes_in_flight_.size() + responses_.size() < most_bursts);
+  w_.drive(write_data_.size() < most_bursts && written_at_ < cycle);
+  if (r_.drive(has_read_beat(cycle))) present(reads_.front());
   if (b_.drive(!responses_.empty())) {
     bid_.set(responses_.front().id);
     bresp_.set(responses_.front().failed ? kSlaveError : kOkay);
@@ -75,16 +77,18 @@ bool DramPort::sample(int64_t cycle) {
   const bool read_address = ar_.takes_beat();
   if (read_address) {
     Burst& read = reads_.emplace_back(accept(ar_pins_));
-    read.due = due_after(cycle);
+    read.due = cycle + system_.read_latency_cycles + random_delay();
     // A real memory may be read at any time until the data is sent, and hazards hide at both ends of that span.
     if (stalls_.draw(2) == 1) fetch(read, read.beats);
   }
   const bool read_data = r_.gives_beat();
+  if (read_data) read_turn_.end();
   if (read_data && ++reads_.front().beats_done == reads_.front().beats) reads_.pop_front();
   const bool write_address = aw_.takes_beat();
   if (write_address) write_addresses_.push_back(accept(aw_pins_));
   const bool write_data = w_.takes_beat();
-  if (write_data) take_write_beat();
+  if (write_data) take_write_beat(cycle);
+  moved_bytes_ += (read_data ? beat_bytes_ : 0) + (write_data ? beat_bytes_ : 0);
   if (!write_addresses_.empty() && !write_data_.empty()) pair_write(cycle);
   const bool response = b_.gives_beat();
   if (response) responses_.pop_front();
@@ -96,6 +100,7 @@ void DramPort::reset() {
   for (Sender* channel : {&r_, &b_}) channel->reset();
   for (auto* queue : {&reads_, &write_addresses_, &write_data_, &writes_in_flight_, &responses_}) queue->clear();
   open_write_ = {};
+  read_turn_.end();
 }
 
 DramPort::Burst DramPort::accept(const AddressPins& pins) const {
@@ -112,10 +117,21 @@ DramPort::Burst DramPort::accept(const AddressPins& pins) const {
   return {.address = address, .id = static_cast<int>(pins.id.get()), .beats = static_cast<int>(beats)};
 }
 
-int64_t DramPort::due_after(int64_t cycle) {
+int64_t DramPort::random_delay() {
   constexpr int kLongestDelayCycles = 100;
-  const uint64_t delay = stalls_.draw(4) == 1 ? stalls_.draw(kLongestDelayCycles) : 0;
-  return cycle + latency_cycles_ + static_cast<int64_t>(delay);
+  return stalls_.draw(4) == 1 ? static_cast<int64_t>(stalls_.draw(kLongestDelayCycles)) : 0;
+}
+
+/// In bytes of the shared bandwidth, for beats numbered from 0. A short burst's last pays for what it leaves unused.
+int DramPort::cost_of_beat(int number, bool is_last) const {
+  const auto bytes = static_cast<int>(beat_bytes_);
+  return is_last ? std::max(bytes, system_.least_burst_bytes - number * bytes) : bytes;
+}
+
+bool DramPort::has_read_beat(int64_t cycle) {
+  if (reads_.empty() || reads_.front().due > cycle) return false;
+  const Burst& read = reads_.front();
+  return read_turn_.has_come(cycle, cost_of_beat(read.beats_done, read.beats_done + 1 == read.beats));
 }
 
 void DramPort::fetch(Burst& read, int beats) {
@@ -134,7 +150,8 @@ void DramPort::present(Burst& read) {
   rlast_.set(static_cast<int>(read.beats_done + 1 == read.beats));
 }
 
-void DramPort::take_write_beat() {
+void DramPort::take_write_beat(int64_t cycle) {
+  open_write_.due = written_at_ = bandwidth_.reserve(cycle, cost_of_beat(open_write_.beats, wlast_.is_high()));
   open_write_.data.insert(open_write_.data.end(), wdata_.bytes().begin(), wdata_.bytes().end());
   for (uint32_t i = 0; i < beat_bytes_; ++i) open_write_.flags.push_back(wstrb_.bytes()[i / 8] >> i % 8 & 1);
   if (++open_write_.beats > kMostBeats) core_.fail("a burst on " + aw_pins_.name + "* never sets wlast");
@@ -150,7 +167,7 @@ void DramPort::pair_write(int64_t cycle) {
   }
   write.address = announced.address;
   write.id = announced.id;
-  write.due = due_after(cycle);
+  write.due = std::max(cycle, write.due) + system_.write_latency_cycles + random_delay();
   write_addresses_.pop_front();
   write_data_.pop_front();
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "arch/artifacts/programs.h"
 #include "arch/isa/program_check.h"
 #include "runtime/driver/driver_program.h"
 #include "sim/emulator/entries.h"
@@ -82,55 +83,79 @@ void RtlDevice::load(const Artifacts& artifacts) {
     banks_ = std::make_unique<Banks>(arch);
     testbench_ = std::make_unique<Testbench>(arch, options_.testbench, *banks_);
   }
-  model_ = {.arch = arch, .inputs = artifacts.inputs, .outputs = artifacts.outputs, .metadata = artifacts.metadata};
+  model_ = {.arch = arch, .metadata = artifacts.metadata};
   banks_->place(footprint);
   DriverSetup setup = banks_->setup();
   setup.axi_width_bits = testbench_->bus().axi_width_bits;
-  stream_ = driver_program(artifacts.program, arch, setup);
+  programs_.clear();
+  for (const ProgramPart& part : program_parts(artifacts)) {
+    programs_.push_back({driver_program(part.bytes, arch, setup), part.first_instruction, part.inputs, part.outputs});
+  }
+  selected_ = 0;
   write_constants(banks_->contents(), setup.dram1_address, artifacts);
-  if (artifacts.load_consts_to_local) run(driver_program(constants_preload(artifacts), arch, setup), false);
+  if (artifacts.load_consts_to_local) run({driver_program(constants_preload(artifacts), arch, setup)}, false);
   run_cycles_.clear();
 }
 
 void RtlDevice::start(const std::vector<Bytes>& inputs) {
   SYSTOLA_CHECK(testbench_, "the RTL was started before a model was loaded");
-  write_entries(banks_->contents(), banks_->setup().dram0_address, model_.inputs, model_.arch.vector_bytes(), inputs);
+  write_entries(banks_->contents(), banks_->setup().dram0_address, programs_[selected_].inputs,
+                model_.arch.vector_bytes(), inputs);
 }
 
 std::vector<Bytes> RtlDevice::finish() {
   SYSTOLA_CHECK(testbench_, "the RTL was run before a model was loaded");
-  run_cycles_.push_back(run(stream_, true));
+  LoadedProgram& program = programs_[selected_];
+  const ProgramCost cost = run(program, true);
+  if (program.runs == 0) program.cost = cost;
+  if (program.runs == std::ssize(run_cycles_)) run_cycles_.push_back(0);
+  run_cycles_[program.runs++] += cost.cycles;
   return std::move(outputs_);
 }
 
-int64_t RtlDevice::run(const Bytes& stream, bool is_observed) {
+bool RtlDevice::select(size_t program) {
+  SYSTOLA_CHECK(program < programs_.size(), "the RTL has no program {}", program);
+  selected_ = program;
+  return true;
+}
+
+std::vector<RtlDevice::ProgramCost> RtlDevice::program_costs() const {
+  std::vector<ProgramCost> costs;
+  costs.reserve(programs_.size());
+  for (const LoadedProgram& program : programs_) costs.push_back(program.cost);
+  return costs;
+}
+
+RtlDevice::ProgramCost RtlDevice::run(const LoadedProgram& program, bool is_observed) {
   constexpr int64_t kProgressCycles = 4096;
   // Enough for the padding and the probe's response to leave the core, so that every run starts from rest.
   const int64_t rest_cycles = 2 * testbench_->bus().axi_width_bits;
   Testbench& bench = *testbench_;
-  if (std::exchange(is_running_, true)) bench.reset();
-  Watchdog watchdog(bench, stream, model_);
+  if (std::exchange(is_running_, true)) {
+    bench.reset();
+    bench.take_traffic();
+  }
+  Watchdog watchdog(bench, program.stream, program.first_instruction, model_);
   banks_->arm_probe();
-  bench.offer(stream);
+  bench.offer(program.stream);
   int64_t cycles = 0;
   for (; !banks_->probe_has_landed(); ++cycles) {
     bench.step();
     watchdog.check();
     if (!is_observed) continue;
-    if (const std::optional<Trace> trace = bench.trace(); trace && options_.trace)
-      options_.trace(std::ssize(run_cycles_), *trace);
+    if (const std::optional<Trace> trace = bench.trace(); trace && options_.trace) options_.trace(program.runs, *trace);
     if (options_.progress && cycles % kProgressCycles == 0) options_.progress(cycles, watchdog.share_done());
   }
   // Read at once, as a driver would, so that a write that the probe overtook is missed.
   outputs_ =
-      read_entries(banks_->contents(), banks_->setup().dram0_address, model_.outputs, model_.arch.vector_bytes());
+      read_entries(banks_->contents(), banks_->setup().dram0_address, program.outputs, model_.arch.vector_bytes());
   while (bench.pending_bytes() > 0 || bench.quiet_cycles() < rest_cycles) {
     bench.step();
     watchdog.check();
   }
   if (is_observed && options_.progress) options_.progress(cycles, 1);
   is_running_ = false;
-  return cycles;
+  return {cycles, bench.take_traffic()};
 }
 
 }  // namespace systola

@@ -12,46 +12,61 @@ namespace {
 
 constexpr int kResetCycles = 8;
 
-/// Feeds the instruction port.
+/// Feeds the instruction port, as a DMA does from DRAM. It asks far enough ahead that only its first beat is late.
 class InstructionSource {
  public:
-  InstructionSource(const VerilatedCore& core, Stalls stalls)
+  InstructionSource(const VerilatedCore& core, int latency_cycles, SharedBandwidth& bandwidth, Stalls stalls)
       : channel_(core, "instruction_t", stalls),
+        latency_cycles_(latency_cycles),
+        turn_(bandwidth),
         data_(core.pin("instruction_tdata").bytes()),
         last_(core.pin("instruction_tlast")) {}
 
   int width_bits() const { return 8 * static_cast<int>(data_.size()); }
   size_t pending_bytes() const { return bytes_.size() - taken_; }
 
-  void offer(std::span<const uint8_t> bytes) {
-    if (pending_bytes() == 0) reset();
+  int64_t take_moved_bytes() { return std::exchange(moved_bytes_, 0); }
+
+  void offer(std::span<const uint8_t> bytes, int64_t cycle) {
+    if (pending_bytes() == 0) {
+      reset();
+      first_due_ = cycle + latency_cycles_;
+    }
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
   }
 
-  void drive() {
-    if (!channel_.drive(pending_bytes() >= data_.size())) return;
+  void drive(int64_t cycle) {
+    const bool is_due = pending_bytes() >= data_.size() && first_due_ <= cycle;
+    if (!channel_.drive(is_due && turn_.has_come(cycle, static_cast<int>(data_.size())))) return;
     std::copy_n(&bytes_[taken_], data_.size(), data_.begin());
     last_.set(static_cast<int>(pending_bytes() == data_.size()));
   }
 
   bool sample() {
     if (!channel_.gives_beat()) return false;
+    turn_.end();
     taken_ += data_.size();
+    moved_bytes_ += std::ssize(data_);
     return true;
   }
 
   void reset() {
     channel_.reset();
+    turn_.end();
     bytes_.clear();
     taken_ = 0;
   }
 
  private:
   Sender channel_;
+  int latency_cycles_;
+  Turn turn_;
   std::span<uint8_t> data_;
   Pin last_;
   Bytes bytes_;
   size_t taken_ = 0;
+  int64_t first_due_ = 0;
+  int64_t moved_bytes_ = 0;
 };
 
 /// Collects the status or the sample stream, if the top has it.
@@ -98,16 +113,19 @@ struct Testbench::Parts {
   Parts(const Architecture& arch, const TestbenchOptions& options, BusMemory& memory)
       : core(build_library(arch, options), options.verilog.empty(), options.waveform),
         stalls(options.stall_seed),
-        instructions(core, stalls.fork()),
-        ports{{{core, "m_axi_dram0_", memory, options.bus.dram_latency_cycles, stalls.fork()},
-               {core, "m_axi_dram1_", memory, options.bus.dram_latency_cycles, stalls.fork()}}},
+        system(Target(arch, options.bus).memory),
+        bandwidth(system.bytes_per_cycle),
+        // Only a board's instructions start in DRAM.
+        instructions(core, options.bus.board != nullptr ? system.read_latency_cycles : 0, bandwidth, stalls.fork()),
+        ports{{{core, "m_axi_dram0_", memory, system, bandwidth, stalls.fork()},
+               {core, "m_axi_dram1_", memory, system, bandwidth, stalls.fork()}}},
         status(core, "status_t", stalls.fork()),
         samples(core, "sample_t", stalls.fork()),
-        bus{instructions.width_bits(), options.bus.dram_latency_cycles},
+        bus{instructions.width_bits(), options.bus.dram_latency_cycles, options.bus.board, options.bus.clock_mhz},
         trace_pin(core.has_pin("trace") ? core.pin("trace") : Pin()) {}
 
   void drive() {
-    instructions.drive();
+    instructions.drive(cycle);
     for (DramPort& port : ports) port.drive(cycle);
     status.drive();
     samples.drive();
@@ -125,6 +143,8 @@ struct Testbench::Parts {
 
   VerilatedCore core;
   Stalls stalls;
+  MemorySystem system;
+  SharedBandwidth bandwidth;
   InstructionSource instructions;
   std::array<DramPort, 2> ports;
   WordSink status;
@@ -146,7 +166,7 @@ Testbench::~Testbench() = default;
 const Bus& Testbench::bus() const { return parts_->bus; }
 
 void Testbench::offer(std::span<const uint8_t> bytes) {
-  parts_->instructions.offer(bytes);
+  parts_->instructions.offer(bytes, parts_->cycle);
   parts_->quiet_cycles = 0;
 }
 
@@ -180,6 +200,12 @@ void Testbench::reset() {
 int64_t Testbench::cycles() const { return parts_->cycle; }
 
 int64_t Testbench::quiet_cycles() const { return parts_->quiet_cycles; }
+
+Traffic Testbench::take_traffic() {
+  Traffic traffic{.instruction_bytes = parts_->instructions.take_moved_bytes()};
+  for (DramPort& port : parts_->ports) traffic.data_bytes += port.take_moved_bytes();
+  return traffic;
+}
 
 std::optional<Trace> Testbench::trace() const { return parts_->trace; }
 

@@ -18,9 +18,10 @@ constexpr int64_t kLeastPatienceCycles = 10'000;
 
 }  // namespace
 
-Watchdog::Watchdog(const Testbench& testbench, const Bytes& stream, const Artifacts& model)
+Watchdog::Watchdog(const Testbench& testbench, const Bytes& stream, int64_t first_instruction, const Artifacts& model)
     : testbench_(testbench),
       program_(decode_program(stream, model.arch)),
+      first_instruction_(first_instruction),
       layers_(model.metadata),
       instruction_bytes_(InstructionLayout(model.arch).size_bytes()),
       work_before_{0} {
@@ -66,7 +67,7 @@ void Watchdog::report(const char* what) const {
   const bool is_traced = testbench_.trace().has_value();
   const int64_t at = std::min(is_traced ? oldest_unfinished() : instructions_taken(), std::ssize(program_) - 1);
   // Numbered as the disassembler does, so the driver's preamble is negative.
-  const int64_t index = at - std::ssize(driver_preamble({}));
+  const int64_t index = first_instruction_ + at - std::ssize(driver_preamble({}));
   const std::string layer = printable(layers_.name(layers_.layer_of(index)));
   testbench_.fail(fmt::format("the core {} {} instruction {} ({}){}, in cycle {}", what,
                               is_traced ? "at" : "at or shortly before", index, to_string(program_[at]),

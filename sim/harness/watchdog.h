@@ -13,8 +13,9 @@ namespace systola {
 /// Follows one run, to tell how far it has come and to report a core that has halted or hung.
 class Watchdog {
  public:
-  /// `stream` is all that the driver offers for `model`, whose program and constants are not read.
-  Watchdog(const Testbench& testbench, const Bytes& stream, const Artifacts& model);
+  /// `stream` is all that the driver offers for the program that begins at `first_instruction` of `model`, whose own
+  /// program and constants are not read.
+  Watchdog(const Testbench& testbench, const Bytes& stream, int64_t first_instruction, const Artifacts& model);
 
   /// After each cycle.
   void check();
@@ -30,6 +31,7 @@ class Watchdog {
 
   const Testbench& testbench_;
   Program program_;
+  int64_t first_instruction_;
   LayerMap layers_;
   int64_t instruction_bytes_;
   std::vector<int64_t> work_before_;  ///< for each instruction, a generous count of the cycles of those before it

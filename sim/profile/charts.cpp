@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "arch/isa/memory_name.h"
+#include "arch/target.h"
 #include "sim/profile/markup.h"
 #include "sim/profile/time_series.h"
 
@@ -145,7 +146,10 @@ std::string timeline_chart(const Profile& profile) {
 std::string roofline_chart(const Profile& profile) {
   const Frame frame{50, 18, kNarrowChart - 70, kNarrowHeight - 54};
   const double peak = std::pow(profile.summary.array_size, 2);
-  const double beat_bytes = profile.summary.bus.axi_width_bits / 8.0;
+  const MemorySystem memory = Target({}, profile.summary.bus).memory;
+  const double beat_bytes = memory.beat_bytes;
+  // Bytes on the channels that share the bandwidth count for as many on one channel as would take equally long.
+  const double shared_weight = beat_bytes / memory.bytes_per_cycle;
   const auto ridge = static_cast<int>(std::log2(peak / beat_bytes));
   const int top = ceil_log2(static_cast<int64_t>(peak)) + 1;
   const LogAxis across{ridge - 6, ridge + 10};
@@ -169,9 +173,12 @@ std::string roofline_chart(const Profile& profile) {
   text += fmt::format("<path class='roof' d='M{:.1f} {:.1f}L{:.1f} {:.1f}H{}'/>", x(foot), y(foot * beat_bytes),
                       x(peak / beat_bytes), y(peak), frame.x(1));
   for (const LayerProfile& layer : profile.layers) {
-    if (layer.macs == 0) continue;
-    const double intensity = ratio(layer.macs, std::ranges::max(layer.dram_bytes));
-    const double rate = ratio(layer.macs, layer.cycles());
+    if (layer.macs == 0 || layer.made_products == 0) continue;
+    const int64_t shared_bytes =
+        std::llround(shared_weight * static_cast<double>(layer.read_bytes() + layer.written_bytes()));
+    const double rate = peak * layer.utilization(profile.summary.array_size);
+    const double intensity =
+        ratio(std::min(layer.macs, layer.made_products), std::max(std::ranges::max(layer.dram_bytes), shared_bytes));
     text += fmt::format(
         "<circle cx='{:.1f}' cy='{:.1f}' r='{:.1f}'><title>{}: {:.1f} MACs a cycle, {:.1f} a byte</title></circle>\n",
         x(intensity), y(rate), 2.5 + 14 * std::sqrt(ratio(layer.cycles(), profile.summary.cycles)),

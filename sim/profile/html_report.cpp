@@ -47,15 +47,16 @@ std::string legend(const Profile& profile) {
   return fmt::format("<p class='legend'>The array: {}<span>waiting for:</span> {}</p>\n", busy, waits);
 }
 
-std::string table(const Profile& profile) {
+std::string table(const char* heading, const std::vector<std::vector<std::string>>& rows) {
+  if (rows.empty()) return "";
   std::string text;
-  for (const std::vector<std::string>& row : layer_table(profile)) {
+  for (const std::vector<std::string>& row : rows) {
     const char* tag = text.empty() ? "th" : "td";
     text += "<tr>";
     for (const std::string& cell : row) text += fmt::format("<{0}>{1}</{0}>", tag, escape_markup(cell));
     text += "</tr>\n";
   }
-  return "<table>" + text + "</table>";
+  return fmt::format("<h2>{}</h2>\n<table>{}</table>\n", heading, text);
 }
 
 }  // namespace
@@ -78,9 +79,7 @@ std::string html_report(const Profile& profile, const Artifacts& artifacts, doub
 <h2>Timeline</h2>
 {legend}{timeline}
 <div class="pair"><div><h2>Roofline</h2>{roofline}</div><div><h2>Live memory</h2>{memory}</div></div>
-<h2>Layers</h2>
-{table}
-</html>
+{steps}{layers}</html>
 )",
       fmt::arg("model", escape_markup(profile.summary.model)), fmt::arg("style", kStyle),
       fmt::arg("size", arch.array_size), fmt::arg("type", arch.format().name),
@@ -88,7 +87,8 @@ std::string html_report(const Profile& profile, const Artifacts& artifacts, doub
       fmt::arg("summary", print_run_summary(profile.summary, clock_mhz)), fmt::arg("caveat", caveat),
       fmt::arg("legend", legend(profile)), fmt::arg("timeline", timeline_chart(profile)),
       fmt::arg("roofline", roofline_chart(profile)), fmt::arg("memory", memory_chart(profile, artifacts)),
-      fmt::arg("table", table(profile)));
+      fmt::arg("steps", table("Steps", step_table(profile.summary, clock_mhz))),
+      fmt::arg("layers", table("Layers", layer_table(profile))));
 }
 
 }  // namespace systola

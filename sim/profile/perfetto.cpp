@@ -89,6 +89,13 @@ std::string perfetto_trace(const Profile& profile, int64_t most_slices) {
   const char* source = profile.summary.is_estimate ? "estimate" : "RTL";
   TraceWriter writer(fmt::format("{} ({}; 1 us is 1 cycle)", profile.summary.model, source), most_slices);
 
+  std::vector<Slice> programs;
+  for (size_t number = 0; number <= profile.timeline.breaks.size(); ++number) {
+    programs.push_back({profile.timeline.start_of(number), profile.timeline.end_of(number), number});
+  }
+  writer.add_track("programs", programs,
+                   [](size_t number) { return std::pair(fmt::format("program {}", number + 1), ""); });
+
   std::vector<Slice> layers;
   for (const LayerSpan& span : profile.spans) {
     layers.push_back({layers.empty() ? 0 : layers.back().end, span.end, static_cast<size_t>(span.layer)});

@@ -11,17 +11,19 @@
 
 namespace systola {
 
-/// The four DRAM units, each of which has a channel of the bus to itself.
+/// The four DRAM units, each of which has one direction of a port to itself.
 constexpr int kDramUnitCount = 4;
 
 struct LayerProfile {
   std::string name;
   std::string operators;
   int64_t macs = 0;
+  int64_t made_products = 0;
   std::array<int64_t, kArrayStateCount> state_cycles{};
   std::array<int64_t, kDramUnitCount> dram_bytes{};  ///< by Unit
 
   int64_t cycles() const;
+  double utilization(int array_size) const;
   int64_t cycles_in(ArrayState state) const { return state_cycles.at(static_cast<size_t>(state)); }
   int64_t bytes_of(Unit unit) const { return dram_bytes.at(static_cast<size_t>(unit)); }
   int64_t read_bytes() const { return bytes_of(Unit::Dram0Read) + bytes_of(Unit::Dram1Read); }

@@ -28,10 +28,10 @@ std::string layer_json(const LayerProfile& layer, int array_size) {
     std::ranges::replace(key, ' ', '_');
     states.push_back(fmt::format(R"("{}": {})", key, layer.state_cycles[index]));
   }
-  return fmt::format(R"({{"name": {}, "operators": {}, "cycles": {}, "macs": {}, "utilization": {}, )"
-                     R"("dram_read_bytes": {}, "dram_written_bytes": {}, "array_cycles": {{{}}}}})",
+  return fmt::format(R"({{"name": {}, "operators": {}, "cycles": {}, "macs": {}, "made_products": {}, )"
+                     R"("utilization": {}, "dram_read_bytes": {}, "dram_written_bytes": {}, "array_cycles": {{{}}}}})",
                      json_quote(layer.name), json_quote(layer.operators), layer.cycles(), layer.macs,
-                     utilization(layer.macs, layer.cycles(), array_size), layer.read_bytes(), layer.written_bytes(),
+                     layer.made_products, layer.utilization(array_size), layer.read_bytes(), layer.written_bytes(),
                      join(states, ", "));
 }
 
@@ -45,7 +45,7 @@ std::vector<std::vector<std::string>> layer_table(const Profile& profile) {
   for (const ArrayState state : waits) rows.back().emplace_back(state_name(state));
   const auto add = [&](const LayerProfile& layer) {
     rows.push_back({layer.name, layer.operators, with_commas(layer.cycles()),
-                    fmt::format("{:.1f}%", 100 * utilization(layer.macs, layer.cycles(), profile.summary.array_size)),
+                    fmt::format("{:.1f}%", 100 * layer.utilization(profile.summary.array_size)),
                     with_commas(ceil_div(layer.read_bytes(), kKibibyte)),
                     with_commas(ceil_div(layer.written_bytes(), kKibibyte)),
                     with_commas(layer.cycles_in(ArrayState::Busy))});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "arch/artifacts/programs.h"
+
 namespace systola {
 namespace {
 
@@ -84,12 +86,19 @@ Series memory_series(const Profile& profile, const Artifacts& artifacts, Memory 
       }
     }
   };
-  for (size_t index = 0; index < profile.program.size(); ++index) {
-    for (const Access& access : Accesses(profile.program[index])) touch(access, profile.timeline.timings[index]);
-  }
-  for (const Region& output : artifacts.outputs) {
-    touch({.memory = Memory::Dram0, .reads = true, .first = output.base, .count = output.size},
-          {.end = profile.summary.cycles});
+  const auto touch_entries = [&](const std::vector<Region>& entries, bool reads, int64_t cycle) {
+    for (const Region& entry : entries) {
+      touch({.memory = Memory::Dram0, .reads = reads, .first = entry.base, .count = entry.size}, {cycle, cycle});
+    }
+  };
+  const std::vector<ProgramPart> parts = program_parts(artifacts);
+  for (size_t number = 0; number < parts.size(); ++number) {
+    const ProgramPart& part = parts[number];
+    touch_entries(part.inputs, false, profile.timeline.start_of(number));
+    for (int64_t index = part.first_instruction; index < part.first_instruction + part.instructions; ++index) {
+      for (const Access& access : Accesses(profile.program[index])) touch(access, profile.timeline.timings[index]);
+    }
+    touch_entries(part.outputs, true, profile.timeline.end_of(number));
   }
   for (const Life& life : lives) coverage.add(life.written, life.last_read);
   return coverage.series();

@@ -11,7 +11,20 @@ void Timeline::extend(ArrayState state, int64_t end) {
   array.back().end = end;
 }
 
-TimelineRecorder::TimelineRecorder(const Program& program) : program_(program) {
+Timeline join_timelines(std::vector<Timeline> programs) {
+  Timeline whole = std::move(programs.at(0));
+  for (const Timeline& next : std::span(programs).subspan(1)) {
+    const int64_t start = whole.breaks.emplace_back(whole.cycles());
+    for (const Timing& timing : next.timings) {
+      whole.timings.push_back({start + timing.start, start + timing.end, timing.waited_for});
+    }
+    for (const ArraySpan& span : next.array) whole.extend(span.state, start + span.end);
+    whole.traffic += next.traffic;
+  }
+  return whole;
+}
+
+TimelineRecorder::TimelineRecorder(std::span<const Instruction> program) : program_(program) {
   timeline_.timings.resize(program.size());
   next_start_[static_cast<int>(Unit::Decoder)] = -std::ssize(driver_preamble({}));
 }
@@ -35,7 +48,7 @@ Timing* TimelineRecorder::advance(int64_t& cursor, Unit unit) {
   return index >= 0 && index < std::ssize(program_) ? &timeline_.timings[index] : nullptr;
 }
 
-Timeline estimated_timeline(const Program& program, std::vector<Timing> timings, int64_t cycles) {
+Timeline estimated_timeline(std::span<const Instruction> program, std::vector<Timing> timings, int64_t cycles) {
   Timeline timeline{.timings = std::move(timings), .is_estimate = true};
   for (size_t index = 0; index < program.size(); ++index) {
     if (unit_of(program[index]) != Unit::Array) continue;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "arch/instruction.h"
@@ -18,23 +19,31 @@ struct ArraySpan {
   bool operator==(const ArraySpan&) const = default;
 };
 
-/// What happened when, in one run of a program.
+/// What happened when, in one run of a model's programs, with the host's time between them left out.
 struct Timeline {
   std::vector<Timing> timings;   ///< of each instruction
   std::vector<ArraySpan> array;  ///< they cover the whole run
   bool is_estimate = false;
+  Traffic traffic;
+  std::vector<int64_t> breaks;  ///< the cycles in which the programs after the first begin
 
   int64_t cycles() const { return array.empty() ? 0 : array.back().end; }
+
+  int64_t start_of(size_t program) const { return program == 0 ? 0 : breaks.at(program - 1); }
+  int64_t end_of(size_t program) const { return program == breaks.size() ? cycles() : breaks.at(program); }
 
   /// Keeps the array in `state` until `end`, unless the timeline already reaches that far.
   void extend(ArrayState state, int64_t end);
 };
 
+/// Those of one or more programs, end to end.
+Timeline join_timelines(std::vector<Timeline> programs);
+
 /// Builds the timeline of a run from the RTL's trace.
 class TimelineRecorder {
  public:
   /// `program` is without the driver's preamble and probe, and must outlive the recorder.
-  explicit TimelineRecorder(const Program& program);
+  explicit TimelineRecorder(std::span<const Instruction> program);
 
   /// Once for each cycle of the run.
   void record(Trace trace);
@@ -45,14 +54,14 @@ class TimelineRecorder {
   /// Moves `cursor` past the unit's next instruction, and gives its timing; null for one of the driver's.
   Timing* advance(int64_t& cursor, Unit unit);
 
-  const Program& program_;
+  std::span<const Instruction> program_;
   Timeline timeline_;
   std::array<int64_t, kUnitCount> next_start_{};
   std::array<int64_t, kUnitCount> next_end_{};
 };
 
 /// The timeline that the cycle model's timings imply, for a run of `cycles`.
-Timeline estimated_timeline(const Program& program, std::vector<Timing> timings, int64_t cycles);
+Timeline estimated_timeline(std::span<const Instruction> program, std::vector<Timing> timings, int64_t cycles);
 
 /// For people, such as "DRAM0 read".
 const char* unit_name(Unit unit);

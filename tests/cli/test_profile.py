@@ -59,6 +59,23 @@ def test_an_estimate_says_so_and_needs_no_verilator(systola, fashion, monkeypatc
     assert sum(layer["cycles"] for layer in report["layers"]) == report["cycles"]
 
 
+def test_no_table_passes_full_utilization(systola, save_model):
+    """Most tiles of the second layer are zeros, and the pooling before it is still under way when it starts."""
+    weights = np.zeros((32, 32, 3, 3), np.float32)
+    weights[:8, :8] = 0.125
+    nodes = [
+        helper.make_node("MaxPool", ["x"], ["pooled"], kernel_shape=[2, 2], strides=[2, 2]),
+        helper.make_node("Conv", ["pooled", "w"], ["y"]),
+    ]
+    model = save_model(nodes, {"x": [1, 32, 64, 64]}, ["y"], {"w": weights})
+    summary = systola("compile", "-a", "pynqz1_ext", "-m", model, "-s").stdout
+    printed, report = profile(systola, "model_onnx_pynqz1_ext.tmodel", "--estimate")
+    assert report["macs"] == 30 * 30 * weights.size
+    assert report["made_products"] == report["macs"] / 16
+    assert report["utilization"] == pytest.approx(report["made_products"] / 64 / report["cycles"])
+    assert 50 < max(float(share) for share in re.findall(r"([\d.]+)%", summary + printed)) <= 100
+
+
 def seen_in_chromium(page):
     browser = shutil.which("chromium")
     if not browser or subprocess.run([browser, "--version"], capture_output=True, check=False).returncode:

@@ -43,6 +43,51 @@ def test_takes_its_bus_from_the_artifacts_unless_told(systola, fashion, images):
     assert fast["cycles"] < slow["cycles"]
 
 
+def test_a_preset_brings_its_board_and_says_so(systola, fashion, images):
+    printed = systola("compile", "-a", "kv260_ext", "-m", fashion, "-s").stdout
+    assert "kv260's memory and a 128-bit bus at 100 MHz, since" in printed
+    assert "since" not in systola("compile", "-a", "kv260_ext", "-m", fashion, "-d", 128).stdout
+    assert "from 10 to 333 MHz" in systola("compile", "-a", "kv260_ext", "-m", fashion, "--clock", 400).stderr
+
+    model = systola.compile(fashion)
+    assert "frames a second at 50 MHz" in systola("simulate", "-m", model, "-i", images).stdout
+    plain = simulate(systola, model, "-i", images, "-d", 64)
+    assert (plain["dram_latency"], plain["host_macs"], "board" in plain) == (32, 0, False)
+
+
+def test_reports_a_boards_traffic(systola, fashion, images):
+    model = systola.compile(fashion, "--board", "pynqz2", "--clock", 250)
+    report = simulate(systola, model, "-i", images)
+    assert (report["board"], report["clock_mhz"]) == ("pynqz2", 250)
+    assert report["frames_per_second"] == pytest.approx(250e6 / report["cycles"])
+    program, constants = (model.with_suffix(suffix).stat().st_size for suffix in (".tprog", ".tdata"))
+    assert program < report["instruction_bytes"] < program + 128
+    assert report["dram_bytes"] > program + constants + 28 * 28 * 16
+    assert simulate(systola, model, "-i", images, "--clock", 50)["cycles"] < report["cycles"]
+
+    systola("profile", "-m", model, "--estimate", "--report", "estimate.json")
+    assert json.loads(Path("estimate.json").read_text())["dram_bytes"] == pytest.approx(report["dram_bytes"], abs=256)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--board pynqz1 -d 64", "Leave out either --board"),
+        ("--board pynqz1 --dram-latency 32", "Leave out either --board"),
+        ("--board ultra96v2 --clock 2500", "from 10 to 333"),
+    ],
+)
+def test_refuses_a_board_with_what_it_cannot_have(systola, fashion, images, options, words):
+    model = systola.compile(fashion)
+    for command in (
+        ["compile", "-a", "pynqz1", "-m", fashion],
+        ["verify", "-a", "pynqz1", "-m", fashion, "-i", images],
+        ["simulate", "-m", model, "-i", images],
+        ["profile", "-m", model],
+    ):
+        assert words in systola.refuses(*command, *options.split())
+
+
 def test_runs_a_folder_of_verilog(systola, fashion, images):
     model = systola.compile(fashion)
     systola("rtl", "-a", "pynqz1", "-t", "my verilog")

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -52,6 +53,20 @@ def test_passes_the_compilers_options_on(tmp_path):
         systola.compile(DEMO_MODEL, "pynqz1", tmp_path, axi_width=48)
     with pytest.raises(TypeError, match="export it to ONNX"):
         systola.compile(object(), "pynqz1", tmp_path)
+
+
+def test_compiles_for_a_board(tmp_path):
+    def board_of(arch, **options):
+        meta = json.loads(systola.compile(DEMO_MODEL, arch, tmp_path, **options).with_suffix(".tmeta").read_text())
+        return meta.get("board"), meta.get("clock_mhz"), meta["axi_width_bits"]
+
+    assert board_of("pynqz1", board="ultra96v2", clock=187.5) == ("ultra96v2", 187.5, 128)
+    assert board_of("kv260_ext") == ("kv260", 100, 128)
+    assert board_of("kv260_ext", dram_latency=32) == (None, None, 64)
+    with pytest.raises(systola.Error, match="its own bus width"):
+        board_of("pynqz1", board="pynqz1", axi_width=64)
+    with pytest.raises(systola.Error, match="give board="):
+        board_of("cmoda7", clock=50)
 
 
 def test_warns_of_what_tensil_cannot_run(tmp_path):

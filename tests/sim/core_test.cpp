@@ -191,5 +191,28 @@ TEST(CoreDevice, TracesEveryInstructionAndEveryCycle) {
   }
 }
 
+TEST(CoreWithTwoPrograms, AddsTheirCyclesUpInWhateverOrderTheyRun) {
+  const Program program = {data_move(Flow::Dram0ToLocal, {}, {}, 1), data_move(Flow::LocalToDram0, {}, {1}, 1),
+                           data_move(Flow::Dram0ToLocal, {}, {2}, 200), data_move(Flow::LocalToDram0, {}, {3}, 1)};
+  Artifacts artifacts = artifacts_of(core_architecture(), program);
+  artifacts.inputs = {{"a", 0, 1}, {"c", 2, 1}};
+  artifacts.outputs = {{"b", 1, 1}, {"d", 3, 1}};
+  artifacts.metadata = Metadata{.steps = {ProgramStep{{{}}, {{}}, 0, 2}, ProgramStep{{{}}, {{}}, 2, 2}}};
+  RtlDevice device({.testbench = observed_core()});
+  device.load(artifacts);
+  uint8_t value = 0;
+  for (const size_t number : {0, 0, 1, 0, 1, 1}) {
+    const std::vector<Bytes> entries = {Bytes(kVectorBytes, ++value)};
+    ASSERT_TRUE(device.select(number));
+    device.start(entries);
+    EXPECT_EQ(device.finish(), entries);
+  }
+  const std::vector<RtlDevice::ProgramCost> costs = device.program_costs();
+  EXPECT_EQ(device.run_cycles(), std::vector(3, costs.at(0).cycles + costs.at(1).cycles));
+  // The probe reads a vector and writes one.
+  EXPECT_EQ(costs[0].traffic.data_bytes, 4 * kVectorBytes);
+  EXPECT_EQ(costs[1].traffic.data_bytes, 203 * kVectorBytes);
+}
+
 }  // namespace
 }  // namespace systola

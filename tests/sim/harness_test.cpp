@@ -8,6 +8,7 @@
 #include "sim/harness/verilator/build_cache.h"
 #include "sim/rtl_device.h"
 #include "support/files.h"
+#include "tests/sim/dram_pins.h"
 #include "tests/sim/flat_memory.h"
 #include "tests/sim/programs.h"
 #include "tests/support/refusal.h"
@@ -29,19 +30,6 @@ struct Order {
 
 /// Its status stream shows each read beat, and each write response as all ones.
 std::string puppet_verilog() {
-  std::string ports;
-  for (const char* port : {"m_axi_dram0_", "m_axi_dram1_"}) {
-    for (const char* channel : {"aw", "ar"}) {
-      ports += fmt::format(R"(input {0}ready, output {0}valid, output [5:0] {0}id, output [31:0] {0}addr,
-        output [7:0] {0}len, output [2:0] {0}size, output [1:0] {0}burst, {0}lock, output [3:0] {0}cache, {0}qos,
-        output [2:0] {0}prot, )",
-                           fmt::format("{}{}", port, channel));
-    }
-    ports += fmt::format(R"(input {0}wready, output {0}wvalid, {0}wlast, {0}bready, {0}rready, output [63:0] {0}wdata,
-      output [7:0] {0}wstrb, input {0}bvalid, {0}rvalid, {0}rlast, input [5:0] {0}bid, {0}rid,
-      input [1:0] {0}bresp, {0}rresp, input [63:0] {0}rdata, )",
-                         port);
-  }
   return fmt::format(R"(module top_puppet({0} input clock, reset, instruction_tvalid, instruction_tlast, status_tready,
       input [63:0] instruction_tdata, output instruction_tready, status_tvalid, status_tlast, output [63:0] status_tdata);
     wire [7:0] action = instruction_tvalid && instruction_tdata[31:24] == 8'hA5 ? instruction_tdata[7:0] : 0;
@@ -56,7 +44,7 @@ std::string puppet_verilog() {
     assign status_tlast = {1}rvalid && {1}rlast;
     always @(posedge clock) obeys: assert (!action[4]);
     endmodule)",
-                     ports, "m_axi_dram0_");
+                     dram_pins(64), "m_axi_dram0_");
 }
 
 class Harness : public testing::Test {

@@ -57,6 +57,17 @@ TEST_F(Profiled, HasOneRowWithoutMetadata) {
   EXPECT_TRUE(profile.summary.macs_are_padded);
 }
 
+TEST_F(Profiled, CreditsOnlyTheProductsThatWereMade) {
+  artifacts_.metadata->layers[0].macs = 4000;
+  artifacts_.metadata->macs = 4080;
+  const Profile profile = make_profile(artifacts_, profile_.program, {}, profile_.timeline);
+  EXPECT_EQ(layer_table(profile).at(1).at(3), "33.3%");
+  const JsonValue report = JsonValue::parse(profile_json(profile), "report");
+  EXPECT_EQ(report["macs"].real(), 4080);
+  EXPECT_EQ(report["made_products"].real(), 320);
+  EXPECT_DOUBLE_EQ(report["utilization"].real(), 0.2);
+}
+
 TEST_F(Profiled, AveragesOverBins) {
   const auto expect_near = [](const Series& found, const Series& expected) {
     ASSERT_EQ(found.size(), expected.size());
@@ -110,6 +121,35 @@ TEST(LateWeights, AreBlamedOnDramUntilTheyReachLocalMemory) {
       make_profile(artifacts_of(small_architecture(), program), program, {}, estimated_timeline(program, timings, 60));
   EXPECT_EQ(profile.total.cycles_in(ArrayState::WaitsForDram1Read), 30);
   EXPECT_EQ(profile.total.cycles_in(ArrayState::WaitsForWeights), 10);
+}
+
+TEST(TwoPrograms, AreProfiledEndToEndWithTheHostsStepBetweenThem) {
+  const Program half = {data_move(Flow::Dram0ToLocal, {}, {}, 1), mat_mul({}, {}, 10)};
+  const Program program = {half[0], half[1], half[0], half[1]};
+  Artifacts artifacts = artifacts_of(small_architecture(), program);
+  artifacts.metadata =
+      Metadata{.steps = {ProgramStep{{{}}, {}, 0, 2}, HostStep{"", kMarkup, 7, 0.002}, ProgramStep{{}, {{}}, 2, 2}},
+               .layers = {{"first", "Gemm", 160}, {"second", "Gemm", 160}},
+               .ranges = {{0, 2}, {1, 2}},
+               .macs = 320};
+  const std::vector<Timing> timings = {{0, 20}, {20, 35, Unit::Dram0Read}};
+  const Profile profile =
+      make_profile(artifacts, program, {},
+                   join_timelines({estimated_timeline(half, timings, 100), estimated_timeline(half, timings, 50)}));
+  EXPECT_EQ(profile.layers.at(0).cycles(), 100);
+  EXPECT_EQ(profile.layers.at(1).cycles(), 50);
+  EXPECT_EQ(slice_edges(perfetto_trace(profile), "programs"), (std::vector<double>{0, 100, 100, 150}));
+  EXPECT_EQ(slice_edges(perfetto_trace(profile), "array"), (std::vector<double>{20, 35, 120, 135}));
+  const std::vector<std::vector<std::string>> steps = {{"step", "work", "cycles", "core ms", "host ms (estimate)"},
+                                                       {"core", "2 instructions", "100", "0.010", ""},
+                                                       {"host", kMarkup, "", "", "2.000"},
+                                                       {"core", "2 instructions", "50", "0.005", ""},
+                                                       {"total", "", "150", "0.015", "2.000"}};
+  EXPECT_EQ(step_table(profile.summary, 10), steps);
+  EXPECT_EQ(JsonValue::parse(profile_json(profile), "report")["host_macs"].real(), 7);
+  const std::string page = html_report(profile, artifacts, 10);
+  EXPECT_NE(page.find("host ms (estimate)"), std::string::npos);
+  EXPECT_EQ(page.find("<img"), std::string::npos);
 }
 
 TEST(EmptyProfile, HasNothingUndefinedInItsReport) {

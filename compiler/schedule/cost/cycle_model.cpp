@@ -21,7 +21,12 @@ CycleModel::CycleModel(const Target& target)
     : target_(target),
       instruction_bytes_(InstructionLayout(target).size_bytes()),
       local_bank_bits_(ceil_log2(target.local_bank_depth())),
+      decode_cycles_(cycles_per_instruction(target)),
       scoreboard_(target) {
+  if (target.bus.board != nullptr) {
+    dram_.emplace(target);
+    decoder_cycle_ = target.memory.read_latency_cycles;
+  }
   for (const UnitSpec& spec : unit_table()) units_[static_cast<size_t>(spec.unit)].leaves.resize(spec.queue_depth);
 }
 
@@ -70,10 +75,10 @@ void CycleModel::claim_port(Unit owner, int64_t start) {
 }
 
 int64_t CycleModel::arrival_cycle(const UnitState& unit) {
-  const int64_t beat_bytes = target_.memory.beat_bytes;
-  const int64_t room = unit.leaves[unit.oldest];
-  decoder_bytes_ = std::max(decoder_bytes_, room * beat_bytes) + std::max<int64_t>(instruction_bytes_, beat_bytes);
-  return decoder_bytes_ / beat_bytes + target_.pipelines.decode_cycles;
+  decoder_cycle_ = std::max(decoder_cycle_, static_cast<double>(unit.leaves[unit.oldest])) + decode_cycles_;
+  const auto cycle = static_cast<int64_t>(decoder_cycle_);
+  if (dram_) dram_->fetch(instruction_bytes_, cycle);
+  return cycle + target_.pipelines.decode_cycles;
 }
 
 int64_t CycleModel::busy_cycles(Unit unit, const Instruction& instruction) const {
@@ -91,7 +96,8 @@ Timing CycleModel::issue(const Decoded& next) {
   UnitState& state = units_[static_cast<size_t>(unit)];
   Readiness start = earliest_start(next);
   if (const int64_t arrival = arrival_cycle(state); arrival > start.cycle) start = {arrival, Unit::Decoder};
-  state.free = start.cycle + busy_cycles(unit, instruction);
+  state.free = dram_ && spec_of(unit).uses_dram() ? dram_->transfer(unit, instruction, start.cycle)
+                                                  : start.cycle + busy_cycles(unit, instruction);
   state.leaves[state.oldest] = start.cycle;
   if (++state.oldest == state.leaves.size()) state.oldest = 0;
   int64_t end = state.free;
@@ -115,12 +121,13 @@ Timing CycleModel::issue(const Decoded& next) {
 
 int64_t CycleModel::total_cycles() const { return last_end_ + spec_of(Unit::Dram0Write).latency_cycles(target_, {}); }
 
-Estimate estimate_cycles(const Program& program, const Target& target) {
+Estimate estimate_cycles(std::span<const Instruction> program, const Target& target) {
   CycleModel model(target);
   Estimate estimate;
   estimate.timings.reserve(program.size());
   for (const Instruction& instruction : program) estimate.timings.push_back(model.issue(model.decode(instruction)));
   estimate.cycles = model.total_cycles();
+  estimate.traffic = model.traffic();
   return estimate;
 }
 

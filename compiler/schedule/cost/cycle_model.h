@@ -2,11 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "arch/access.h"
 #include "arch/isa/timing.h"
 #include "arch/target.h"
+#include "compiler/schedule/cost/dram_model.h"
 #include "compiler/schedule/cost/scoreboard_model.h"
 
 namespace systola {
@@ -37,6 +40,9 @@ class CycleModel {
   /// The length of a run of the instructions so far, with the driver's probe.
   int64_t total_cycles() const;
 
+  /// Counted only with a board.
+  Traffic traffic() const { return dram_ ? dram_->traffic() : Traffic(); }
+
  private:
   /// Local memory's ports are numbered twice the bank, plus one for writing.
   static constexpr int kPortCount = 16;
@@ -57,9 +63,11 @@ class CycleModel {
   const Target& target_;
   int instruction_bytes_;
   int local_bank_bits_;
+  double decode_cycles_;  ///< for each instruction
   ScoreboardModel scoreboard_;
+  std::optional<DramModel> dram_;  ///< a board's
   std::array<UnitState, kUnitCount> units_;
-  int64_t decoder_bytes_ = 0;             ///< the decoder's clock, in bytes of the instruction stream
+  double decoder_cycle_ = 0;
   std::array<int64_t, 2> tile_starts_{};  ///< when the array took over the latest weights, and those before them
   std::array<int64_t, kPortCount> claimed_until_{};
   bool weights_are_new_ = false;
@@ -70,9 +78,10 @@ class CycleModel {
 struct Estimate {
   std::vector<Timing> timings;  ///< of each instruction
   int64_t cycles = 0;
+  Traffic traffic;
 };
 
 /// An estimate of how any program runs on our core.
-Estimate estimate_cycles(const Program& program, const Target& target);
+Estimate estimate_cycles(std::span<const Instruction> program, const Target& target);
 
 }  // namespace systola

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arch/access.h"
+#include "compiler/schedule/cost/dram_model.h"
 
 namespace systola {
 namespace {
@@ -16,7 +17,7 @@ double simd_cycles(const Instruction& instruction) {
 
 std::vector<int64_t> estimate_tensil_ends(const Program& program, const Target& target) {
   const Bus& bus = target.bus;
-  const double beats = std::max(1.0, 8.0 * target.vector_bytes() / bus.axi_width_bits);
+  const double beats = cycles_per_vector(target, false);
   std::vector<int64_t> ends;
   ends.reserve(program.size() + 1);
   double now = 0;
