@@ -8,6 +8,7 @@ set(SYSTOLA_TOOL_PATH "" CACHE STRING "A folder that the program searches first 
 
 include(cmake/runtime_only.cmake)
 include(cmake/settings.cmake)
+include(cmake/libraries.cmake)
 
 add_subdirectory(support)
 add_subdirectory(graph)

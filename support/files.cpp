@@ -1,20 +1,25 @@
 #include "support/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <deque>
-#include <random>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola {
@@ -23,9 +28,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t kFileMode = 0666;
+constexpr std::string_view kTemporaryPrefix = ".systola-";
+constexpr std::string_view kTemporarySuffix = ".partial";
 
 [[noreturn]] void refuse_access(std::string_view verb, const fs::path& path, int error = errno) {
-  refuse("cannot {} {}: {}", verb, path.string(), std::generic_category().message(error));
+  refuse("cannot {} {}: {}", verb, escaped(path.string()), std::generic_category().message(error));
 }
 
 class Descriptor {
@@ -70,21 +77,53 @@ void write_all(int descriptor, std::span<const uint8_t> contents, const fs::path
 fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
 fs::path temporary_beside(const fs::path& path) {
-  std::random_device random;
-  return folder_of(path) / fmt::format(".systola-{:08x}{:08x}.partial", random(), random());
+  static std::atomic<unsigned> made = 0;
+  // Containers that share a folder may also share a process's number.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  return folder_of(path) / fmt::format("{}{:x}-{:x}-{:x}{}", kTemporaryPrefix, now, getpid(), made++, kTemporarySuffix);
 }
 
-/// A file with no name vanishes with its process, so that even SIGKILL leaves nothing behind. Not every file system
-/// has them, and naming one later takes /proc.
-int open_unnamed(const fs::path& folder) {
-  return access("/proc/self/fd", X_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kFileMode) : -1;
+/// A writer holds a lock on its temporary file, so one that can be locked was left by a process that was killed.
+void remove_abandoned_temporaries(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    if (!name.starts_with(kTemporaryPrefix) || !name.ends_with(kTemporarySuffix)) continue;
+    const Descriptor file(open(entry->path().c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (flock(file.number(), LOCK_SH | LOCK_NB) == 0) unlink(entry->path().c_str());
+  }
+}
+
+/// Opens and locks a file beside `path`, or gives -1. A file with no name vanishes with its process, so that even
+/// SIGKILL leaves nothing behind. Not every file system has them, and naming one later takes /proc; `temporary` is set
+/// if the file has to have a name.
+int open_beside(const fs::path& path, mode_t mode, fs::path& temporary) {
+  const bool can_be_named = access("/proc/self/fd", X_OK) == 0;
+  int descriptor = can_be_named ? open(folder_of(path).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+  if (descriptor >= 0) flock(descriptor, LOCK_EX);
+  while (descriptor < 0) {
+    temporary = temporary_beside(path);
+    descriptor = open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (descriptor < 0) break;
+    flock(descriptor, LOCK_EX);
+    // Until it was locked, another process could take it for abandoned.
+    if (access(temporary.c_str(), F_OK) != 0 && errno == ENOENT) close(std::exchange(descriptor, -1));
+  }
+  return descriptor;
+}
+
+/// As far as this user and the file system allow. Only root may give a file away, but a member may set its group.
+void copy_permissions(const struct stat& from, int descriptor) {
+  if (fchown(descriptor, from.st_uid, from.st_gid) != 0) std::ignore = fchown(descriptor, -1, from.st_gid);
+  fchmod(descriptor, from.st_mode & ACCESSPERMS);
 }
 
 /// Calls `work` in a child that a signal to this process or its group does not reach, and waits for it. Other threads
 /// may hold locks, so `work` makes only system calls. Does nothing if there can be no child.
 template <typename Work>
 void try_in_own_session(Work work) {
-  const pid_t child = _Fork();  // fork would run the handlers of libraries, such as the BLAS under NumPy
+  // fork would run the handlers of libraries, such as the BLAS under NumPy.
+  const auto child = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
   if (child == 0) {
     setsid();
     work();
@@ -112,10 +151,11 @@ Bytes read_file(const fs::path& path, int64_t limit_bytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
   if (file.number() < 0 || fstat(file.number(), &status) != 0) refuse_access("read", path);
-  if (S_ISDIR(status.st_mode)) refuse("cannot read {}: it is a folder; name a file", path.string());
+  if (S_ISDIR(status.st_mode)) refuse("cannot read {}: it is a folder; name a file", escaped(path.string()));
   const auto check_size = [&](int64_t size) {
     if (size <= limit_bytes) return;
-    refuse("{} is longer than the {} bytes that such a file may have", path.string(), with_commas(limit_bytes));
+    refuse("{} is longer than the {} bytes that such a file may have", escaped(path.string()),
+           with_commas(limit_bytes));
   };
   check_size(status.st_size);
 
@@ -167,7 +207,7 @@ void FileSet::add(const fs::path& path, std::span<const uint8_t> contents) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::none) refuse_access("write", path, error.value());
-  if (fs::is_directory(status)) refuse("cannot write {}: it is a folder; name a file", path.string());
+  if (fs::is_directory(status)) refuse("cannot write {}: it is a folder; name a file", escaped(path.string()));
   if (const int stream = standard_stream_at(path); stream >= 0) {
     // The shell may have sent it to a file, whose other contents must stay.
     std::fflush(stdout);
@@ -184,12 +224,14 @@ void FileSet::add(const fs::path& path, std::span<const uint8_t> contents) {
 
   Staged& file = staged_.emplace_back(Staged{fs::exists(status) ? fs::canonical(path) : path});
   make_folders(folder_of(file.path));
-  file.descriptor = open_unnamed(folder_of(file.path));
-  if (file.descriptor < 0) {
-    file.temporary = temporary_beside(file.path);
-    file.descriptor = open(file.temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kFileMode);
+  if (staged_.size() == 1 || folder_of(staged_.end()[-2].path) != folder_of(file.path)) {
+    remove_abandoned_temporaries(folder_of(file.path));
   }
+  struct stat replaced {};
+  const bool replaces = stat(file.path.c_str(), &replaced) == 0;
+  file.descriptor = open_beside(file.path, replaces ? replaced.st_mode & S_IRWXU : kFileMode, file.temporary);
   if (file.descriptor < 0) refuse_access("write", path);
+  if (replaces) copy_permissions(replaced, file.descriptor);
   write_all(file.descriptor, contents, path);
 }
 
@@ -213,7 +255,8 @@ void FileSet::commit() {
         refuse_access("write", file.path);
       }
     }
-    if (close(std::exchange(file.descriptor, -1)) != 0) refuse_access("write", file.path);
+    // Closing reports the errors of a network file system. Closing a copy keeps the lock.
+    if (close(fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0)) != 0) refuse_access("write", file.path);
   }
   // No system call renames several files, and SIGKILL cannot be deferred. So a child renames them, and finishes even
   // if this process dies. What the child leaves is renamed here, where a failure can be reported.
@@ -226,6 +269,7 @@ void FileSet::commit() {
   for (; next != staged_.end(); ++next) {
     if (!give_name(*next)) refuse_access("write", next->path);
   }
+  for (const Staged& file : staged_) close(file.descriptor);
   staged_.clear();
   made_folders_.clear();
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "support/error.h"
+#include "support/json_reader.h"
 #include "support/text.h"
 
 namespace systola {
@@ -24,51 +24,6 @@ struct JsonValue::Place {
 
 namespace {
 
-constexpr int kDeepestNesting = 32;
-
-size_t end_of_string(std::string_view text, size_t quote) {
-  size_t at = quote + 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-  return at + 1;
-}
-
-/// The length of the comment or no-break space that begins the text, or 0.
-size_t ignorable_length(std::string_view text) {
-  if (text.starts_with("//") || text.starts_with('#')) return std::min(text.find('\n'), text.size());
-  if (text.starts_with("\u00a0")) return 2;
-  const size_t end = text.starts_with("/*") ? text.find("*/", 2) : std::string_view::npos;
-  return end == std::string_view::npos ? 0 : end + 2;
-}
-
-/// Turns comments and trailing commas into spaces, so that the parser's line numbers stay true.
-void make_strict(std::string& text) {
-  size_t last_token = 0;
-  for (size_t at = 0; at < text.size();) {
-    if (const size_t length = ignorable_length(std::string_view(text).substr(at))) {
-      for (const size_t end = at + length; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
-      continue;
-    }
-    const char letter = text[at];
-    if ((letter == '}' || letter == ']') && text[last_token] == ',') text[last_token] = ' ';
-    if (letter != ' ' && letter != '\t' && letter != '\n') last_token = at;
-    at = letter == '"' ? end_of_string(text, at) : at + 1;
-  }
-}
-
-/// The parser would take the last of two equal keys, and nest without limit.
-Json parse_strict(const std::string& text, const std::string& origin) {
-  std::vector<std::set<std::string>> open_objects;
-  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > kDeepestNesting) refuse("{} nests deeper than {} levels", origin, kDeepestNesting);
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !open_objects.back().insert(parsed.get<std::string>()).second) {
-      refuse("{} has the key \"{}\" twice; keep one", origin, printable(parsed.get<std::string>()));
-    }
-    return true;
-  });
-}
-
 bool is_comment_key(const std::string& key) {
   return to_lower(key).find("comment") != std::string::npos || key == "//" || key == "#" || key == "$schema";
 }
@@ -83,21 +38,13 @@ std::string spelling(const Json& value) { return value.is_string() ? value.get<s
 }  // namespace
 
 JsonValue JsonValue::parse(std::string_view text, const std::string& origin) {
-  std::string strict = normalize_text(text);
-  if (trim(strict).empty()) refuse("{} is empty", origin);
-  if (strict.starts_with("version https://git-lfs")) {
+  const std::string normal = normalize_text(text);
+  if (trim(normal).empty()) refuse("{} is empty", origin);
+  if (normal.starts_with("version https://git-lfs")) {
     refuse("{} is a Git LFS pointer, not the file itself; run `git lfs pull`", origin);
   }
-  if (strict.find('\0') != std::string::npos) refuse("{} is binary, not JSON; is it the file you meant?", origin);
-  make_strict(strict);
-  try {
-    return JsonValue(std::make_shared<Place>(Place{std::make_shared<Json>(parse_strict(strict, origin)), origin}));
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    const bool has_curly_quotes = strict.find("\u201c") != std::string::npos;
-    refuse("{} is cut short or is not JSON: {}{}", origin, printable(message.substr(message.find("] ") + 2), 200),
-           has_curly_quotes ? ". Replace its curly quotes with straight ones" : "");
-  }
+  if (normal.find('\0') != std::string::npos) refuse("{} is binary, not JSON; is it the file you meant?", origin);
+  return JsonValue(std::make_shared<Place>(Place{std::make_shared<Json>(read_json(normal, origin)), origin}));
 }
 
 void JsonValue::reject(const std::string& complaint) const {

@@ -1,84 +1,55 @@
 #include "support/text.h"
 
+#include <edlib.h>
 #include <fmt/core.h>
+#include <rapidjson/encodedstream.h>
+#include <uniconv.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
+#include <memory>
+#include <system_error>
+
+#include "support/escape.h"
 
 namespace systola {
 namespace {
 
 /// Beyond ASCII: no-break, narrow no-break and zero-width spaces, and a stray byte-order mark.
 constexpr std::array<std::string_view, 8> kSpaces = {" ", "\t", "\n", "\r", "\u00a0", "\u202f", "\u200b", "\ufeff"};
+constexpr std::string_view kByteOrderMark = "\ufeff";
 constexpr std::string_view kMinusSign = "\u2212";
 
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
+int edit_distance(const std::string& a, const std::string& b) {
+  const EdlibAlignResult result =
+      edlibAlign(a.data(), static_cast<int>(a.size()), b.data(), static_cast<int>(b.size()), edlibDefaultAlignConfig());
+  const int distance = result.editDistance;
+  edlibFreeAlignResult(result);
+  return distance;
 }
 
-bool is_utf8(std::string_view text) {
-  for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[at++]);
-    if (lead < 0x80) continue;
-    if (lead < 0xc2 || lead > 0xf4) return false;
-    for (int more = 1 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0); more > 0; --more) {
-      if (at == text.size() || !is_utf8_continuation(text[at++])) return false;
-    }
-  }
-  return true;
-}
-
-void append_utf8(std::string& text, uint32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int more = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>((0xff80 >> more) | (code >> (6 * more)));
-  while (more-- > 0) text += static_cast<char>(0x80 | ((code >> (6 * more)) & 0x3f));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) {
-    const uint32_t first = static_cast<uint8_t>(bytes[at]);
-    const uint32_t second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(at) & 0x3ff);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
+/// RapidJSON names the form of Unicode, and libunistring's "autodetect_utf8" reads what is not UTF-8 as Latin-1.
 std::string to_utf8(std::string_view saved) {
-  if (saved.starts_with("\xff\xfe")) return from_utf16(saved.substr(2), false);
-  if (saved.starts_with("\xfe\xff")) return from_utf16(saved.substr(2), true);
-  // Our formats begin with an ASCII character, so a zero byte beside it means UTF-16 without a mark.
-  if (saved.size() >= 2 && (saved[0] == 0) != (saved[1] == 0)) return from_utf16(saved, saved[0] == 0);
-  while (saved.starts_with("\ufeff")) saved.remove_prefix(3);
-  if (is_utf8(saved)) return std::string(saved);
-  std::string text;
-  for (const char byte : saved) append_utf8(text, static_cast<uint8_t>(byte));
+  constexpr std::array kEncodings = {"autodetect_utf8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"};
+  rapidjson::MemoryStream stream(saved.data(), saved.size());
+  const rapidjson::UTFType form = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>(stream).GetType();
+  // With the zero that ends it, or a last letter of Latin-1 would be dropped as the start of a UTF-8 character.
+  const std::string bytes(saved);
+  size_t size = 0;
+  const std::unique_ptr<uint8_t, decltype(&std::free)> text(
+      u8_conv_from_encoding(kEncodings.at(form), iconveh_question_mark, bytes.c_str(),
+                            bytes.size() + (form == rapidjson::kUTF8 ? 1 : 0), nullptr, nullptr, &size),
+      std::free);
+  if (!text) throw std::system_error(errno, std::generic_category(), "cannot decode text");
+  return {reinterpret_cast<const char*>(text.get()), size};
+}
+
+std::string_view without_byte_order_marks(std::string_view text) {
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return text;
 }
 
@@ -151,9 +122,9 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 std::optional<std::string> closest_match(std::string_view word, const std::vector<std::string>& candidates) {
   std::optional<std::string> best;
   const std::string lower = to_lower(word.substr(0, 256));
-  size_t best_distance = std::max<size_t>(2, lower.size() / 3) + 1;
+  int best_distance = std::max(2, static_cast<int>(lower.size()) / 3) + 1;
   for (const std::string& candidate : candidates) {
-    const size_t distance = edit_distance(lower, to_lower(candidate));
+    const int distance = edit_distance(lower, to_lower(candidate));
     if (distance >= best_distance) continue;
     best_distance = distance;
     best = candidate;
@@ -162,7 +133,7 @@ std::optional<std::string> closest_match(std::string_view word, const std::vecto
 }
 
 std::string normalize_text(std::string_view saved) {
-  std::string text = to_utf8(saved);
+  std::string text(without_byte_order_marks(to_utf8(without_byte_order_marks(saved))));
   // DOS ends a file with Ctrl-Z, and some writers pad with zero bytes.
   while (!text.empty() && (text.back() == '\x1a' || text.back() == '\0')) text.pop_back();
   size_t kept = 0;
@@ -178,10 +149,7 @@ std::string normalize_text(std::string_view saved) {
 std::string printable(std::string_view text, size_t limit_bytes) {
   size_t length = std::min(text.size(), limit_bytes);
   while (length > 0 && length < text.size() && is_utf8_continuation(text[length])) --length;
-  std::string shown(text.substr(0, length));
-  std::ranges::replace_if(
-      shown, [](char letter) { return static_cast<uint8_t>(letter) < ' ' || letter == '\x7f'; }, ' ');
-  return length < text.size() ? shown + "..." : shown;
+  return blanked(text.substr(0, length)) + (length < text.size() ? "..." : "");
 }
 
 std::string with_commas(int64_t number) {

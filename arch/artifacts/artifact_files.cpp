@@ -9,6 +9,7 @@
 #include "arch/artifacts/validate_artifacts.h"
 #include "support/checksum.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola {
@@ -87,14 +88,13 @@ fs::path home_of(const fs::path& tmodel, const ModelFile& file) {
 }  // namespace
 
 std::string artifact_name(const fs::path& model, const fs::path& architecture) {
-  std::string name;
-  for (const char letter : normalize_text(model.filename().string())) {
-    const auto byte = static_cast<uint8_t>(letter);
-    if (is_utf8_continuation(letter)) continue;  // one underscore for a character, however many bytes it takes
-    const bool kept = byte < 0x80 && (std::isalnum(byte) != 0 || std::isspace(byte) != 0 || letter == ':');
-    name += kept ? letter : '_';
-  }
-  return name + "_" + architecture_name(architecture);
+  std::string name = model.filename().string();
+  // Tensil's rule would make every character beyond ASCII an underscore too, and so give many models one name.
+  const auto is_replaced = [](unsigned char byte) {
+    return byte < 0x80 && std::isalnum(byte) == 0 && std::isspace(byte) == 0 && byte != ':';
+  };
+  std::ranges::replace_if(name, is_replaced, '_');
+  return escaped(name + "_" + architecture_name(architecture));
 }
 
 Artifacts read_artifacts(const fs::path& tmodel) {

@@ -1,5 +1,7 @@
 #include "cli/support/command.h"
 
+#include "support/escape.h"
+
 #include <fmt/core.h>
 
 namespace systola {
@@ -9,6 +11,6 @@ std::vector<CommandEntry>& registered_commands() {
   return commands;
 }
 
-void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", message); }
+void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", escaped(message, "\n\t")); }
 
 }  // namespace systola

@@ -11,6 +11,7 @@
 
 #include "cli/support/command.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola {
@@ -137,6 +138,9 @@ int fail(int status, const char* kind, const char* message, const char* advice =
   return status;
 }
 
+/// Messages quote paths and the output of tools.
+std::string message_of(const std::exception& error) { return escaped(error.what(), "\n\t"); }
+
 }  // namespace
 }  // namespace systola
 
@@ -149,15 +153,15 @@ int main(int argc, char** argv) {
     const int status = systola::dispatch({argv, argv + argc});
     return std::fflush(stdout) == 0 ? status : fail(systola::kExitRefused, "error", "cannot write to standard output");
   } catch (const systola::UsageError& error) {
-    return fail(systola::kExitUsage, "error", error.what());
+    return fail(systola::kExitUsage, "error", systola::message_of(error).c_str());
   } catch (const systola::UserError& error) {
-    return fail(systola::kExitRefused, "error", error.what());
+    return fail(systola::kExitRefused, "error", systola::message_of(error).c_str());
   } catch (const std::system_error& error) {
-    return fail(systola::kExitRefused, "error", error.what());
+    return fail(systola::kExitRefused, "error", systola::message_of(error).c_str());
   } catch (const std::bad_alloc&) {
     return fail(systola::kExitOutOfMemory, "error", "out of memory; allow more, or use a smaller model or fewer runs");
   } catch (const std::exception& error) {
-    return fail(systola::kExitInternalError, "internal error", error.what(),
+    return fail(systola::kExitInternalError, "internal error", systola::message_of(error).c_str(),
                 "\nThis is a fault in Systola, not in your input. Please report it, with the command and its files.");
   }
 }

@@ -12,6 +12,7 @@
 #include "compiler/onnx/foreign_files.h"
 #include "compiler/onnx/weights.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola::onnx_import {
@@ -47,19 +48,7 @@ std::vector<std::string> unknown_strings(const Message& message, int number) {
 }
 
 /// Names reach JSON and terminals, so control characters and bytes that are not UTF-8 are spelt out.
-std::string clean(const std::string& name) {
-  const bool utf8 = google::protobuf::internal::IsStructurallyValidUTF8(name);
-  std::string text;
-  for (const char c : name) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte == 0x7f || (byte > 0x7f && !utf8)) {
-      text += fmt::format("%{:02X}", byte);
-    } else {
-      text += c;
-    }
-  }
-  return text;
-}
+std::string clean(const std::string& name) { return escaped(name); }
 
 std::vector<std::string> clean(const google::protobuf::RepeatedPtrField<std::string>& names) {
   std::vector<std::string> cleaned;

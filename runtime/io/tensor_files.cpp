@@ -5,6 +5,7 @@
 #include "runtime/batch.h"
 #include "runtime/io/npy.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -46,7 +47,7 @@ Tensor read_array(const fs::path& path, TensorType type) {
     if (type.shape.empty() && runs > 1) type.shape = {1};
     if (!type.shape.empty()) type.shape[0] *= runs;
   } catch (const UserError& error) {
-    refuse("{}: {}", path.string(), error.what());
+    refuse("{}: {}", escaped(path.string()), error.what());
   }
   return conform(std::move(given[0]), type);
 }
@@ -56,9 +57,10 @@ Tensor read_samples(const std::vector<fs::path>& files, const TensorType& type, 
   Tensor samples;
   for (const fs::path& file : files) {
     if (is_image_file(file) != are_pictures) {
-      refuse("{} and {} are a picture and an array; give an input only one kind", files[0].string(), file.string());
+      refuse("{} and {} are a picture and an array; give an input only one kind", escaped(files[0].string()),
+             escaped(file.string()));
     }
-    append_run(samples, are_pictures ? decode_image(read_file(file), type, image_options, file.string())
+    append_run(samples, are_pictures ? decode_image(read_file(file), type, image_options, escaped(file.string()))
                                      : read_array(file, type));
   }
   if (are_pictures && samples.shape[0] % std::max<int64_t>(type.shape[0], 1) != 0) {

@@ -6,6 +6,7 @@
 
 #include "runtime/batch.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -56,8 +57,8 @@ std::string print_classes(const Tensor& scores, int64_t classes, int count, cons
                                 : printable(name_of(scores.integers[sample])));
     }
     const bool is_named = std::ssize(sample_names) == samples;
-    text +=
-        fmt::format("{}: {}\n", is_named ? sample_names[sample] : fmt::format("sample {}", sample), join(best, ", "));
+    text += fmt::format("{}: {}\n", is_named ? escaped(sample_names[sample]) : fmt::format("sample {}", sample),
+                        join(best, ", "));
   }
   return text;
 }

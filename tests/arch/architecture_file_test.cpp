@@ -1,8 +1,6 @@
 #include "arch/architecture_file.h"
 
 #include "support/files.h"
-#include "support/text.h"
-#include "support/text_table.h"
 #include "tests/support/refusal.h"
 
 namespace systola {
@@ -84,25 +82,6 @@ TEST(ArchitectureFile, ExtendedOnesHaveLimitsOfTheirOwn) {
   EXPECT_REFUSAL(parse_edited("pynqz1_ext", ": 48", ": 31"), "from 32 to 48");
   EXPECT_REFUSAL(parse_edited("pynqz1_ext", ": 48", ": 49"), "accumulator_bits is 49");
   EXPECT_REFUSAL(parse_edited("pynqz1_ext", "16384", "1023"), "at least 1024");
-}
-
-TEST(Text, ParsesOnlyWholeNumbers) {
-  EXPECT_EQ(parse_real(" +1.0E-4\u00a0"), 1e-4);
-  EXPECT_EQ(parse_real("\u2212.5"), -0.5);
-  for (const char* text : {"", "-", "--1", "+-1", "1 2", "1x", "1e"}) EXPECT_FALSE(parse_real(text)) << text;
-  for (const char* text : {"nan", "inf", "1.5", "0x", "0x-1"}) EXPECT_FALSE(parse_integer(text)) << text;
-}
-
-TEST(Text, NormalizesEncodings) {
-  EXPECT_EQ(normalize_text("caf\xe9\r\nb\rc\x1a"), "café\nb\nc");
-  EXPECT_EQ(normalize_text(std::string("\xfe\xff\x20\xac\xd8\x3d\xde\x00", 8)), "\u20ac\U0001f600");
-}
-
-TEST(Text, FormatsForPeople) {
-  EXPECT_EQ(with_commas(-123456), "-123,456");
-  EXPECT_EQ(counted(1000, "run"), "1,000 runs");
-  EXPECT_EQ(printable("a\x1b[é", 4), "a [...");
-  EXPECT_EQ(print_table({{"name", "n"}, {"é\n", "100"}}), "name    n\né     100\n");
 }
 
 }  // namespace

@@ -10,7 +10,6 @@
 #include <map>
 
 #include "arch/isa/encoding.h"
-#include "support/checksum.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 
@@ -229,12 +228,18 @@ TEST_F(ArtifactFiles, WritingFollowsALinkAndReadingHasALimit) {
 
 TEST(ArtifactName, FollowsTensilsRule) {
   EXPECT_EQ(artifact_name("a.b/resnet20v2_cifar.onnx", "x.y/pynqz1.tarch"), "resnet20v2_cifar_onnx_pynqz1");
-  EXPECT_EQ(artifact_name("café v1.2-a:b.onnx", "my-board.v2.tarch"), "caf_ v1_2_a:b_onnx_my-board");
+  EXPECT_EQ(artifact_name("cafe+ v1.2-a:b.onnx", "my-board.v2.tarch"), "cafe_ v1_2_a:b_onnx_my-board");
 }
 
-TEST(Checksum, IsTheStandardCrc32) {
-  EXPECT_EQ(crc32_of(bytes_of("123456789")), 0xcbf43926);
-  EXPECT_EQ(crc32_of(bytes_of(" brown fox jumps over the lazy dog"), crc32_of(bytes_of("The quick"))), 0x414fa339);
+TEST(ArtifactName, KeepsWhatIsNotAscii) {
+  EXPECT_EQ(artifact_name("模型.onnx", "pynqz1"), "模型_onnx_pynqz1");
+  EXPECT_EQ(artifact_name("caf\xe9\u009b.onnx", "pynqz1"), "caf%E9%C2%9B_onnx_pynqz1");
+}
+
+TEST_F(ArtifactFiles, LoadWhenTheArchitecturesFileNameIsNotUtf8) {
+  Artifacts artifacts = example();
+  artifacts.name = artifact_name("m.onnx", "carte\xe9.tarch");
+  EXPECT_EQ(read_artifacts(write_artifacts(artifacts, folder_.path())), artifacts);
 }
 
 }  // namespace

@@ -202,6 +202,28 @@ def test_each_kind_of_jpeg_reads_as_in_pillow(systola, relu, photograph, mode, o
     np.testing.assert_allclose(emulate(systola, relu([1, 3, 48, 64]), "p.jpg"), expected, atol=5 * STEP)
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_that_is_cut_short_is_refused(systola, relu, photograph, options):
+    photograph.save("p.jpg", **options)
+    whole, tmodel = Path("p.jpg").read_bytes(), relu([1, 3, 48, 64])
+    last_scan = whole.rindex(b"\xff\xda")
+    for cut in [whole[:last_scan], whole[:-12], whole[:-12] + b"\xff\xd9"]:
+        Path("a\n.jpg").write_bytes(cut)
+        assert "a%0A.jpg is " in systola.refuses("emulate", "-m", tmodel, "-i", "a\n.jpg")
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGBA"])
+def test_each_kind_of_png_reads_upright_as_in_pillow(systola, relu, photograph, mode):
+    exif = Image.Exif()
+    exif[0x112] = 6
+    photograph.putalpha(photograph.getchannel("G"))
+    photograph.convert(mode).save("p.png", exif=exif)
+    expected = pixels(ImageOps.exif_transpose(Image.open("p.png")).convert("RGBA")) / 4
+    for channels in [3, 4]:
+        got = emulate(systola, relu([1, channels, 64, 48]), "p.png", "--image-scale", "1/4")
+        np.testing.assert_array_equal(got, expected[:, :channels])
+
+
 def test_labels_name_the_top_classes(systola, fashion, root):
     tmodel = systola.compile(fashion, "--calibration", root / "demo/images")
     command = ["emulate", "-m", tmodel, "-i", root / "demo/images", "--labels"]

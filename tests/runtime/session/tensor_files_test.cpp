@@ -104,6 +104,8 @@ TEST(Classes, TheBestComeFirst) {
             "p.png: c (0.750), a (0.250)\nq.png: a (1.000), b (1.000)\n");
   EXPECT_EQ(print_classes({ElementType::Int64, {2}, {}, {1, 7}}, 1, 5, {"a", "b"}, {}),
             "sample 0: b\nsample 1: class 7\n");
+  EXPECT_EQ(print_classes({ElementType::Int64, {1}, {}, {0}}, 1, 1, {"a\u009bb"}, {"p\x1b[2J\n.png"}),
+            "p%1B[2J%0A.png: a b\n");
   EXPECT_EQ(class_count({1, 1000, 1, 1}), 1000);
 }
 
