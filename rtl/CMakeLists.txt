@@ -1,9 +1,9 @@
 systola_library(rtl)
 target_link_libraries(systola_rtl PUBLIC systola_arch)
 
-# Builds the files of a folder into the library, so that the program needs none beside it.
+# Builds the files of a folder and its subfolders into the library, so that the program needs none beside it.
 function(embed_sources folder extension output)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.${extension})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.${extension})
   set(embedded "${CMAKE_CURRENT_BINARY_DIR}/${output}")
   add_custom_command(
     OUTPUT "${embedded}"

@@ -29,15 +29,38 @@ enum class HaltCause : uint8_t { None, IllegalInstruction, Dram0Error, Dram1Erro
 struct Trace {
   uint32_t bits = 0;
 
-  bool started(Unit unit) const { return (bits >> static_cast<int>(unit) & 1) != 0; }
-  bool retired(Unit unit) const { return (bits >> (kUnitCount + static_cast<int>(unit)) & 1) != 0; }
+  bool started(Unit unit) const { return has(started_bit(unit)); }
+  bool retired(Unit unit) const { return has(retired_bit(unit)); }
   /// The array has priority at every bank, so it never waits for one.
-  ArrayState array_state() const { return static_cast<ArrayState>(bits >> 16 & 7); }
-  HaltCause halt_cause() const { return static_cast<HaltCause>(bits >> 19 & 3); }
+  ArrayState array_state() const { return static_cast<ArrayState>(bits >> kArrayStateBit & 7); }
+  HaltCause halt_cause() const { return static_cast<HaltCause>(bits >> kHaltCauseBit & 3); }
   /// The decoder has stalled for longer than its timeout.
-  bool timed_out() const { return (bits >> 21 & 1) != 0; }
+  bool timed_out() const { return has(kTimedOutBit); }
   /// The program counter equals the tracepoint.
-  bool at_tracepoint() const { return (bits >> 22 & 1) != 0; }
+  bool at_tracepoint() const { return has(kTracepointBit); }
+
+  // The layout, from which the RTL is generated. The units up to the decoder have their pulses in the two low bytes,
+  // and each further unit has a pair of bits at the top.
+  static constexpr int kLowUnits = 8;
+  static constexpr int kArrayStateBit = 16;
+  static constexpr int kHaltCauseBit = 19;
+  static constexpr int kTimedOutBit = 21;
+  static constexpr int kTracepointBit = 22;
+  static constexpr int kFurtherUnitsBit = 23;
+
+  static constexpr int started_bit(Unit unit) {
+    const int index = static_cast<int>(unit);
+    return index < kLowUnits ? index : kFurtherUnitsBit + 2 * (index - kLowUnits);
+  }
+
+  static constexpr int retired_bit(Unit unit) {
+    return started_bit(unit) + (static_cast<int>(unit) < kLowUnits ? kLowUnits : 1);
+  }
+
+ private:
+  bool has(int bit) const { return (bits >> bit & 1) != 0; }
 };
+
+static_assert(Trace::retired_bit(static_cast<Unit>(kUnitCount - 1)) < 32, "the trace has no bits for so many units");
 
 }  // namespace systola

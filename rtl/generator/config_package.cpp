@@ -19,9 +19,9 @@ namespace {
 /// A SystemVerilog name, and its value from any C++ integer or enumeration.
 struct Constant {
   template <typename T>
-  Constant(std::string_view name, T value) : name(name), value(static_cast<int64_t>(value)) {}
+  Constant(std::string name, T value) : name(std::move(name)), value(static_cast<int64_t>(value)) {}
 
-  std::string_view name;
+  std::string name;
   int64_t value;
 };
 
@@ -45,11 +45,9 @@ std::string enumeration(std::string_view type, int bits, const Constants& consta
 
 std::string capabilities(const Target& target) {
   using enum Capability;
-  return parameters("bit", "1'b",
-                    {{"Extended", target.has(Drain)},
-                     {"WideSums", target.has(WideSums)},
-                     {"HasScaledLoad", target.has(ScaledLoad)},
-                     {"HasDrain", target.has(Drain)}});
+  return parameters(
+      "bit", "1'b",
+      {{"WideSums", target.has(WideSums)}, {"HasScaledLoad", target.has(ScaledLoad)}, {"HasDrain", target.has(Drain)}});
 }
 
 std::string sizes(const Target& target) {
@@ -88,19 +86,29 @@ std::string depths(const Pipelines& pipelines) {
                      {"HazardChunkShift", ceil_log2(kHazardChunk)}});
 }
 
-std::string units() {
-  std::vector<std::string> names;
-  std::string queues;
+std::string unit_identifier(const UnitSpec& spec) { return fmt::format("Unit{}", spec.identifier); }
+
+/// A SystemVerilog function that gives a number for each unit.
+template <typename Value>
+std::string unit_function(std::string_view name, Value value_of) {
+  std::string text = fmt::format("  function automatic int {}(unit_e unit);\n    case (unit)\n", name);
   for (const UnitSpec& spec : unit_table()) {
-    names.push_back(fmt::format("Unit{}", spec.identifier));
-    queues += fmt::format("      {}: return {};\n", names.back(), spec.queue_depth);
+    text += fmt::format("      {}: return {};\n", unit_identifier(spec), value_of(spec));
   }
+  return text + "      default: return 0;\n    endcase\n  endfunction\n\n";
+}
+
+/// The RTL has arrays over the units that have a queue, so there the decoder comes last, wherever it is in Unit.
+std::string units() {
   Constants members;
-  for (const UnitSpec& spec : unit_table()) members.emplace_back(names[members.size()], spec.unit);
+  for (const UnitSpec& spec : unit_table()) {
+    if (spec.unit != Unit::Decoder) members.emplace_back(unit_identifier(spec), members.size());
+  }
+  const size_t with_queues = members.size();
+  members.emplace_back(unit_identifier(spec_of(Unit::Decoder)), with_queues);
   return "  // The units that have a queue; the decoder is one more.\n" +
-         parameters("int", "", {{"Units", kUnitCount - 1}}) + enumeration("unit_e", ceil_log2(kUnitCount), members) +
-         "  function automatic int unit_queue_depth(unit_e unit);\n    case (unit)\n" + queues +
-         "      default: return 0;\n    endcase\n  endfunction\n\n";
+         parameters("int", "", {{"Units", with_queues}}) + enumeration("unit_e", ceil_log2(kUnitCount), members) +
+         unit_function("unit_queue_depth", [](const UnitSpec& spec) { return spec.queue_depth; });
 }
 
 std::string choices(const RtlOptions& options) {
@@ -225,6 +233,16 @@ std::string drain_arithmetic() {
                      {"DrainRowHigh", DrainRow::High}});
 }
 
+std::string trace_layout() {
+  return unit_function("trace_started_bit", [](const UnitSpec& spec) { return Trace::started_bit(spec.unit); }) +
+         unit_function("trace_retired_bit", [](const UnitSpec& spec) { return Trace::retired_bit(spec.unit); }) +
+         parameters("int", "",
+                    {{"TraceArrayStateBit", Trace::kArrayStateBit},
+                     {"TraceHaltBit", Trace::kHaltCauseBit},
+                     {"TraceTimedOutBit", Trace::kTimedOutBit},
+                     {"TraceTracepointBit", Trace::kTracepointBit}});
+}
+
 std::string trace_codes() {
   return enumeration("array_state_e", 3,
                      {{"ArrayWaitsForDram0Read", ArrayState::WaitsForDram0Read},
@@ -249,7 +267,7 @@ std::string config_package(const Architecture& arch, const RtlOptions& options) 
          "  /* verilator lint_off UNUSEDPARAM */\n\n" +
          capabilities(target) + sizes(target) + depths(target.pipelines) + units() + choices(options) + identity(arch) +
          fields(InstructionLayout(arch)) + opcodes() + flags() + simd_operations() + configure_registers() +
-         drain_arithmetic() + trace_codes() +
+         drain_arithmetic() + trace_layout() + trace_codes() +
          "  /* verilator lint_on UNUSEDPARAM */\n"
          "endpackage\n";
 }

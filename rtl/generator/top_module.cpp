@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "arch/isa/encoding.h"
+#include "arch/target.h"
 #include "support/text.h"
 
 namespace systola {
@@ -68,6 +70,8 @@ class Top {
  public:
   void input(const std::string& name, int bits) { ports_.push_back("input  " + wire(bits, name)); }
   void output(const std::string& name, int bits) { ports_.push_back("output " + wire(bits, name)); }
+  /// Gives the port that was added last a Verilog attribute.
+  void annotate(const std::string& attribute) { ports_.back().insert(0, fmt::format("(* {} *)\n  ", attribute)); }
   void connect(const std::string& core_port, const std::string& signal) {
     connections_.push_back(fmt::format(".{}({})", core_port, signal));
   }
@@ -129,6 +133,17 @@ endmodule
   std::string statements_;
 };
 
+/// Without this, Vivado takes a module's AXI port to have narrow bursts and two transactions in flight, and builds the
+/// interconnect to match. On any one signal it applies to the whole port (UG994).
+std::string vivado_bus_attribute(int width_bits) {
+  constexpr int kMostBeats = 256;
+  constexpr int kBoundaryBits = 8 * 4096;
+  return fmt::format(
+      "X_INTERFACE_PARAMETER = \"NUM_READ_OUTSTANDING {0}, NUM_WRITE_OUTSTANDING {0}, MAX_BURST_LENGTH {1}, "
+      "SUPPORTS_NARROW_BURST 0\"",
+      kCoreBurstsInFlight, std::min(kMostBeats, kBoundaryBits / width_bits));
+}
+
 void add_dram_ports(Top& top, int width_bits) {
   const std::vector<AxiSignal> signals = axi_signals(width_bits);
   for (const char* prefix : {"m_axi_dram0_", "m_axi_dram1_"}) {
@@ -140,6 +155,7 @@ void add_dram_ports(Top& top, int width_bits) {
         case Role::Ignored: top.ignored_input(name, signal.bits); break;
         case Role::Constant: top.constant_output(name, signal.bits, signal.value); break;
       }
+      if (signal.name == "awaddr") top.annotate(vivado_bus_attribute(width_bits));
     }
   }
   for (const AxiSignal& signal : signals) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/files.h"
 #include "tests/support/refusal.h"
@@ -31,6 +32,7 @@ TEST(Generator, WritesPackagesFirstAndTheTopLast) {
   ASSERT_GT(paths.size(), 5U);
   EXPECT_EQ(paths[0].filename(), "systola_config_pkg.sv");
   EXPECT_TRUE(std::ranges::is_partitioned(paths, [](const auto& path) { return has(path.filename(), "_pkg"); }));
+  for (const auto& path : paths) EXPECT_EQ(path.parent_path(), folder / "new");
   EXPECT_TRUE(has(read_text_file(paths[paths.size() - 2]), "module top_my_board ("));
   EXPECT_EQ(paths.back(), folder / "new" / "architecture_params.h");
 }
@@ -50,6 +52,23 @@ TEST(Generator, AddsTheOptionalPortsOnlyWhenAsked) {
   EXPECT_TRUE(has(full, "output wire [63:0] status_tdata"));
   EXPECT_TRUE(has(full, "output wire sample_tlast"));
   EXPECT_TRUE(has(full, "output wire [31:0] m_axi_dram1_wstrb"));
+}
+
+TEST(Generator, TellsVivadoWhatEachDramPortDoes) {
+  // At 256 bits, 128 beats fill the 4 KiB that no burst may cross.
+  for (const auto& [width_bits, beats] : {std::pair(32, "256"), {128, "256"}, {256, "128"}, {1024, "32"}}) {
+    const std::string top = file_text("top_a.v", {.axi_width_bits = width_bits});
+    const std::string attribute =
+        std::string(
+            "(* X_INTERFACE_PARAMETER = \"NUM_READ_OUTSTANDING 64, NUM_WRITE_OUTSTANDING 64, MAX_BURST_LENGTH ") +
+        beats + ", SUPPORTS_NARROW_BURST 0\" *)\n";
+    EXPECT_TRUE(has(top, attribute + "  output wire [31:0] m_axi_dram0_awaddr")) << top;
+    EXPECT_TRUE(has(top, attribute + "  output wire [31:0] m_axi_dram1_awaddr")) << top;
+  }
+}
+
+TEST(Generator, NamesEveryPortThatItConnects) {
+  for (const RtlFile& file : rtl_files({}, "a", {})) EXPECT_FALSE(has(file.text, " .*")) << file.name;
 }
 
 TEST(Generator, RefusesWhatTheHardwareCannotDo) {

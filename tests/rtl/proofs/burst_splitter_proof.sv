@@ -13,7 +13,18 @@ module burst_splitter_proof
   logic ready_o, valid_o;
   burst_t burst_o;
 
-  systola_burst_splitter dut (.*);
+  systola_burst_splitter dut (
+      .clk_i,
+      .rst_i,
+      .valid_i,
+      .ready_o,
+      .first_i,
+      .last_i,
+      .ends_move_i,
+      .valid_o,
+      .ready_i,
+      .burst_o
+  );
 
   logic was_reset_q = 1'b0;
   logic open_q, ends_move_q;

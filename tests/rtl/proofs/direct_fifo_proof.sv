@@ -7,5 +7,12 @@ module direct_fifo_proof (
     input logic       ready_i,
     input logic       follows_i
 );
-  fifo_proof #(.Direct(1'b1)) u_proof (.*);
+  fifo_proof #(.Direct(1'b1)) u_proof (
+      .clk_i,
+      .rst_i,
+      .push_i,
+      .item_i,
+      .ready_i,
+      .follows_i
+  );
 endmodule

@@ -20,7 +20,16 @@ module fifo_proof #(
       .Depth(Depth),
       .Slack(Slack),
       .Direct(Direct)
-  ) dut (.*);
+  ) dut (
+      .clk_i,
+      .rst_i,
+      .room_o,
+      .push_i,
+      .item_i,
+      .valid_o,
+      .ready_i,
+      .item_o
+  );
 
   logic was_reset_q = 1'b0;
   logic following_q, pushed_q;

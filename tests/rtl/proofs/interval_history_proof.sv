@@ -22,12 +22,18 @@ module interval_history_proof
   wait_t wait_o;
 
   systola_interval_history #(
-      .Bits (3),
+      .Bits(3),
       .Depth(Depth)
   ) dut (
+      .clk_i,
+      .rst_i,
+      .first_i,
+      .last_i,
+      .records_i,
       .ticket_i(next_q),
-      .done_i  (short_ticket_t'(done_q)),
-      .*
+      .asks_i,
+      .done_i(short_ticket_t'(done_q)),
+      .wait_o
   );
 
   // How many instructions were dispatched after this one.

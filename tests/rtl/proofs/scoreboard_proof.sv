@@ -16,7 +16,17 @@ module scoreboard_proof
   logic [Units-1:0] released_o, array_waits_for_o;
   logic idle_o, hold_o;
 
-  systola_scoreboard dut (.*);
+  systola_scoreboard dut (
+      .clk_i,
+      .rst_i,
+      .footprint_i,
+      .retired_i,
+      .vector_issued_i,
+      .released_o,
+      .array_waits_for_o,
+      .idle_o,
+      .hold_o
+  );
 
   function automatic logic meet_in_local(footprint_t a, footprint_t b);
     return ((a.writes_local && (b.reads_local || b.writes_local)) || (a.reads_local && b.writes_local))
