@@ -1,0 +1,1 @@
+"""What the scripts that run Yosys share."""
