@@ -35,4 +35,10 @@ Target::Target(const Architecture& arch, const Bus& bus, Tune tune)
   }
 }
 
+Target Target::with_packed_ports() const {
+  Target target = *this;
+  target.capabilities_ |= 1U << static_cast<int>(Capability::PackedPorts);
+  return target;
+}
+
 }  // namespace systola

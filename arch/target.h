@@ -13,7 +13,7 @@ enum class Capability : uint8_t {
   ScaledLoad,       ///< Load multiplies a vector on its way into the accumulators
   Drain,            ///< Drain rescales sums and applies an activation on their way out
   Forwarding,       ///< any order of additions and SIMD operations is safe; otherwise Tensil's rules apply
-  PackedPorts,      ///< every driver runs host steps, so an input may arrive rearranged
+  PackedPorts,      ///< every driver runs host steps, so a port may be rearranged and scaled
   OverlappedUnits,  ///< the units work side by side; otherwise their times add up
 };
 
@@ -81,6 +81,9 @@ class Target : public Architecture {
 
   /// For people: "stock" or "extended".
   const char* family_name() const { return is_extended() ? "extended" : "stock"; }
+
+  /// The same machine under our own drivers alone, as a model of several programs needs them anyway.
+  Target with_packed_ports() const;
 
   NumberTypes types;
   Pipelines pipelines;

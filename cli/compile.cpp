@@ -87,6 +87,8 @@ class Compile : public Command {
 
  private:
   CompileObserver observer(const Architecture& arch) {
+    // A model that has to be built again is built once more for an observer.
+    if (!verbose_ && !write_graph_ && printed_.empty()) return {};
     return {[this](const Graph& graph) {
               finished(fmt::format("Simplified to {}", counted(std::ssize(graph.nodes), "operation")));
               if (printed_.contains(kGraph)) fmt::print("{}\n", print_graph(graph));
@@ -103,7 +105,8 @@ class Compile : public Command {
             [this](const Schedule& schedule, const MachineNetwork& network) {
               finished("Scheduled");
               if (printed_.contains(kSchedule)) fmt::print("{}\n", print_schedule(schedule, network));
-            }};
+            },
+            [] { fmt::print("That was too inaccurate, so the following replaces it.\n"); }};
   }
 
   std::filesystem::path write(const Artifacts& artifacts) const {

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "arch/artifact_files.h"
+#include "arch/artifacts/programs.h"
 #include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
@@ -10,6 +11,17 @@
 
 namespace systola {
 namespace {
+
+void check_rules(const Artifacts& artifacts) {
+  for (const ProgramPart& part : program_parts(artifacts)) {
+    const Artifacts program = single_program(artifacts, part);
+    const auto fault = find_broken_rule(checked_program(program), program);
+    if (!fault) continue;
+    refuse("{}{}. Compile the model again",
+           part.first_instruction == 0 ? "" : fmt::format("counting from instruction {}, ", part.first_instruction),
+           *fault);
+  }
+}
 
 class Disassemble : public Command {
  public:
@@ -22,9 +34,8 @@ class Disassemble : public Command {
     const Artifacts artifacts = read_artifacts(model_);
     if (!check_) {
       disassemble(artifacts, std::cout);
-    } else if (const auto fault = find_broken_rule(checked_program(artifacts), artifacts)) {
-      refuse("{}. Compile the model again", *fault);
     } else {
+      check_rules(artifacts);
       std::cout << "The program obeys every rule.\n";
     }
     if (!std::cout.flush()) refuse("cannot write to standard output");

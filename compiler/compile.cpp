@@ -1,35 +1,45 @@
 #include "compiler/compile.h"
 
+#include <optional>
 #include <utility>
 
-#include "compiler/emit/emit.h"
-#include "compiler/lower/lower.h"
+#include "compiler/build.h"
+#include "compiler/check/remedies.h"
 #include "compiler/onnx/import.h"
-#include "compiler/partition/partition.h"
-#include "compiler/quantize/quantize.h"
-#include "compiler/schedule/schedule.h"
+#include "compiler/quantize/finer_choice.h"
 #include "compiler/simplify/simplify.h"
-#include "graph/graph_json.h"
-#include "runtime/batch.h"
-#include "runtime/session/host_steps.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
 
-/// What the program's ports receive when the model is given one sample.
-std::vector<Tensor> port_sample(const std::vector<Tensor>& sample, const std::vector<TensorType>& inputs,
-                                const Partition& parts) {
-  NamedTensors values = name_tensors(inputs, sample);
-  run_on_host(parts.before, values);
-  return inputs_of(parts.array, values);
+std::string percent(double error) { return error > 1 ? "over 100%" : fmt::format("{:.1f}%", 100 * error); }
+
+std::string describe_remedy(const Attempt& attempt, const Finding& before, const Finding& after) {
+  std::vector<std::string> changes;
+  if (!attempt.uses_samples) changes.emplace_back("the scales are chosen without the samples");
+  if (!attempt.moved.empty()) {
+    changes.push_back(
+        fmt::format("the host runs {} that the array could", counted(std::ssize(attempt.moved), "operation")));
+  }
+  return fmt::format("To bring {} closer to the float model, from {} to at most {}, {}.", before.place,
+                     percent(before.error), percent(after.error), join(changes, ", and "));
 }
 
-std::vector<RunStep> steps_of(const Partition& parts, RunStep program) {
-  std::vector<RunStep> steps;
-  if (!parts.before.outputs.empty()) steps.emplace_back(HostStep{graph_to_json(parts.before)});
-  if (!parts.array.outputs.empty()) steps.push_back(std::move(program));
-  if (!parts.after.outputs.empty()) steps.emplace_back(HostStep{graph_to_json(parts.after)});
-  return steps;
+std::string describe_error(const Finding& finding, const Checker& checker, const Target& target, HostOps host_ops) {
+  const std::string finer = finer_choice(target);
+  if (checker.is_synthetic()) {
+    return fmt::format(
+        "{} is {} from the float model's on synthetic inputs, so accuracy may be lost; give typical inputs with "
+        "--calibration, or {}",
+        finding.place, percent(finding.error), finer);
+  }
+  return fmt::format(
+      "{} is {} from the float model's on the calibration samples: {} is too coarse for this model. `systola verify` "
+      "shows where the accuracy is lost; to keep more, {}{}",
+      finding.place, percent(finding.error), target.types.activation.name,
+      host_ops == HostOps::Anywhere ? "" : "let the host help with --host-ops true, or ", finer);
 }
 
 }  // namespace
@@ -41,41 +51,39 @@ Compilation compile(const std::filesystem::path& model, const Architecture& arch
 
 Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
                     const CompileObserver& observer) {
-  const Target target(arch, options.schedule.bus, options.schedule.tune);
   verify_graph(graph);
+  const Graph model = graph;
   simplify(graph);
-  verify_graph(graph);
   if (observer.graph) observer.graph(graph);
-  std::vector<TensorType> inputs = types_of(graph, graph.inputs);
-  std::vector<TensorType> outputs = types_of(graph, graph.outputs);
 
-  Partition parts = partition(graph, target, options.host_ops);
-  TiledNetwork tiled = lower(parts.array, target);
-  verify_tiled(tiled);
-  if (observer.tiled) observer.tiled(tiled);
+  Build built = build(graph, arch, options, {}, observer);
+  const Target target(arch);
+  if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
+    return std::move(built.compilation);
+  }
 
-  std::vector<std::vector<Tensor>> samples;
-  samples.reserve(options.calibration.size());
-  for (const std::vector<Tensor>& sample : options.calibration) samples.push_back(port_sample(sample, inputs, parts));
-
-  // The tiles hold the weights now, so the graph's copy can go.
-  graph = {};
-  for (Value& value : parts.array.values) value.constant.reset();
-
-  Quantized quantized = quantize(std::move(tiled), target, samples);
-  verify_machine(quantized.network, target);
-  if (observer.quantized) observer.quantized(quantized);
-
-  Schedule scheduled = schedule(quantized.network, target, options.schedule.strategy);
-  if (observer.scheduled) observer.scheduled(scheduled, quantized.network);
-
-  Compilation result{emit(std::move(scheduled), quantized.network, target, options.schedule.strategy), parts.host_notes,
-                     std::move(quantized.warnings)};
-  Metadata& metadata = result.artifacts.metadata.value();
-  metadata.inputs = std::move(inputs);
-  metadata.outputs = std::move(outputs);
-  metadata.steps = steps_of(parts, std::move(metadata.steps.front()));
-  return result;
+  const Checker checker(model, graph, options.calibration);
+  const std::optional<Finding> first = checker.check(built);
+  if (!first) {
+    built.compilation.warnings.push_back(fmt::format(
+        "the compiled model is unchecked, since the float model has no finite answer for {}; give typical inputs with "
+        "--calibration",
+        checker.is_synthetic() ? "synthetic inputs" : "the samples"));
+    return std::move(built.compilation);
+  }
+  const HostOps host_ops = host_ops_of(options);
+  Trial best = find_remedy({{}, std::move(built), *first}, checker, host_ops,
+                           [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
+  Compilation& result = best.build.compilation;
+  if (best.attempt != Attempt{}) {
+    result.host_notes.push_back(describe_remedy(best.attempt, *first, best.finding));
+    if (observer.restarted) observer.restarted();
+    if (observer.tiled || observer.quantized || observer.scheduled) build(graph, arch, options, best.attempt, observer);
+  }
+  if (best.finding.error > kWarnedError) {
+    result.warnings.push_back(describe_error(best.finding, checker, target, host_ops));
+  }
+  return std::move(result);
 }
 
 }  // namespace systola

@@ -23,12 +23,14 @@ struct Compilation {
   std::vector<std::string> warnings;
 };
 
-/// Lets a caller look at each IR once it is complete.
+/// Lets a caller look at each IR once it is complete. All but the graph come once for each program, in order.
 struct CompileObserver {
   std::function<void(const Graph&)> graph;
   std::function<void(const TiledNetwork&)> tiled;
   std::function<void(const Quantized&)> quantized;
   std::function<void(const Schedule&, const MachineNetwork&)> scheduled;
+  /// The programs so far were too inaccurate, and those that replace them follow.
+  std::function<void()> restarted;
 };
 
 Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,

@@ -3,6 +3,7 @@
 // How the command line and Python spell the compiler's options.
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,5 +21,8 @@ inline std::vector<std::pair<std::string, Strategy>> strategy_names() {
           {"local-consts", Strategy::LocalConsts},
           {"local-vars-and-consts", Strategy::LocalVarsAndConsts}};
 }
+
+/// "ends" is a third answer to whether the host may run operators.
+constexpr std::string_view kHostOpsAtEnds = "ends";
 
 }  // namespace systola

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "arch/architecture_file.h"
+#include "compiler/build.h"
+#include "compiler/simplify/simplify.h"
 #include "graph/graph.h"
 #include "runtime/driver/driver_program.h"
 #include "support/error.h"
@@ -63,7 +65,10 @@ std::vector<Design> trade_off_of(std::vector<Design> designs) {
 class Searcher {
  public:
   Searcher(const Graph& graph, const Board& board, const SearchOptions& options)
-      : graph_(&graph), board_(&board), options_(&options) {}
+      : graph_(&graph), simplified_(graph), board_(&board), options_(&options) {
+    verify_graph(simplified_);
+    simplify(simplified_);
+  }
 
   Search run() {
     compile_all(every_array());
@@ -80,6 +85,9 @@ class Searcher {
       return std::tuple(!is_as_fast(design, search.trade_off.front()), design.resources.dsps, ram_of(design));
     });
     size_dram(search);
+    // Only the winner is checked for accuracy, which may change it a little.
+    search.compilation = compile(*graph_, search.winner.arch, options_->compile);
+    search.winner = design_of(search.compilation);
     if (std::optional<Compilation> base = try_to_compile(options_->base)) search.base = std::move(base->artifacts);
     search.compiles = compiles_;
     return search;
@@ -194,7 +202,7 @@ class Searcher {
 
   Compilation compile_for(const Architecture& arch) const {
     ++compiles_;
-    return compile(*graph_, arch, options_->compile);
+    return build(simplified_, arch, options_->compile).compilation;
   }
 
   Design design_of(const Compilation& compilation) const {
@@ -230,6 +238,7 @@ class Searcher {
   }
 
   const Graph* graph_;
+  Graph simplified_;
   const Board* board_;
   const SearchOptions* options_;
   mutable std::atomic<int> compiles_ = 0;

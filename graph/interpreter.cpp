@@ -45,9 +45,11 @@ class Values {
     return *values_[id];
   }
 
-  void compute(const Node& node) {
+  void compute(const Node& node, const NodeHook& hook) {
     try {
-      results_[node.result] = evaluate_node(graph_, node, operands_of(node));
+      const std::vector<const Tensor*> operands = operands_of(node);
+      results_[node.result] = evaluate_node(graph_, node, operands);
+      if (hook) hook(node, operands, results_[node.result]);
       values_[node.result] = &results_[node.result];
     } catch (const UserError&) {
       refusals_[node.result] = std::current_exception();
@@ -88,14 +90,14 @@ Tensor evaluate(const Operation& operation, const std::vector<const Tensor*>& in
   return tensor;
 }
 
-std::vector<Tensor> interpret(const Graph& graph, const std::vector<Tensor>& inputs) {
+std::vector<Tensor> interpret(const Graph& graph, const std::vector<Tensor>& inputs, const NodeHook& hook) {
   if (inputs.size() != graph.inputs.size()) {
     refuse("the graph has {} input(s), but {} were given", graph.inputs.size(), inputs.size());
   }
   Values values(graph, inputs);
   std::vector<int> readers = count_readers(graph);
   for (const Node& node : graph.nodes) {
-    values.compute(node);
+    values.compute(node, hook);
     for (const ValueId id : node.inputs) {
       if (--readers[id] == 0) values.release(id);
     }

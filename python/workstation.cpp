@@ -89,9 +89,10 @@ class CompileJob {
     options_.calibration = split_runs(parse_arrays(samples, inputs_), inputs_);
   }
 
-  std::pair<fs::path, std::vector<std::string>> run(const fs::path& target, const fs::path& model_name, bool host_ops,
-                                                    const std::string& tune, const std::string& strategy,
-                                                    std::optional<int> axi_width, std::optional<int> dram_latency,
+  std::pair<fs::path, std::vector<std::string>> run(const fs::path& target, const fs::path& model_name,
+                                                    const std::string& host_ops, const std::string& tune,
+                                                    const std::string& strategy, std::optional<int> axi_width,
+                                                    std::optional<int> dram_latency,
                                                     const std::optional<std::string>& board,
                                                     std::optional<double> clock) {
     const BusRequest request{board ? &find_board_memory(*board) : nullptr, clock, axi_width, dram_latency};
@@ -99,7 +100,9 @@ class CompileJob {
     // Nothing is quoted here, so a clock has no use but a board's.
     if (clock && bus.board == nullptr)
       refuse("clock={:g} needs a board that runs at it; give board=, or leave it out", *clock);
-    options_.host_ops = host_ops;
+    options_.host_ops =
+        choose<bool>("host_ops", host_ops, {{"true", true}, {std::string(kHostOpsAtEnds), true}, {"false", false}});
+    options_.host_ops_only_at_ends = host_ops == kHostOpsAtEnds;
     options_.schedule = {bus, choose("tune", tune, tune_names()), choose("strategy", strategy, strategy_names())};
     validate_bus(options_.schedule.bus);
     Compilation compilation = compile(std::move(graph_), arch_, options_);

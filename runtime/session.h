@@ -13,7 +13,8 @@ namespace systola {
 
 /// Wall time, summed over the runs of one call.
 struct StepTime {
-  std::string name;  ///< "host before", "pack", "device", "unpack" or "host after"
+  std::string
+      name;  ///< "host before", "pack", "device", "unpack", "host after" or, with several programs, "host between"
   double seconds = 0;
 };
 
@@ -49,17 +50,26 @@ class Session {
  private:
   struct Frame;
 
+  /// A program, and the host's steps that lead up to it.
+  struct Stage {
+    std::vector<Graph> before;
+    ProgramStep ports;
+    size_t first_input = 0;  ///< among the .tmodel's entries
+    size_t inputs = 0;
+  };
+
   void check_steps(Form input_form) const;
   void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const;
-  void prepare(Frame& frame, const Batch& inputs, Form output_form) const;
+  void start(Device& device, size_t stage, const Frame& frame) const;
+  void prepare(Frame& frame, size_t stage, const Batch& inputs, Form output_form) const;
+  void collect(Frame& frame, size_t stage, Form output_form, bool needs_tensors) const;
   void complete(Frame& frame, Form output_form) const;
   void report_on(std::span<const Frame> frames, Form input_form, Form output_form);
 
   Artifacts artifacts_;
   std::vector<Device*> devices_;
-  std::vector<Graph> before_;
+  std::vector<Stage> stages_;  ///< at least one
   std::vector<Graph> after_;
-  ProgramStep ports_;
   bool uses_device_ = true;  ///< false if the host does everything
 
   std::vector<StepTime> step_times_;

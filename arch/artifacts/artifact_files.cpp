@@ -61,6 +61,12 @@ Bytes read_part(const fs::path& tmodel, const std::string& file_name, int64_t si
 std::optional<Metadata> read_metadata(const fs::path& tmodel, const ModelFile& file, const Artifacts& artifacts) {
   fs::path path = fs::path(tmodel).replace_extension(".tmeta");
   if (!is_present(path)) path = beside(tmodel, file.program_file_name).replace_extension(".tmeta");
+  if (!is_present(path) && file.programs > 1) {
+    refuse(
+        "{} has host steps between its {} programs, and needs {}, which is missing; keep the files of one compile in "
+        "one folder",
+        tmodel.string(), file.programs, path.string());
+  }
   if (!is_present(path)) return std::nullopt;
 
   MetadataFile found = parse_metadata(text_of(read_file(path, kLargestMetadataBytes)), path.string());
@@ -132,6 +138,7 @@ fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::pat
   ModelFile file{name, name + ".tprog", std::ssize(artifacts.program), {}, artifacts.inputs, artifacts.outputs};
   file.arch = artifacts.arch;
   file.load_consts_to_local = artifacts.load_consts_to_local;
+  if (artifacts.metadata) file.programs = artifacts.metadata->program_count();
   for (const Constants& block : constants) {
     const std::string suffix = file.constants.empty() ? "" : fmt::format("_{}", file.constants.size());
     file.constants.push_back(

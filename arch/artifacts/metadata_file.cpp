@@ -31,11 +31,14 @@ std::string print_port(const Port& port) {
 
 std::string print_step(const RunStep& step) {
   if (const auto* host = std::get_if<HostStep>(&step)) {
-    return fmt::format(R"({{"kind": "host", "graph": {}}})", json_quote(host->graph_json));
+    return fmt::format(R"({{"kind": "host", "operators": {}, "macs": {}, "estimated_seconds": {}, "graph": {}}})",
+                       json_quote(host->operators), host->macs, host->estimated_seconds, json_quote(host->graph_json));
   }
   const auto& program = std::get<ProgramStep>(step);
-  return fmt::format(R"({{"kind": "program", "inputs": {}, "outputs": {}}})", json_array(program.inputs, print_port),
-                     json_array(program.outputs, print_port));
+  return fmt::format(
+      R"({{"kind": "program", "first_instruction": {}, "instructions": {}, "inputs": {}, "outputs": {}}})",
+      program.first_instruction, program.instructions, json_array(program.inputs, print_port),
+      json_array(program.outputs, print_port));
 }
 
 std::string print_layer(const LayerInfo& layer) {
@@ -109,11 +112,20 @@ Port port_from_json(const JsonValue& value) {
           list_from_json(value["scales"], scale_from_json)};
 }
 
-RunStep step_from_json(const JsonValue& value) {
+/// Version 1 had one program at most, and told nothing about a host step but its graph.
+RunStep step_from_json(const JsonValue& value, int64_t version) {
   const std::string kind = value["kind"].text();
-  if (kind == "host") return HostStep{value["graph"].text()};
+  if (kind == "host") {
+    if (version == 1) return HostStep{value["graph"].text()};
+    return HostStep{value["graph"].text(), value["operators"].text(), count_from_json(value["macs"]),
+                    value["estimated_seconds"].real()};
+  }
   if (kind != "program") value["kind"].reject(R"(must be "host" or "program")");
-  return ProgramStep{list_from_json(value["inputs"], port_from_json), list_from_json(value["outputs"], port_from_json)};
+  ProgramStep step{list_from_json(value["inputs"], port_from_json), list_from_json(value["outputs"], port_from_json)};
+  if (version == 1) return step;
+  step.first_instruction = count_from_json(value["first_instruction"]);
+  step.instructions = count_from_json(value["instructions"]);
+  return step;
 }
 
 LayerInfo layer_from_json(const JsonValue& value) {
@@ -187,7 +199,7 @@ MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
   metadata.dram1_vectors = count_from_json(root["dram1_vectors"]);
   metadata.inputs = list_from_json(root["inputs"], type_from_json);
   metadata.outputs = list_from_json(root["outputs"], type_from_json);
-  metadata.steps = list_from_json(root["steps"], step_from_json);
+  metadata.steps = list_from_json(root["steps"], [&](const JsonValue& step) { return step_from_json(step, version); });
   metadata.layers = list_from_json(root["layers"], layer_from_json);
   metadata.ranges = ranges_from_json(root["ranges"]);
   return file;

@@ -10,7 +10,7 @@
 namespace systola {
 
 /// The newest version of the .tmeta format, which is the one written.
-constexpr int kMetadataVersion = 1;
+constexpr int kMetadataVersion = 2;
 
 /// The contents of a .tmeta.
 struct MetadataFile {

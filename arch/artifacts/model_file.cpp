@@ -35,16 +35,17 @@ std::string print_model_file(const ModelFile& file) {
   std::string arch = print_architecture(file.arch);
   std::erase_if(arch, [](char letter) { return letter == ' ' || letter == '\n'; });
   return fmt::format(R"({{"name":{},"prog":{{"file_name":{},"size":{}}},"consts":{},"inputs":{},"outputs":{},)"
-                     R"("arch":{},"load_consts_to_local":{}}})",
+                     R"("arch":{},"load_consts_to_local":{}{}}})",
                      json_quote(file.name), json_quote(file.program_file_name), file.program_size_bytes,
                      json_array(file.constants, print_constants), json_array(file.inputs, print_region),
-                     json_array(file.outputs, print_region), arch, file.load_consts_to_local);
+                     json_array(file.outputs, print_region), arch, file.load_consts_to_local,
+                     file.programs > 1 ? fmt::format(R"(,"programs":{})", file.programs) : "");
 }
 
 ModelFile parse_model_file(std::string_view text, const std::string& origin) {
   const JsonValue root = JsonValue::parse(text, origin);
   if (root.has("array_size") || root.has("checksums")) root.reject("is not a compiled model; name the .tmodel");
-  root.allow_only({"name", "prog", "consts", "inputs", "outputs", "arch", "load_consts_to_local"});
+  root.allow_only({"name", "prog", "consts", "inputs", "outputs", "arch", "load_consts_to_local", "programs"});
   const JsonValue program = root["prog"];
   program.allow_only({"file_name", "size"});
 
@@ -57,6 +58,7 @@ ModelFile parse_model_file(std::string_view text, const std::string& origin) {
   file.outputs = entries_from_json<Region>(root["outputs"], "name");
   file.arch = architecture_from_json(root["arch"]);
   file.load_consts_to_local = root.has("load_consts_to_local") && root["load_consts_to_local"].boolean();
+  if (root.has("programs")) file.programs = static_cast<int>(root["programs"].integer(1, 1 << 30));
   return file;
 }
 

@@ -27,11 +27,12 @@ struct ModelFile {
   std::vector<Region> outputs;
   Architecture arch;
   bool load_consts_to_local = false;
+  int programs = 1;
 
   bool operator==(const ModelFile&) const = default;
 };
 
-/// With exactly the keys that Tensil's drivers accept.
+/// With exactly the keys that Tensil's drivers accept, unless there are several programs, which they would run as one.
 std::string print_model_file(const ModelFile& file);
 
 /// `origin` names the text in refusals.

@@ -4,6 +4,7 @@
 
 #include "arch/architecture_file.h"
 #include "arch/artifacts/port_layout.h"
+#include "arch/artifacts/programs.h"
 #include "arch/isa/encoding.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -44,15 +45,16 @@ void check_ports(const std::vector<Port>& ports, const std::vector<Region>& regi
 
 void check_metadata(const Metadata& metadata, const Artifacts& artifacts) {
   validate_bus(metadata.bus);
-  int programs = 0;
+  const std::vector<ProgramPart> parts = program_parts(artifacts);
+  auto part = parts.begin();
   for (const RunStep& step : metadata.steps) {
     const auto* program = std::get_if<ProgramStep>(&step);
     if (program == nullptr) continue;
-    ++programs;
-    check_ports(program->inputs, artifacts.inputs, artifacts.arch);
-    check_ports(program->outputs, artifacts.outputs, artifacts.arch);
+    check_ports(program->inputs, part->inputs, artifacts.arch);
+    check_ports(program->outputs, part->outputs, artifacts.arch);
+    ++part;
   }
-  expect(programs == 1 || (programs == 0 && artifacts.outputs.empty()), "its steps");
+  expect(metadata.program_count() > 0 || artifacts.outputs.empty(), "its steps");
 
   const int64_t instruction_count = std::ssize(artifacts.program) / InstructionLayout(artifacts.arch).size_bytes();
   int64_t covered = 0;
@@ -71,7 +73,7 @@ void validate_artifacts(const Artifacts& artifacts) {
   validate_architecture(artifacts.arch);
   check_not_empty(artifacts.inputs);
   check_not_empty(artifacts.outputs);
-  check_inputs_apart(artifacts.inputs);
+  for (const ProgramPart& part : program_parts(artifacts)) check_inputs_apart(part.inputs);
   if (artifacts.metadata) check_metadata(*artifacts.metadata, artifacts);
 }
 

@@ -58,7 +58,8 @@ void add_to_parser(CLI::App& parser, const Option& option) {
     return true;
   };
   CLI::Option* added = parser.add_option(option.names, set, option.help + (option.is_required ? " (required)" : ""));
-  added->option_text(option.placeholder.empty() ? "[true|false]" : option.placeholder);
+  const std::string booleans = option.third_word.empty() ? "[true|false]" : "[true|" + option.third_word + "|false]";
+  added->option_text(option.placeholder.empty() ? booleans : option.placeholder);
   if (option.placeholder.empty()) added->expected(0, 1);
   if (option.repeats) added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }

@@ -15,7 +15,8 @@ void ModelOptions::declare(Options& options, bool short_names, bool needs_board)
               R"(Such as "image [1,224,224,3], other [1,8]", or "[4]" for a batch of four)",
               [this](const std::string& value) { compile.import.input_shapes = parse_input_shapes(value); });
   options.paths("--calibration", calibration, "Sample inputs to choose scales from: .npy files, pictures or folders");
-  options.flag("--host-ops", compile.host_ops, "Let the host run operators that the array lacks; true by default");
+  options.flag("--host-ops", compile.host_ops, kHostOpsAtEnds, compile.host_ops_only_at_ends,
+               "Let the host run operators that the array lacks: anywhere, which is the default, or only at the ends");
 
   if (options.invoked_as_tensil()) compile.schedule.tune = Tune::Tensil;
   options.choice<Tune>("--tune", compile.schedule.tune, tune_names(),

@@ -9,11 +9,11 @@
 namespace systola {
 namespace {
 
-bool parse_boolean(const std::string& value) {
+bool parse_boolean(const std::string& value, std::string_view choices = "true or false") {
   const std::string word = to_lower(value);
   if (word.empty() || word == "true" || word == "yes" || word == "1") return true;
   if (word == "false" || word == "no" || word == "0") return false;
-  refuse("\"{}\" must be true or false", printable(value));
+  refuse("\"{}\" must be {}", printable(value), choices);
 }
 
 std::vector<std::string_view> items_of(std::string_view list) {
@@ -57,6 +57,16 @@ Option& Options::flag(const std::string& names, bool& target, const std::string&
 
 Option& Options::flag(const std::string& names, std::optional<bool>& target, const std::string& help) {
   return add(names, "", help, [&target](auto& value) { target = parse_boolean(value); });
+}
+
+Option& Options::flag(const std::string& names, bool& target, std::string_view word, bool& has_word,
+                      const std::string& help) {
+  Option& option = add(names, "", help, [&target, &has_word, word](const std::string& value) {
+    has_word = to_lower(value) == word;
+    target = has_word || parse_boolean(value, fmt::format("true, {} or false", word));
+  });
+  option.third_word = word;
+  return option;
 }
 
 Option& Options::text(const std::string& names, const std::string& placeholder, std::string& target,

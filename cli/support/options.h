@@ -19,6 +19,7 @@ struct Option {
   std::function<void(const std::string&)> set;  ///< refuses a bad value
   bool is_required = false;
   bool repeats = false;
+  std::string third_word;  ///< that a boolean takes besides true and false
 
   Option& required() {
     is_required = true;
@@ -43,6 +44,9 @@ class Options {
   /// Takes "true" or "false", or stands alone.
   Option& flag(const std::string& names, bool& target, const std::string& help);
   Option& flag(const std::string& names, std::optional<bool>& target, const std::string& help);
+
+  /// The same, or `word`, which sets both targets.
+  Option& flag(const std::string& names, bool& target, std::string_view word, bool& has_word, const std::string& help);
 
   Option& text(const std::string& names, const std::string& placeholder, std::string& target, const std::string& help);
   Option& path(const std::string& names, const std::string& placeholder, std::filesystem::path& target,

@@ -22,9 +22,9 @@ std::vector<int64_t> tap_indices(const ConvAxis& axis) {
 
 class InputPacker {
  public:
-  InputPacker(Graph& graph, Sides& sides, const Target& target, bool host_ops)
+  InputPacker(Graph& graph, Stages& stages, const Target& target, bool host_ops)
       : graph_(graph),
-        sides_(sides),
+        stages_(stages),
         target_(target),
         host_ops_(host_ops),
         producers_(find_producers(graph)),
@@ -32,7 +32,7 @@ class InputPacker {
 
   std::vector<std::string> run() {
     for (Node node : graph_.nodes) {
-      if (std::holds_alternative<op::Conv>(node.operation)) try_packing(node);
+      if (std::holds_alternative<op::Conv>(node.operation) && stages_[node.result] == 1) try_packing(node);
       nodes_.push_back(std::move(node));
     }
     graph_.nodes = std::move(nodes_);
@@ -45,7 +45,7 @@ class InputPacker {
     std::vector<ValueId> chain;
     while (readers_[id] == 1) {
       chain.push_back(id);
-      if (sides_[id] == Side::Before) return chain;
+      if (stages_[id] == 0) return chain;
       const Node& node = *producers_[id];
       if (!only_reorders(node) && !(host_ops_ && maps_each_element(graph_, node))) break;
       id = node.inputs[graph_.constant(node.inputs[0]) != nullptr ? node.inputs.size() - 1 : 0];
@@ -62,7 +62,7 @@ class InputPacker {
     const auto packing = choose_packing(graph_, node, target_, Packer::Host, vectors);
     if (!packing) return;
 
-    for (const ValueId id : chain) sides_[id] = Side::Before;
+    for (const ValueId id : chain) stages_[id] = 0;
     base_name_ = graph_.name(chain.back());
     rewrite_conv(node, pack(node.inputs[0], *packing), *packing);
     notes_.push_back(fmt::format("The runtime packs '{}' {} into '{}' {}, so that the first layer fills the array.",
@@ -109,7 +109,7 @@ class InputPacker {
     const auto has_name = [&](const Value& value) { return value.type.name == name; };
     while (std::ranges::any_of(graph_.values, has_name)) name += "_";
     graph_.values.push_back({{name, ElementType::Float32, shape}});
-    sides_.push_back(Side::Before);
+    stages_.push_back(0);
     return static_cast<ValueId>(graph_.values.size() - 1);
   }
 
@@ -120,7 +120,7 @@ class InputPacker {
   }
 
   Graph& graph_;
-  Sides& sides_;
+  Stages& stages_;
   const Target& target_;
   bool host_ops_;
   std::vector<const Node*> producers_;
@@ -132,8 +132,8 @@ class InputPacker {
 
 }  // namespace
 
-std::vector<std::string> pack_inputs(Graph& graph, Sides& sides, const Target& target, bool host_ops) {
-  return InputPacker(graph, sides, target, host_ops).run();
+std::vector<std::string> pack_inputs(Graph& graph, Stages& stages, const Target& target, bool host_ops) {
+  return InputPacker(graph, stages, target, host_ops).run();
 }
 
 }  // namespace systola

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "arch/target.h"
-#include "compiler/partition/sides.h"
+#include "compiler/partition/stages.h"
 
 namespace systola {
 
@@ -13,6 +13,6 @@ constexpr const char* kPackingOrigin = "Pack";
 
 /// Has the host pack each input that has fewer channels than the array has lanes and that only one convolution reads,
 /// to at most twice its size. Returns a note for the user on each.
-std::vector<std::string> pack_inputs(Graph& graph, Sides& sides, const Target& target, bool host_ops);
+std::vector<std::string> pack_inputs(Graph& graph, Stages& stages, const Target& target, bool host_ops);
 
 }  // namespace systola

@@ -1,11 +1,14 @@
 #include "compiler/partition/partition.h"
 
-#include <algorithm>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
+#include "compiler/partition/array_support.h"
+#include "compiler/partition/describe.h"
 #include "compiler/partition/pack_inputs.h"
-#include "compiler/partition/sides.h"
-#include "support/error.h"
-#include "support/text.h"
+#include "compiler/partition/stages.h"
+#include "graph/run_time_sizes.h"
 
 namespace systola {
 namespace {
@@ -13,92 +16,101 @@ namespace {
 /// A tensor without elements is known already, and no port could hold it.
 void make_empty_results_constant(Graph& graph) {
   for (Value& value : graph.values) {
-    if (element_count(value.type.shape) > 0) continue;
+    if (!llvm::is_contained(value.type.shape, 0) || has_run_time_size(value.type.shape)) continue;
     value.constant = std::make_shared<const Tensor>(Tensor{value.type.element, value.type.shape});
   }
   std::erase_if(graph.inputs, [&](ValueId id) { return graph.constant(id) != nullptr; });
   std::erase_if(graph.nodes, [&](const Node& node) { return graph.constant(node.result) != nullptr; });
 }
 
-/// The nodes of one side. Its inputs and outputs keep the model's order, ahead of those that only join the sides.
-Graph extract(const Graph& graph, const Sides& sides, Side side) {
-  Graph part{.values = graph.values};
-  std::vector<bool> read_here(graph.values.size());
-  std::vector<bool> wanted(graph.values.size());
-  std::vector<bool> made_here(graph.values.size());
+Stages assign_stages(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved) {
+  if (host_ops == HostOps::Never) return stages_at_ends(graph, Marks(graph.values.size()), false);
+  const Marks host_only =
+      mark_results(graph, [&](const Node& node) { return array_obstacle(graph, node).has_value(); });
+  const Marks delicate = mark_delicate(graph, host_only);
+  const Marks on_host = mark_results(graph, [&](const Node& node) {
+    return host_only[node.result] || delicate[node.result] || moved.contains(graph.name(node.result));
+  });
+  const Marks middle = mark_middle(graph);
+  const auto splits_the_array = [&](const Node& node) { return on_host[node.result] && middle[node.result]; };
+  if (host_ops == HostOps::AtEnds || llvm::none_of(graph.nodes, splits_the_array)) {
+    return stages_at_ends(graph, on_host, true);
+  }
+  return fastest_stages(graph, on_host, target);
+}
+
+/// One stage, in terms of the whole graph.
+struct Selection {
+  std::vector<const Node*> nodes;
+  llvm::SetVector<ValueId> inputs;
+  llvm::SetVector<ValueId> outputs;
+};
+
+/// Inputs and outputs keep the model's order, ahead of those that only join the stages. The last stage is the host's,
+/// and gives the outputs that are constant.
+std::vector<Selection> select_stages(const Graph& graph, const Stages& stages) {
+  const int last = stages.empty() ? 0 : std::ranges::max(stages);
+  std::vector<Selection> selections(std::max(2, round_up(last, 2)) + 1);
+  const std::vector<const Node*> producers = find_producers(graph);
+  std::vector<llvm::SmallSetVector<int, 2>> other_readers(graph.values.size());
   for (const Node& node : graph.nodes) {
-    made_here[node.result] = sides[node.result] == side;
-    if (made_here[node.result]) part.nodes.push_back(node);
-    for (const ValueId id : node.inputs) (made_here[node.result] ? read_here : wanted)[id] = true;
+    const int stage = stages[node.result];
+    selections[stage].nodes.push_back(&node);
+    for (const ValueId id : node.inputs) {
+      if (producers[id] == nullptr || stages[id] != stage) other_readers[id].insert(stage);
+    }
   }
   for (const ValueId id : graph.outputs) {
-    const bool is_ours = graph.constant(id) != nullptr ? side == Side::After : made_here[id];
-    if (is_ours && std::ranges::count(part.outputs, id) == 0) part.outputs.push_back(id);
-    wanted[id] = false;
+    if (graph.constant(id) != nullptr) selections.back().outputs.insert(id);
+    if (producers[id] != nullptr) selections[stages[id]].outputs.insert(id);
   }
-  for (const ValueId id : graph.inputs) {
-    if (read_here[id]) part.inputs.push_back(id);
-  }
+  const auto hand_on = [&](ValueId id) {
+    for (const int stage : other_readers[id]) selections[stage].inputs.insert(id);
+  };
+  llvm::for_each(graph.inputs, hand_on);
   for (const Node& node : graph.nodes) {
-    if (made_here[node.result] && wanted[node.result]) part.outputs.push_back(node.result);
-    if (!made_here[node.result] && read_here[node.result]) part.inputs.push_back(node.result);
+    if (!other_readers[node.result].empty()) selections[stages[node.result]].outputs.insert(node.result);
+    hand_on(node.result);
   }
-  remove_unused(part);
+  return selections;
+}
+
+Graph extract(const Graph& graph, const Selection& selection) {
+  Graph part;
+  llvm::DenseMap<ValueId, ValueId> renumbered;
+  const auto own = [&](ValueId id) {
+    const auto [entry, is_new] = renumbered.try_emplace(id, part.values.size());
+    if (is_new) part.values.push_back(graph.values[id]);
+    return entry->second;
+  };
+  for (const ValueId id : selection.inputs) part.inputs.push_back(own(id));
+  for (const Node* original : selection.nodes) {
+    Node& node = part.nodes.emplace_back(*original);
+    for (ValueId& id : node.inputs) id = own(id);
+    node.result = own(node.result);
+  }
+  for (const ValueId id : selection.outputs) part.outputs.push_back(own(id));
   return part;
-}
-
-std::string list_operators(const Graph& graph) {
-  std::vector<std::string> origins;
-  for (const Node& node : graph.nodes) {
-    const std::string origin = printable(node.origin);
-    if (origin != kPackingOrigin && std::ranges::count(origins, origin) == 0) origins.push_back(origin);
-  }
-  return join(origins, ", ");
-}
-
-std::string list_tensors(const Graph& graph, const std::vector<ValueId>& ids) {
-  std::vector<std::string> tensors;
-  tensors.reserve(ids.size());
-  for (const ValueId id : ids) {
-    tensors.push_back(fmt::format("'{}' {}", printable(graph.name(id)), to_string(graph.shape(id))));
-  }
-  return join(tensors, ", ");
-}
-
-void describe_host_work(Partition& parts) {
-  std::vector<std::string>& notes = parts.host_notes;
-  const std::string before = list_operators(parts.before);
-  const std::string after = list_operators(parts.after);
-  if (parts.array.outputs.empty()) {
-    notes.push_back(fmt::format("Nothing is left for the array{}{}, so a Tensil driver cannot run this model.",
-                                before.empty() ? "" : " once the host has run ", before));
-    return;
-  }
-  if (!before.empty()) {
-    notes.push_back(fmt::format("The host runs {} before the array. A Tensil driver does not, and must supply {}.",
-                                before, list_tensors(parts.array, parts.array.inputs)));
-  }
-  if (!parts.after.outputs.empty()) {
-    notes.push_back(fmt::format("The host {} after the array. A Tensil driver does not, and sees {}.",
-                                after.empty() ? "adds the constant outputs" : "runs " + after,
-                                list_tensors(parts.array, parts.array.outputs)));
-  }
 }
 
 }  // namespace
 
-Partition partition(const Graph& graph, const Target& target, bool host_ops) {
+Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved) {
   Graph whole = graph;
   make_empty_results_constant(whole);
   remove_unused(whole);
-  Sides sides = assign_sides(whole, host_ops);
-  Partition parts;
-  if (target.has(Capability::PackedPorts)) parts.host_notes = pack_inputs(whole, sides, target, host_ops);
-  parts.before = extract(whole, sides, Side::Before);
-  parts.array = extract(whole, sides, Side::Array);
-  parts.after = extract(whole, sides, Side::After);
-  describe_host_work(parts);
-  return parts;
+  Stages stages = assign_stages(whole, target, host_ops, moved);
+  Partition result;
+  if (target.has(Capability::PackedPorts)) {
+    result.host_notes = pack_inputs(whole, stages, target, host_ops != HostOps::Never);
+  }
+  const std::vector<Selection> selections = select_stages(whole, stages);
+  for (int stage = 0; stage < std::ssize(selections); ++stage) {
+    if (selections[stage].outputs.empty()) continue;
+    result.parts.push_back({is_array_stage(stage), extract(whole, selections[stage])});
+  }
+  describe_host_work(result);
+  return result;
 }
 
 }  // namespace systola

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,19 +10,32 @@
 
 namespace systola {
 
-/// Three graphs that run one after another and hand tensors on by name. Each reads the model's inputs and the outputs
-/// of the graphs before it; each output of the model is an input of the model or an output of one of the three.
-/// A graph with no outputs need not run.
-struct Partition {
-  Graph before;                         ///< on the host
-  Graph array;                          ///< its inputs and outputs are floating point, and become the program's ports
-  Graph after;                          ///< on the host
-  std::vector<std::string> host_notes;  ///< what runs on the host, and what a Tensil driver sees instead
+/// Where the host may run operators.
+enum class HostOps : uint8_t {
+  Never,
+  AtEnds,  ///< before the first product and after the last
+  Anywhere,
 };
 
-/// Decides where each node of a simplified graph runs. Refuses an operator that only the host has if it lies between
-/// two products, or anywhere when `host_ops` is false. For an extended architecture, `before` may also pack a narrow
-/// input so that the first layer fills the array.
-Partition partition(const Graph& graph, const Target& target, bool host_ops);
+/// One step of a model. It reads the model's inputs and the outputs of earlier steps, by name.
+struct Part {
+  bool is_on_array = false;  ///< then its inputs and outputs are floating point, and become a program's ports
+  Graph graph;
+};
+
+/// Each output of the model is an input of the model, or an output of one of the parts.
+struct Partition {
+  std::vector<Part> parts;              ///< in the order in which they run
+  std::vector<std::string> host_notes;  ///< what runs on the host, and what a Tensil driver sees instead
+  std::vector<std::string> warnings;
+};
+
+/// Decides where each node of a simplified graph runs, and refuses one that needs the host where it may not have it.
+///
+/// A model that needs the host only at its ends keeps to one program, which any driver can run. Any other is cut so as
+/// to take the least time. The nodes whose results are named in `moved` go to the host too, where that is allowed. With
+/// PackedPorts, the first part may also pack a narrow input so that the first layer fills the array.
+Partition partition(const Graph& graph, const Target& target, HostOps host_ops,
+                    const std::set<std::string>& moved = {});
 
 }  // namespace systola

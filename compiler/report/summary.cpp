@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arch/artifacts/utilization.h"
+#include "arch/boards.h"
 #include "arch/bus.h"
 #include "arch/isa/encoding.h"
 #include "arch/target.h"
@@ -34,14 +35,30 @@ void add_tensors(Rows& rows, const char* role, const std::vector<TensorType>& ty
   }
 }
 
-std::string host_work(const Metadata& metadata) {
-  if (metadata.steps.empty()) return "nothing";
-  const auto is_host = [](const RunStep& step) { return std::holds_alternative<HostStep>(step); };
-  if (std::ranges::all_of(metadata.steps, is_host)) return "the whole model";
-  std::vector<std::string> places;
-  if (is_host(metadata.steps.front())) places.emplace_back("before");
-  if (is_host(metadata.steps.back())) places.emplace_back("after");
-  return places.empty() ? "nothing" : fmt::format("operators {} the program", join(places, " and "));
+/// A model of many programs repeats itself, so only its first steps are listed.
+void add_steps(Rows& rows, const Metadata& metadata) {
+  constexpr size_t kMostListed = 24;
+  double seconds = 0;
+  for (size_t index = 0; index < metadata.steps.size(); ++index) {
+    const auto* host = std::get_if<HostStep>(&metadata.steps[index]);
+    if (host != nullptr) seconds += host->estimated_seconds;
+    if (index >= kMostListed || (metadata.steps.size() == 1 && host == nullptr)) continue;
+    rows.push_back({fmt::format("Step {}", index + 1),
+                    host != nullptr ? fmt::format("host: {} (an estimated {:.3f} ms)", printable(host->operators, 100),
+                                                  1e3 * host->estimated_seconds)
+                                    : "array: " + counted(std::get<ProgramStep>(metadata.steps[index]).instructions,
+                                                          "instruction")});
+  }
+  if (metadata.steps.size() > kMostListed) {
+    rows.push_back({"", fmt::format("and {}, which `systola profile` lists",
+                                    counted(std::ssize(metadata.steps) - int64_t{kMostListed}, "more step"))});
+  }
+  const bool is_zynq_7000 = metadata.bus.board != nullptr && metadata.bus.board->family == ZynqFamily::Zynq7000;
+  rows.push_back({"On the host", std::ssize(metadata.steps) == metadata.program_count()
+                                     ? "nothing"
+                                     : fmt::format("an estimated {:.3f} ms on one Cortex-{}, with {}", 1e3 * seconds,
+                                                   is_zynq_7000 ? "A9" : "A53",
+                                                   counted(metadata.host_macs(), "multiply-accumulate"))});
 }
 
 void add_speed(Rows& rows, const Artifacts& artifacts, double clock_mhz) {
@@ -80,7 +97,7 @@ std::string print_summary(const Artifacts& artifacts, double clock_mhz) {
   rows.push_back({"DRAM1 memory (constants)", memory_use(metadata.dram1_vectors, Memory::Dram1, arch)});
   rows.push_back({"Local memory (activations)", memory_use(local_vectors, Memory::Local, arch)});
   add_speed(rows, artifacts, clock_mhz);
-  rows.push_back({"On the host", host_work(metadata)});
+  add_steps(rows, metadata);
   return print_table(rows, 2);
 }
 

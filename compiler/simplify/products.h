@@ -4,7 +4,7 @@
 
 namespace systola {
 
-/// A Conv or a MatMul, which never run on the host.
+/// A Conv or a MatMul.
 inline bool is_product(const Node& node) {
   return std::holds_alternative<op::Conv>(node.operation) || std::holds_alternative<op::MatMul>(node.operation);
 }

@@ -29,7 +29,7 @@ def compile(
     outputs: Sequence[str] = (),
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     calibration: Mapping[str, ArrayLike] | None = None,
-    host_ops: bool = True,
+    host_ops: bool | Literal["ends"] = True,
     tune: Literal["systola", "tensil"] = "systola",
     strategy: Literal["local-isolated", "local-vars", "local-consts", "local-vars-and-consts"] = "local-vars",
     axi_width: int | None = None,
@@ -58,7 +58,7 @@ def compile(
     tmodel, cautions = job.compile(
         target=Path(target),
         model_name=name or path.name,
-        host_ops=host_ops,
+        host_ops=host_ops if isinstance(host_ops, str) else str(bool(host_ops)).lower(),
         tune=tune,
         strategy=strategy,
         axi_width=axi_width,

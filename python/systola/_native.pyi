@@ -30,7 +30,7 @@ class CompileJob:
         self,
         target: Path,
         model_name: str,
-        host_ops: bool,
+        host_ops: str,
         tune: str,
         strategy: str,
         axi_width: int | None,

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "graph/interpreter.h"
 #include "runtime/batch.h"
 
 namespace systola {
@@ -20,9 +19,26 @@ std::vector<Tensor> inputs_of(const Graph& graph, const NamedTensors& values) {
   return inputs;
 }
 
-void run_on_host(const Graph& graph, NamedTensors& values) {
-  std::vector<Tensor> outputs = interpret(graph, inputs_of(graph, values));
+void run_on_host(const Graph& graph, NamedTensors& values, const NodeHook& hook) {
+  std::vector<Tensor> outputs = interpret(graph, inputs_of(graph, values), hook);
   for (size_t i = 0; i < outputs.size(); ++i) values[graph.name(graph.outputs[i])] = std::move(outputs[i]);
+}
+
+std::vector<Bytes> pack_ports(const std::vector<Port>& ports, const NamedTensors& values, const Architecture& arch,
+                              std::map<std::string, Overflow>& overflows) {
+  std::vector<Bytes> stored;
+  stored.reserve(ports.size());
+  for (const Port& port : ports) {
+    stored.push_back(arch.format().store(pack_port(values.at(port.name), port, arch, &overflows[port.name])));
+  }
+  return stored;
+}
+
+void unpack_ports(const std::vector<Port>& ports, const std::vector<Bytes>& stored, const Architecture& arch,
+                  NamedTensors& values) {
+  for (size_t i = 0; i < ports.size(); ++i) {
+    values[ports[i].name] = unpack_port(arch.format().load(stored.at(i)), ports[i], arch);
+  }
 }
 
 }  // namespace systola

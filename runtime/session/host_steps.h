@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "graph/graph.h"
+#include "graph/interpreter.h"
+#include "runtime/port.h"
 
 namespace systola {
 
@@ -17,6 +18,14 @@ NamedTensors name_tensors(const std::vector<TensorType>& types, std::vector<Tens
 std::vector<Tensor> inputs_of(const Graph& graph, const NamedTensors& values);
 
 /// Evaluates the graph on the host, and adds its outputs to the values.
-void run_on_host(const Graph& graph, NamedTensors& values);
+void run_on_host(const Graph& graph, NamedTensors& values, const NodeHook& hook = {});
+
+/// The stored bytes for each port. Values that do not fit are noted in `overflows`, by port.
+std::vector<Bytes> pack_ports(const std::vector<Port>& ports, const NamedTensors& values, const Architecture& arch,
+                              std::map<std::string, Overflow>& overflows);
+
+/// Adds the tensors that the stored bytes hold to the values.
+void unpack_ports(const std::vector<Port>& ports, const std::vector<Bytes>& stored, const Architecture& arch,
+                  NamedTensors& values);
 
 }  // namespace systola

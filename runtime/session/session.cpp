@@ -6,7 +6,9 @@
 #include <exception>
 #include <future>
 #include <map>
+#include <utility>
 
+#include "arch/artifacts/programs.h"
 #include "graph/graph_json.h"
 #include "runtime/session/host_steps.h"
 #include "support/error.h"
@@ -17,8 +19,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter };
-constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after"};
+enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter, kHostBetween };
+constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after", "host between"};
 
 bool has_scales(const std::vector<Port>& ports) {
   return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty(); });
@@ -82,16 +84,20 @@ Session::Session(Artifacts artifacts, Device& device) : Session(std::move(artifa
 Session::Session(Artifacts artifacts, std::vector<Device*> devices)
     : artifacts_(std::move(artifacts)), devices_(std::move(devices)) {
   SYSTOLA_CHECK(!devices_.empty(), "a session needs a device");
+  for (const ProgramPart& part : program_parts(artifacts_)) {
+    const size_t first_input = stages_.empty() ? 0 : stages_.back().first_input + stages_.back().inputs;
+    stages_.push_back({.first_input = first_input, .inputs = part.inputs.size()});
+  }
   if (artifacts_.metadata) {
-    uses_device_ = false;
+    size_t next = 0;
     for (const RunStep& step : artifacts_.metadata->steps) {
       if (const auto* host = std::get_if<HostStep>(&step)) {
-        (uses_device_ ? after_ : before_).push_back(graph_from_json(host->graph_json));
+        (next < stages_.size() ? stages_[next].before : after_).push_back(graph_from_json(host->graph_json));
       } else {
-        ports_ = std::get<ProgramStep>(step);
-        uses_device_ = true;
+        stages_.at(next++).ports = std::get<ProgramStep>(step);
       }
     }
+    uses_device_ = next > 0;
     check_steps(Form::Tensors);
   }
   if (!uses_device_) return;
@@ -105,14 +111,20 @@ void Session::check_steps(Form input_form) const {
   const bool from_tensors = input_form == Form::Tensors;
   Handover handover(from_tensors ? "the .tmeta is damaged, so compile the model again"
                                  : "raw vectors skip the host's first operators, so give the inputs as tensors");
-  if (from_tensors) {
-    handover.give(artifacts_.metadata->inputs);
-    handover.pass_through(before_);
-    handover.take(ports_.inputs);
-  } else {
-    handover.give(ports_.inputs);
+  if (!from_tensors && stages_.size() > 1) {
+    refuse("raw vectors skip the host's operators between the programs of {}, so give the inputs as tensors",
+           artifacts_.name);
   }
-  handover.give(ports_.outputs);
+  if (from_tensors) handover.give(artifacts_.metadata->inputs);
+  for (const Stage& stage : stages_) {
+    if (from_tensors) {
+      handover.pass_through(stage.before);
+      handover.take(stage.ports.inputs);
+    } else {
+      handover.give(stage.ports.inputs);
+    }
+    handover.give(stage.ports.outputs);
+  }
   handover.pass_through(after_);
   handover.take(artifacts_.metadata->outputs);
 }
@@ -154,16 +166,16 @@ Batch Session::run_batch(const Batch& inputs, Form output_form) {
 }
 
 void Session::run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const {
-  prepare(frames[0], inputs, output_form);
+  prepare(frames[0], 0, inputs, output_form);
   for (size_t i = 0; i < frames.size(); ++i) {
     Frame& frame = frames[i];
     frame.lap_start = Clock::now();
-    if (uses_device_) device.start(frame.stored);
+    if (uses_device_) start(device, 0, frame);
     // The device must be idle again before a refusal leaves, or the session's next run would find it busy.
     std::exception_ptr failure;
     try {
       if (i > 0) complete(frames[i - 1], output_form);
-      if (i + 1 < frames.size()) prepare(frames[i + 1], inputs, output_form);
+      if (i + 1 < frames.size()) prepare(frames[i + 1], 0, inputs, output_form);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -172,49 +184,63 @@ void Session::run_on(Device& device, const Batch& inputs, Form output_form, std:
       frame.lap(kDevice);
     }
     if (failure) std::rethrow_exception(failure);
+    for (size_t stage = 1; stage < stages_.size(); ++stage) {
+      collect(frame, stage - 1, output_form, form_of(inputs) == Form::Tensors);
+      prepare(frame, stage, inputs, output_form);
+      start(device, stage, frame);
+      frame.stored = device.finish();
+      frame.lap(kDevice);
+    }
   }
   complete(frames.back(), output_form);
 }
 
-void Session::prepare(Frame& frame, const Batch& inputs, Form output_form) const {
+void Session::start(Device& device, size_t stage, const Frame& frame) const {
+  if (stages_.size() > 1 && !device.select(stage)) {
+    device.load(single_program(artifacts_, program_parts(artifacts_)[stage]));
+  }
+  device.start(frame.stored);
+}
+
+/// Leaves the inputs of a stage's program in `frame.stored`.
+void Session::prepare(Frame& frame, size_t stage, const Batch& inputs, Form output_form) const {
   const Architecture& arch = artifacts_.arch;
+  const Stage& own = stages_[stage];
   frame.lap_start = Clock::now();
   if (const auto* tensors = std::get_if<std::vector<Tensor>>(&inputs)) {
     const std::vector<TensorType>& types = artifacts_.metadata->inputs;
-    frame.values = name_tensors(types, select_run(*tensors, types, frame.run));
+    if (stage == 0) frame.values = name_tensors(types, select_run(*tensors, types, frame.run));
     frame.lap(kPack);
-    for (const Graph& graph : before_) run_on_host(graph, frame.values);
-    frame.lap(kHostBefore);
-    for (const Port& port : ports_.inputs) {
-      Overflow& overflow = frame.overflows[port.name];
-      frame.stored.push_back(arch.format().store(pack_port(frame.values.at(port.name), port, arch, &overflow)));
-    }
+    for (const Graph& graph : own.before) run_on_host(graph, frame.values);
+    frame.lap(stage == 0 ? kHostBefore : kHostBetween);
+    frame.stored = pack_ports(own.ports.inputs, frame.values, arch, frame.overflows);
   } else {
-    for (size_t i = 0; i < artifacts_.inputs.size(); ++i) {
+    for (size_t i = own.first_input; i < own.first_input + own.inputs; ++i) {
       const int64_t size = artifacts_.inputs[i].size * arch.array_size;
       const auto vectors = std::span(std::get<std::vector<Vectors>>(inputs)[i]).subspan(frame.run * size, size);
       frame.stored.push_back(arch.format().store(vectors));
-      if (output_form != Form::Tensors) continue;
-      frame.values[ports_.inputs.at(i).name] = unpack_port(vectors, ports_.inputs[i], arch);
     }
+    if (output_form == Form::Tensors) unpack_ports(own.ports.inputs, frame.stored, arch, frame.values);
   }
   frame.lap(kPack);
 }
 
-void Session::complete(Frame& frame, Form output_form) const {
+/// Takes the outputs of a stage's program from `frame.stored`.
+void Session::collect(Frame& frame, size_t stage, Form output_form, bool needs_tensors) const {
   const Architecture& arch = artifacts_.arch;
   frame.lap_start = Clock::now();
-  NamedTensors values = std::move(frame.values);
-  const std::vector<Bytes> stored = std::move(frame.stored);
+  const std::vector<Bytes> stored = std::exchange(frame.stored, {});
   if (output_form == Form::Vectors) {
     for (const Bytes& bytes : stored) frame.output_vectors.push_back(arch.format().load(bytes));
-    frame.lap(kUnpack);
-    return;
   }
-  for (size_t i = 0; i < ports_.outputs.size(); ++i) {
-    values[ports_.outputs[i].name] = unpack_port(arch.format().load(stored.at(i)), ports_.outputs[i], arch);
-  }
+  if (needs_tensors) unpack_ports(stages_[stage].ports.outputs, stored, arch, frame.values);
   frame.lap(kUnpack);
+}
+
+void Session::complete(Frame& frame, Form output_form) const {
+  collect(frame, stages_.size() - 1, output_form, output_form == Form::Tensors);
+  NamedTensors values = std::exchange(frame.values, {});
+  if (output_form == Form::Vectors) return;
   for (const Graph& graph : after_) run_on_host(graph, values);
   frame.lap(kHostAfter);
   for (const TensorType& type : artifacts_.metadata->outputs) {
@@ -226,6 +252,7 @@ void Session::complete(Frame& frame, Form output_form) const {
 void Session::report_on(std::span<const Frame> frames, Form input_form, Form output_form) {
   step_times_.clear();
   for (const char* name : kStepNames) step_times_.push_back({name});
+  if (stages_.size() == 1) step_times_.pop_back();
   std::map<std::string, Overflow> overflows;
   for (const Frame& frame : frames) {
     for (size_t step = 0; step < step_times_.size(); ++step) step_times_[step].seconds += frame.seconds.at(step);
@@ -236,11 +263,14 @@ void Session::report_on(std::span<const Frame> frames, Form input_form, Form out
   for (const auto& [name, overflow] : overflows) {
     if (overflow.count > 0) warnings_.push_back(overflow.describe(name));
   }
-  if (input_form == Form::Vectors && (!before_.empty() || has_scales(ports_.inputs))) {
+  if (input_form == Form::Vectors && stages_.size() > 1) {
+    warnings_.emplace_back("raw input vectors go straight to each program, and skip the host operators between them");
+  } else if (input_form == Form::Vectors && (!stages_[0].before.empty() || has_scales(stages_[0].ports.inputs))) {
     warnings_.emplace_back(
         "raw input vectors skip the model's input scales and first host operators; tensors get them");
   }
-  if (output_form == Form::Vectors && has_scales(ports_.outputs)) {
+  if (output_form == Form::Vectors &&
+      std::ranges::any_of(stages_, [](const Stage& stage) { return has_scales(stage.ports.outputs); })) {
     warnings_.emplace_back("raw output vectors lack the scales that the .tmeta records; tensors have them");
   }
 }

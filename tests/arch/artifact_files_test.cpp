@@ -120,7 +120,7 @@ TEST_F(ArtifactFiles, ChangedContentsAreRefused) {
 
 TEST_F(ArtifactFiles, DamagedOrNewerMetadataIsRefused) {
   const std::vector<std::array<std::string, 3>> edits = {
-      {"\"version\": 1", "\"version\": 2", "format version 2"},
+      {"\"version\": 2", "\"version\": 3", "format version 3"},
       {"1:2 0:1 ", "1:2 0:2 ", "its ranges"},
       {"1:2 0:1 ", "2:2 0:1 ", "its ranges"},
       {"1:2 0:1 ", "1:2 0:", "ranges is damaged"},

@@ -229,7 +229,7 @@ std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observati
   }
   NoiseModel(network, ranges, grid, plans).run();
   const std::vector<ScalePlan> wanted = plans;
-  plan_ports(network, seen, grid, plans, warnings);
+  if (!target.has(Capability::PackedPorts)) plan_ports(network, seen, grid, plans, warnings);
   for (const BoundPort& input : network.inputs) {
     const ScalePlan& plan = wanted[input.buffer];
     const LaneValues given = plans[input.buffer].scale;

@@ -198,7 +198,8 @@ TEST(Lower, RefusesATensorLargerThanDramAtOnce) {
   TestModel m;
   m.output(m.same_conv(m.input("image", {1, 3, 10000, 10000}), 2, 3));
   for (const Architecture& arch : {stock_with(8), extended_with(8)}) {
-    EXPECT_REFUSAL(lower(partition(m.graph(), Target(arch), true).array, Target(arch)), "dram0_depth");
+    EXPECT_REFUSAL(lower(partition(m.graph(), Target(arch), HostOps::Anywhere).parts.at(0).graph, Target(arch)),
+                   "dram0_depth");
   }
 }
 

@@ -88,9 +88,7 @@ ValueId TestModel::normalize(ValueId x) {
 
 TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
   const Target target(arch, {}, tune);
-  const Partition parts = partition(graph(), target, host_ops);
-  TiledNetwork network = lower(parts.array, target);
-  verify_tiled(network);
+  const Partition parts = partition(graph(), target, host_ops ? HostOps::Anywhere : HostOps::Never);
 
   NamedTensors tensors;
   std::vector<Tensor> inputs;
@@ -99,9 +97,13 @@ TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops
     inputs.back() = evaluate(op::Cast{}, {&inputs.back()}, graph().values[id].type);
     tensors[graph().name(id)] = inputs.back();
   }
-  run_part(parts.before, tensors, [&](const auto& values) { return interpret(parts.before, values); });
-  run_part(parts.array, tensors, [&](const auto& values) { return evaluate_tiled(network, values); });
-  run_part(parts.after, tensors, [&](const auto& values) { return interpret(parts.after, values); });
+  TiledNetwork network;
+  for (const Part& part : parts.parts) {
+    if (part.is_on_array) verify_tiled(network = lower(part.graph, target));
+    run_part(part.graph, tensors, [&](const auto& values) {
+      return part.is_on_array ? evaluate_tiled(network, values) : interpret(part.graph, values);
+    });
+  }
   const std::vector<Tensor> expected = interpret(graph(), inputs);
   for (size_t i = 0; i < expected.size(); ++i) {
     expect_close(tensors.at(graph().name(graph().outputs[i])), expected[i], graph(), network);

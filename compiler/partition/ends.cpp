@@ -1,10 +1,11 @@
-#include "compiler/partition/sides.h"
+// The partition into one program with the host before it and after it, and the refusal of models that need more.
 
 #include <algorithm>
 #include <string>
 
 #include "compiler/ir/geometry/channel_axes.h"
 #include "compiler/partition/array_support.h"
+#include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
 #include "support/error.h"
 #include "support/shell_word.h"
@@ -13,51 +14,23 @@
 namespace systola {
 namespace {
 
-/// A flag for each value.
-using Marks = std::vector<bool>;
-
-bool reads_any(const Node& node, const Marks& marks) {
-  return std::ranges::any_of(node.inputs, [&](ValueId id) { return marks[id]; });
-}
-
-Marks with_descendants(const Graph& graph, Marks marks) {
-  for (const Node& node : graph.nodes) {
-    if (reads_any(node, marks)) marks[node.result] = true;
-  }
-  return marks;
-}
-
-Marks with_ancestors(const Graph& graph, Marks marks) {
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    for (const ValueId id : node->inputs) {
-      if (marks[node->result]) marks[id] = true;
-    }
-  }
-  return marks;
-}
-
-template <typename Predicate>
-Marks mark_results(const Graph& graph, Predicate predicate) {
-  Marks marks(graph.values.size());
-  for (const Node& node : graph.nodes) marks[node.result] = predicate(node);
-  return marks;
-}
-
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
 }
 
-class SideAssigner {
+class EndsAssigner {
  public:
-  SideAssigner(const Graph& graph, bool host_ops)
+  EndsAssigner(const Graph& graph, const Marks& wanted, bool host_ops)
       : graph_(graph),
         host_ops_(host_ops),
         producers_(find_producers(graph)),
-        host_only_(mark_results(graph, [&](const Node& node) { return array_obstacle(graph, node).has_value(); })),
         follows_product_(with_descendants(graph, mark_results(graph, is_product))),
-        feeds_product_(with_ancestors(graph, mark_results(graph, is_product))) {}
+        feeds_product_(with_ancestors(graph, mark_results(graph, is_product))),
+        host_only_(mark_results(graph, [&](const Node& node) {
+          return array_obstacle(graph, node).has_value() || (wanted[node.result] && !is_in_middle(node));
+        })) {}
 
-  Sides assign() const {
+  Stages assign() const {
     check_host_nodes();
     Marks before = with_ancestors(graph_, mark_results(graph_, [&](const Node& node) {
                                     return host_only_[node.result] && !follows_product_[node.result];
@@ -71,14 +44,16 @@ class SideAssigner {
       extend_before(before);
       extend_after(after);
     }
-    Sides sides(graph_.values.size(), Side::Before);
+    Stages stages(graph_.values.size());
     for (const Node& node : graph_.nodes) {
-      if (!before[node.result]) sides[node.result] = after[node.result] ? Side::After : Side::Array;
+      if (!before[node.result]) stages[node.result] = after[node.result] ? 2 : 1;
     }
-    return sides;
+    return stages;
   }
 
  private:
+  bool is_in_middle(const Node& node) const { return follows_product_[node.result] && feeds_product_[node.result]; }
+
   /// Reading an integer input as real numbers is part of packing it, as it is for any driver.
   bool only_converts_input(const Node& node) const {
     const bool converts =
@@ -88,20 +63,17 @@ class SideAssigner {
 
   bool is_refused(const Node& node) const {
     if (!host_only_[node.result]) return false;
-    return (follows_product_[node.result] && feeds_product_[node.result]) || (!host_ops_ && !only_converts_input(node));
+    return is_in_middle(node) || (!host_ops_ && !only_converts_input(node));
   }
 
   std::string describe(const Node& node) const {
     std::string text = fmt::format("node '{}' ({}) cannot run on the array: {}", printable(node.name),
                                    printable(node.origin), array_obstacle(graph_, node).value_or(""));
-    if (is_product(node)) return text;
-    if (follows_product_[node.result] && feeds_product_[node.result]) {
-      return text + ". It lies between two layers, and the host runs only the ends of a model";
-    }
+    if (is_in_middle(node) && !is_product(node)) text += ". It lies between two layers";
     return text + ". --host-ops true would run it on the host";
   }
 
-  /// The tensors of the model that are computed last before the marked values.
+  /// The tensors that are computed last before the marked values, of those that give the array a product to run.
   std::vector<std::string> cut_before(const Marks& refused) const {
     // A refused node may be one of several that an ONNX node became; -o knows only the tensors around them all.
     Marks lost = refused;
@@ -113,7 +85,7 @@ class SideAssigner {
     lost = with_descendants(graph_, lost);
     std::vector<std::string> names;
     const auto keep = [&](ValueId id) {
-      if (!lost[id] && producers_[id] != nullptr) add_once(names, graph_.name(id));
+      if (!lost[id] && follows_product_[id]) add_once(names, graph_.name(id));
     };
     std::ranges::for_each(graph_.outputs, keep);
     for (const Node& node : graph_.nodes) {
@@ -141,8 +113,8 @@ class SideAssigner {
     if (lines.empty()) return;
     if (unlisted > 0) lines.push_back(fmt::format("and {} of the same kinds", counted(unlisted, "more node")));
     const std::vector<std::string> cut = cut_before(refused);
-    if (cut.empty()) refuse("{}\nNothing is computed before that, so export the model without it", join(lines, "\n"));
-    refuse("{}\nTo compile the model up to there, give -o {}", join(lines, "\n"), shell_word(join(cut, ",")));
+    if (cut.empty()) refuse("{}", join(lines, "\n"));
+    refuse("{}\nOr, to compile the model up to there, give -o {}", join(lines, "\n"), shell_word(join(cut, ",")));
   }
 
   /// Whether a large channels-first tensor is reshaped across its channels. The array would turn lanes into pixels, at
@@ -191,29 +163,15 @@ class SideAssigner {
   const Graph& graph_;
   bool host_ops_;
   std::vector<const Node*> producers_;
-  Marks host_only_;
   Marks follows_product_;  ///< both count the results of products themselves
   Marks feeds_product_;
+  Marks host_only_;
 };
 
 }  // namespace
 
-Sides assign_sides(const Graph& graph, bool host_ops) { return SideAssigner(graph, host_ops).assign(); }
-
-std::vector<const Node*> find_producers(const Graph& graph) {
-  std::vector<const Node*> producers(graph.values.size());
-  for (const Node& node : graph.nodes) producers[node.result] = &node;
-  return producers;
-}
-
-bool only_reorders(const Node& node) {
-  return std::holds_alternative<op::Reshape>(node.operation) || std::holds_alternative<op::Transpose>(node.operation);
-}
-
-bool maps_each_element(const Graph& graph, const Node& node) {
-  if (std::holds_alternative<op::Unary>(node.operation)) return true;
-  return std::holds_alternative<op::Binary>(node.operation) &&
-         std::ranges::any_of(node.inputs, [&](ValueId id) { return graph.constant(id) != nullptr; });
+Stages stages_at_ends(const Graph& graph, const Marks& wanted, bool may_use_host) {
+  return EndsAssigner(graph, wanted, may_use_host).assign();
 }
 
 }  // namespace systola

@@ -1,0 +1,123 @@
+#include "compiler/build.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <span>
+#include <utility>
+
+#include "compiler/emit/emit.h"
+#include "compiler/emit/link.h"
+#include "compiler/lower/lower.h"
+#include "compiler/partition/costs.h"
+#include "compiler/partition/describe.h"
+#include "compiler/quantize/quantize.h"
+#include "compiler/schedule/schedule.h"
+#include "graph/graph_json.h"
+#include "runtime/batch.h"
+#include "runtime/session/host_steps.h"
+
+namespace systola {
+namespace {
+
+/// Carries the calibration samples from part to part in floats, as far as the last program.
+class SampleFlow {
+ public:
+  SampleFlow(const Graph& graph, const std::vector<Part>& parts, std::span<const std::vector<Tensor>> samples)
+      : parts_(parts) {
+    for (const auto& sample : samples) values_.push_back(name_tensors(types_of(graph, graph.inputs), sample));
+    for (size_t index = 0; index < parts.size(); ++index) {
+      for (const ValueId id : parts[index].graph.inputs) last_readers_[parts[index].graph.name(id)] = index;
+    }
+  }
+
+  /// For each sample, the part's inputs. Parts must be asked for in order.
+  std::vector<std::vector<Tensor>> inputs_of_part(size_t index) {
+    for (; next_ < index; ++next_) {
+      for (NamedTensors& values : values_) {
+        run_on_host(parts_[next_].graph, values);
+        std::erase_if(values, [&](const auto& entry) { return last_readers_.lookup(entry.first) <= next_; });
+      }
+    }
+    std::vector<std::vector<Tensor>> inputs;
+    inputs.reserve(values_.size());
+    for (const NamedTensors& values : values_) inputs.push_back(inputs_of(parts_[index].graph, values));
+    return inputs;
+  }
+
+ private:
+  const std::vector<Part>& parts_;
+  std::vector<NamedTensors> values_;
+  llvm::StringMap<size_t> last_readers_;
+  size_t next_ = 0;
+};
+
+/// Its time includes unpacking what the program before it leaves, and packing for the one after it.
+HostStep host_step(const std::vector<Part>& parts, size_t index, const Target& target) {
+  const Graph& graph = parts[index].graph;
+  HostStep step{graph_to_json(graph), list_operators(graph)};
+  for (const Node& node : graph.nodes) {
+    step.macs += product_macs(graph, node);
+    step.estimated_seconds += host_seconds(graph, node, target);
+  }
+  const auto add_ports = [&](const Part& neighbour, const std::vector<ValueId>& ports) {
+    if (!neighbour.is_on_array) return;
+    for (const ValueId id : ports) step.estimated_seconds += crossing_seconds(neighbour.graph.shape(id), target);
+  };
+  if (index > 0) add_ports(parts[index - 1], parts[index - 1].graph.outputs);
+  if (index + 1 < parts.size()) add_ports(parts[index + 1], parts[index + 1].graph.inputs);
+  return step;
+}
+
+Artifacts program_step(const Graph& graph, const Target& target, Strategy strategy,
+                       const std::vector<std::vector<Tensor>>& samples, const CompileObserver& observer,
+                       std::vector<std::string>& warnings) {
+  TiledNetwork tiled = lower(graph, target);
+  verify_tiled(tiled);
+  if (observer.tiled) observer.tiled(tiled);
+
+  const Quantized quantized = quantize(std::move(tiled), target, samples);
+  verify_machine(quantized.network, target);
+  if (observer.quantized) observer.quantized(quantized);
+  llvm::append_range(warnings, quantized.warnings);
+
+  Schedule scheduled = schedule(quantized.network, target, strategy);
+  if (observer.scheduled) observer.scheduled(scheduled, quantized.network);
+  return emit(std::move(scheduled), quantized.network, target, strategy);
+}
+
+}  // namespace
+
+HostOps host_ops_of(const CompileOptions& options) {
+  if (!options.host_ops) return HostOps::Never;
+  return options.host_ops_only_at_ends ? HostOps::AtEnds : HostOps::Anywhere;
+}
+
+Build build(const Graph& graph, const Architecture& arch, const CompileOptions& options, const Attempt& attempt,
+            const CompileObserver& observer) {
+  Target target(arch, options.schedule.bus, options.schedule.tune);
+  Build result{.partition = partition(graph, target, host_ops_of(options), attempt.moved)};
+  const std::vector<Part>& parts = result.partition.parts;
+  if (std::ranges::count(parts, true, &Part::is_on_array) > 1) target = target.with_packed_ports();
+
+  SampleFlow samples(graph, parts,
+                     std::span(options.calibration).first(attempt.uses_samples ? options.calibration.size() : 0));
+  std::vector<std::string> warnings = result.partition.warnings;
+  std::vector<LinkedStep> steps;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    if (parts[index].is_on_array) {
+      steps.emplace_back(program_step(parts[index].graph, target, options.schedule.strategy,
+                                      samples.inputs_of_part(index), observer, warnings));
+    } else {
+      steps.emplace_back(host_step(parts, index, target));
+    }
+  }
+
+  result.compilation = {link(std::move(steps), target), result.partition.host_notes, std::move(warnings)};
+  Metadata& metadata = result.compilation.artifacts.metadata.value();
+  metadata.inputs = types_of(graph, graph.inputs);
+  metadata.outputs = types_of(graph, graph.outputs);
+  return result;
+}
+
+}  // namespace systola

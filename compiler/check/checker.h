@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/build.h"
+#include "graph/graph.h"
+
+namespace systola {
+
+/// The largest error of a compiled model.
+struct Finding {
+  double error = 0;   ///< as TensorError measures it
+  std::string place;  ///< such as `output "scores"`
+};
+
+/// Runs compiled models from end to end on the emulator, and compares them with the float model.
+///
+/// A near tie at an ArgMax or a threshold can fall either way, however small the error, and says nothing about the
+/// compiler. So such a *decision* is made as the float model made it, and the values on which it rests are compared
+/// instead. Real samples are trusted further: their decisions are left alone wherever a product follows.
+class Checker {
+ public:
+  /// `graph` is `model` simplified. Without samples the checker makes some up. Both graphs must outlive it.
+  Checker(const Graph& model, const Graph& graph, const std::vector<std::vector<Tensor>>& samples);
+
+  bool is_synthetic() const { return is_synthetic_; }
+
+  /// The multiply-accumulates of one check.
+  int64_t macs() const { return macs_; }
+
+  /// Nothing if the float model itself gives no finite answer for any sample.
+  std::optional<Finding> check(const Build& build) const;
+
+ private:
+  struct Decision {
+    std::vector<Tensor> operands;  ///< those that the array can affect; the others are empty
+    Tensor result;
+  };
+
+  /// One run of the float model.
+  struct Reference {
+    std::vector<Tensor> inputs;
+    std::vector<Tensor> outputs;
+    std::map<std::string, Decision> decisions;  ///< by the name of the result
+  };
+
+  class Run;
+
+  void add_reference(const Graph& graph, std::vector<Tensor> inputs, std::vector<Reference>& references) const;
+
+  const Graph& graph_;
+  bool is_synthetic_;
+  int64_t macs_ = 0;
+  std::map<std::string, const Node*> deciding_;  ///< the nodes whose results are taken from the float model
+  std::vector<std::vector<Reference>> kinds_;    ///< real samples are of one kind, and synthetic ones of several
+};
+
+}  // namespace systola

@@ -1,0 +1,143 @@
+#include "compiler/check/tensor_error.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <cmath>
+#include <limits>
+
+#include "compiler/partition/stages.h"
+#include "graph/interpreter.h"
+#include "graph/run_time_sizes.h"
+
+namespace systola {
+namespace {
+
+/// Parts whose RMS differ by less than this factor are judged as one.
+constexpr double kAlikeFactor = 8;
+constexpr double kLargestErrorShare = 0.4;
+/// A map of probabilities that are all next to zero is judged as if one reached this.
+constexpr double kLeastProbability = 0.1;
+
+bool gives_probabilities(const Node* node) {
+  if (node == nullptr) return false;
+  if (const auto* softmax = std::get_if<op::Softmax>(&node->operation)) return !softmax->logarithmic;
+  const auto* unary = std::get_if<op::Unary>(&node->operation);
+  return unary != nullptr && unary->function == op::UnaryFunction::Sigmoid;
+}
+
+}  // namespace
+
+TensorError::TensorError(const Graph& graph, ValueId id) : is_floating_(is_floating(graph.values[id].type.element)) {
+  find_parts(graph, id);
+}
+
+/// Numbers the tensors that the value was joined from, and sends those numbers through the nodes that joined them.
+void TensorError::find_parts(const Graph& graph, ValueId id) {
+  const std::vector<const Node*> producers = find_producers(graph);
+  const auto computed_input = [&](const Node& node) {
+    return node.inputs[graph.constant(node.inputs[0]) != nullptr ? node.inputs.size() - 1 : 0];
+  };
+  const auto passes_parts = [&](const Node& node) {
+    if (has_run_time_size(graph, node)) return false;
+    return only_moves(node) || (maps_each_element(graph, node) && !gives_probabilities(&node) &&
+                                graph.shape(computed_input(node)) == graph.shape(node.result));
+  };
+  Marks is_needed(graph.values.size());
+  is_needed[id] = true;
+  std::vector<const Node*> joining;
+  for (const Node& node : llvm::reverse(graph.nodes)) {
+    if (!is_needed[node.result] || !passes_parts(node)) continue;
+    joining.push_back(&node);
+    for (const ValueId input : node.inputs) is_needed[input] = true;
+  }
+
+  llvm::DenseMap<ValueId, Tensor> numbers;
+  const auto number = [&](ValueId source) {
+    if (numbers.count(source) != 0) return;
+    const Shape shape = assume_size(graph.shape(source), 0);
+    numbers[source] = {ElementType::Float32, shape,
+                       std::vector(element_count(shape), static_cast<float>(parts_.size()))};
+    parts_.push_back({graph.name(source), gives_probabilities(producers[source])});
+  };
+  for (const Node* node : llvm::reverse(joining)) {
+    if (!only_moves(*node)) {
+      number(computed_input(*node));
+      numbers[node->result] = Tensor(numbers.lookup(computed_input(*node)));
+      continue;
+    }
+    llvm::for_each(node->inputs, number);
+    std::vector<const Tensor*> operands;
+    for (const ValueId input : node->inputs) operands.push_back(&numbers.find(input)->second);
+    Operation operation = node->operation;
+    if (auto* take = std::get_if<op::Take>(&operation)) take->fill = 0;
+    Tensor moved = evaluate(operation, operands, {"", ElementType::Float32, graph.shape(node->result)});
+    numbers[node->result] = std::move(moved);
+  }
+  number(id);
+  if (parts_.size() > 1) part_of_ = std::move(numbers[id].floats);
+}
+
+void TensorError::add(const Tensor& expected, const Tensor& found) {
+  if (expected.size() != found.size()) {
+    parts_[0].merge({.count = 1,
+                     .squared_errors = std::numeric_limits<double>::infinity(),
+                     .largest_error = std::numeric_limits<double>::infinity()});
+    return;
+  }
+  for (int64_t i = 0, size = expected.size(); i < size; ++i) {
+    Sums& sums = parts_[part_of_.empty() ? 0 : static_cast<size_t>(part_of_[i])];
+    const double right = expected.at(i);
+    if (std::isnan(right)) continue;
+    double error = right == found.at(i) ? 0 : std::abs(found.at(i) - right);
+    if (std::isnan(error)) error = std::numeric_limits<double>::infinity();
+    ++sums.count;
+    sums.squared_errors += is_floating_ ? error * error : std::min(error, 1.0);
+    sums.largest_error = std::max(sums.largest_error, error);
+    if (std::isinf(right)) continue;
+    sums.squares += right * right;
+    sums.peak = std::max(sums.peak, std::abs(right));
+  }
+}
+
+PartError TensorError::worst() const {
+  std::vector<Sums> parts = parts_;
+  std::erase_if(parts, [](const Sums& part) { return part.count == 0; });
+  std::ranges::stable_sort(parts, std::greater(), &Sums::rms);
+  std::vector<Sums> groups;
+  double loudest = 0;
+  for (const Sums& part : parts) {
+    // A part that is all zeros has no size of its own to be judged by.
+    if (!groups.empty() && (!is_floating_ || part.peak == 0 || part.rms() * kAlikeFactor >= loudest)) {
+      groups.back().merge(part);
+    } else {
+      groups.push_back(part);
+      loudest = part.rms();
+    }
+  }
+  PartError worst;
+  for (const Sums& group : groups) {
+    const double error = is_floating_ ? group.error() : group.squared_errors / static_cast<double>(group.count);
+    if (error > worst.error) worst = {error, groups.size() > 1 ? group.name : ""};
+  }
+  return worst;
+}
+
+void TensorError::Sums::merge(const Sums& other) {
+  is_probability |= other.is_probability;
+  count += other.count;
+  squares += other.squares;
+  squared_errors += other.squared_errors;
+  peak = std::max(peak, other.peak);
+  largest_error = std::max(largest_error, other.largest_error);
+}
+
+double TensorError::Sums::rms() const { return std::sqrt(squares / static_cast<double>(count)); }
+
+double TensorError::Sums::error() const {
+  if (peak == 0) return largest_error;
+  const double at_worst = largest_error / std::max(peak, is_probability ? kLeastProbability : 0);
+  return std::max(std::min(std::sqrt(squared_errors / squares), at_worst), kLargestErrorShare * at_worst);
+}
+
+}  // namespace systola
