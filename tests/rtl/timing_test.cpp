@@ -1,9 +1,15 @@
-// The cycle counts that docs/hardware.md promises, and that the scheduler relies on.
+// Holds the RTL to the target description, on which the scheduler relies, and to the rest of docs/hardware.md.
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
+
 #include "arch/extended.h"
+#include "arch/isa/disassemble.h"
 #include "arch/isa/encoding.h"
+#include "arch/isa/units.h"
+#include "arch/target.h"
 #include "sim/profile/timeline.h"
 #include "sim/rtl_device.h"
 
@@ -25,16 +31,15 @@ class Timings : public testing::TestWithParam<int> {
  protected:
   static constexpr int kSize = 8;
 
-  static bool is_extended() { return GetParam() != 0; }
+  const Target target_{{.dram0_depth = 1 << 22, .accumulator_bits = GetParam()}, {128, kLatency}};
 
   void add(const Instruction& instruction, int times = 1) { program_.insert(program_.end(), times, instruction); }
 
   void run() {
-    const Architecture arch{.dram0_depth = 1 << 22, .accumulator_bits = GetParam()};
     TimelineRecorder recorder(program_);
     RtlDevice device(
-        {.testbench = {.bus = {128, kLatency}}, .trace = [&](int64_t, Trace trace) { recorder.record(trace); }});
-    device.load({.name = "timing", .arch = arch, .program = encode_program(program_, arch)});
+        {.testbench = {.bus = target_.bus}, .trace = [&](int64_t, Trace trace) { recorder.record(trace); }});
+    device.load({.name = "timing", .arch = target_, .program = encode_program(program_, target_)});
     device.start({});
     device.finish();
     timings_ = recorder.timeline().timings;
@@ -49,6 +54,12 @@ class Timings : public testing::TestWithParam<int> {
     program_ = {producer, consumer};
     run();
     return between(0, 1);
+  }
+
+  /// What the table of units gives for the instruction's access to one memory.
+  int table_latency(const Instruction& producer, Memory memory) const {
+    const Accesses accesses(producer);
+    return spec_of(unit_of(producer)).latency_cycles(target_, *std::ranges::find(accesses, memory, &Access::memory));
   }
 
   /// The cycles that a pair of the vector unit's instructions takes when it is repeated.
@@ -107,22 +118,44 @@ TEST_P(Timings, TheVectorUnitWaitsOnlyWhereItMust) {
   EXPECT_EQ(period(to_register, to_register), 2);
   EXPECT_EQ(period(add_in, add_in), 2);
   EXPECT_EQ(period(square, square), 2);
-  EXPECT_EQ(period(square, to_register), 4);
-  EXPECT_EQ(period(in_place(SimdOp::Abs, 0), in_place(SimdOp::Abs, 0)), is_extended() ? 6 : 2);
-  EXPECT_EQ(period(adding, adding), is_extended() ? 8 : 4);
-  EXPECT_EQ(period(copy_out, add_in), is_extended() ? 19 : 7);
+  const Pipelines& pipelines = target_.pipelines;
+  EXPECT_EQ(period(square, to_register), 2 + pipelines.multiply_cycles);
+  EXPECT_EQ(period(in_place(SimdOp::Abs, 0), in_place(SimdOp::Abs, 0)), 2 * (1 + pipelines.alu_delay));
+  EXPECT_EQ(period(adding, adding), 2 * (2 + pipelines.alu_delay));
+  EXPECT_EQ(period(copy_out, add_in), table_latency(copy_out, Memory::Local));
 }
 
-TEST_P(Timings, DependentInstructionsFollowClosely) {
+TEST_P(Timings, DependentInstructionsFollowAsTheTableOfUnitsSays) {
+  struct Dependence {
+    Instruction producer;
+    Memory memory;
+    Instruction consumer;
+    int stock_cycles;  ///< released bitstreams have these
+    int extended_cycles;
+  };
+  using enum Flow;
   const Instruction multiply = mat_mul({0}, {0}, 1);
-  const Instruction copy_out = data_move(Flow::AccumulatorToLocal, {0}, {kAccumulatorBank}, 1);
-  EXPECT_EQ(latency(multiply, in_place(SimdOp::Abs, 0)), kSize + kSize / 4 + (is_extended() ? 4 : 5));
-  EXPECT_EQ(latency(in_place(SimdOp::Abs, 0), multiply), 5);
-  EXPECT_EQ(latency(copy_out, multiply), is_extended() ? 19 : 7);
-  EXPECT_EQ(latency(load_weights({0}, 1), multiply), 5);
-  EXPECT_EQ(latency(data_move(Flow::Dram0ToLocal, {0}, {0}, 1), multiply), kLatency + 11);
-  EXPECT_EQ(latency(data_move(Flow::LocalToDram0, {0}, {0}, 1), data_move(Flow::Dram0ToLocal, {64}, {0}, 1)),
-            kLatency + 15);
+  const Instruction copy_out = data_move(AccumulatorToLocal, {0}, {kAccumulatorBank}, 1);
+  const auto move = [](Flow flow, uint32_t local) { return data_move(flow, {local}, {0}, 1); };
+  const std::vector<Dependence> dependences = {
+      {multiply, Memory::Accumulator, in_place(SimdOp::Abs, 0), kSize + kSize / 4 + 5, kSize + kSize / 4 + 4},
+      {in_place(SimdOp::Abs, 0), Memory::Accumulator, multiply, 5, 5},
+      {move(AccumulatorToLocal, 64), Memory::Accumulator, multiply, 5, 5},
+      {copy_out, Memory::Local, multiply, 7, 19},
+      {load_weights({0}, 1), Memory::Local, multiply, 5, 5},
+      {move(Dram0ToLocal, 0), Memory::Local, multiply, kLatency + 11, kLatency + 11},
+      {move(Dram1ToLocal, 0), Memory::Local, multiply, kLatency + 11, kLatency + 11},
+      {move(LocalToDram0, 0), Memory::Dram0, move(Dram0ToLocal, 64), kLatency + 15, kLatency + 15},
+      {move(LocalToDram1, 0), Memory::Dram1, move(Dram1ToLocal, 64), kLatency + 15, kLatency + 15},
+  };
+  std::set<Unit> timed = {Unit::Decoder};
+  for (const auto& [producer, memory, consumer, stock_cycles, extended_cycles] : dependences) {
+    const int64_t measured = latency(producer, consumer);
+    EXPECT_EQ(measured, table_latency(producer, memory)) << to_string(producer);
+    EXPECT_EQ(measured, GetParam() == 0 ? stock_cycles : extended_cycles) << to_string(producer);
+    timed.insert(unit_of(producer));
+  }
+  EXPECT_EQ(timed.size(), unit_table().size());
 }
 
 TEST_P(Timings, NeighbouringChunksDoNotDependOnEachOther) {

@@ -1,36 +1,65 @@
 """Rules for the source tree that no compiler checks."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-STAGES = ["graph", "onnx", "tile", "quantize", "schedule", "emit"]
+STAGES = ["ir", "onnx", "tensorflow", "simplify", "partition", "lower", "quantize", "schedule", "emit", "check"]
 # Each may include only itself and those before it. The files directly in compiler/ serve or drive all its stages.
-LAYERS = ["arch", "runtime", "rtl", "sim", *(f"compiler/{stage}" for stage in STAGES), "compiler/report"]
-LAYERS += ["compiler/verify", "explore", "cli", "python"]
+LAYERS = ["support", "graph", "arch", "runtime", "rtl", "sim", *(f"compiler/{stage}" for stage in STAGES)]
+LAYERS += ["compiler/report", "compiler/verify", "explore", "cli", "python"]
+TOPS = {layer.split("/")[0] for layer in LAYERS}
+SOURCE_SUFFIXES = {".c", ".cpp", ".h", ".py", ".sv", ".tcl"}
 
 
 def rank(path, loose_compiler_layer):
     if Path(path).parent == Path("compiler"):
         return LAYERS.index(loose_compiler_layer)
-    return next((index for index, layer in enumerate(LAYERS) if path.startswith(layer + "/")), 0)
+    (index,) = (index for index, layer in enumerate(LAYERS) if path.startswith(layer + "/"))
+    return index
 
 
-def sources(pattern):
-    paths = [path for top in {layer.split("/")[0] for layer in LAYERS} for path in (ROOT / top).rglob(pattern)]
-    assert len(paths) > 100
+def sources(*patterns):
+    paths = [path for top in TOPS for pattern in patterns for path in (ROOT / top).rglob(pattern)]
+    assert len(paths) > 40
     return [(str(path.relative_to(ROOT)), path.read_text()) for path in paths]
 
 
 def test_folders_depend_one_way():
     backward = [
         (path, header)
-        for path, text in sources("*.h") + sources("*.cpp")
-        for header in re.findall(r'#include "(.*)"', text)
-        if rank(header, "compiler/graph") > rank(path, "compiler/emit")
+        for path, text in sources("*.h", "*.cpp")
+        for header in re.findall(r'#include "(.*/.*)"', text)
+        if rank(header, "compiler/ir") > rank(path, "compiler/check")
     ]
     assert backward == []
+
+
+def test_what_builds_for_a_board_needs_no_large_library():
+    for path, text in sources("*.h", "*.cpp"):
+        libraries = set(re.findall(r"#include <(llvm|onnx|google/protobuf)/", text))
+        assert not libraries or path.startswith("compiler/"), path
+        assert "llvm" not in libraries or path.endswith(".cpp"), path
+
+
+def test_passes_ask_for_capabilities_and_not_for_the_family():
+    question = re.compile(r"is_extended\(|runs_on_tensil\(|accumulator_bits [!=]= 0|\bExtended\b(?! [a-z])")
+    askers = [path for path, text in sources("*.h", "*.cpp", "*.sv") for _ in question.findall(text)]
+    assert sorted(path for path in askers if not path.startswith("arch/")) == [
+        "compiler/report/driver_notes.cpp",
+        "runtime/zynq/handshake.cpp",
+    ]
+
+
+def test_no_folder_is_crowded():
+    files = [path for top in [*TOPS, "tests"] for path in (ROOT / top).rglob("*") if path.suffix in SOURCE_SUFFIXES]
+    sizes = Counter(str(path.parent.relative_to(ROOT)) for path in files)
+    assert {folder: size for folder, size in sizes.items() if size > 28} == {}
+
+
+def test_every_port_of_an_instance_is_named():
+    assert [path for path, text in sources("*.sv") if re.search(r"[(,]\s*\.\*", text)] == []
 
 
 def test_no_two_classes_share_a_name():
