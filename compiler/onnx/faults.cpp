@@ -13,14 +13,9 @@ constexpr size_t kShownCauses = 8;
 
 /// What to do about the operators that people meet most.
 std::string_view remedy(const std::string& type) {
-  if (type == "DynamicQuantizeLinear" || type == "ConvInteger" || type == "MatMulInteger") {
-    return "; dynamic quantization is not supported, so compile the float model or a statically quantized one";
-  }
   if (type == "NonMaxSuppression") return "; select boxes in your own code";
-  if (type == "Loop" || type == "Scan") return "; export with the loop unrolled";
   if (type.starts_with("Random") || type == "Bernoulli")
     return "; export in evaluation mode, or make the noise an input";
-  if (type == "ai.onnx.ml.ZipMap") return "; convert with the option zipmap=False";
   return "";
 }
 

@@ -25,11 +25,13 @@ void check_range(std::string_view name, int64_t value, int64_t least) {
 
 }  // namespace
 
-NodeReader::NodeReader(GraphBuilder& builder, int64_t opset, std::vector<Operand> inputs, const Attributes& attributes)
+NodeReader::NodeReader(GraphBuilder& builder, int64_t opset, std::vector<Operand> inputs, const Attributes& attributes,
+                       SubgraphRunner runner)
     : builder_(builder),
       opset_(opset),
       inputs_(std::move(inputs)),
       attributes_(attributes),
+      runner_(std::move(runner)),
       inputs_read_(inputs_.size()) {}
 
 bool NodeReader::has_input(size_t index) const {
@@ -162,12 +164,19 @@ void NodeReader::accept(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) find(name);
 }
 
+const SourceGraph& NodeReader::subgraph(std::string_view name) {
+  const auto* graph = attribute<std::shared_ptr<const SourceGraph>>(name);
+  if (graph == nullptr) refuse("it needs the attribute '{}'", name);
+  return **graph;
+}
+
 void NodeReader::set_output(size_t index, Operand operand) {
   if (index < outputs_.size()) outputs_[index] = std::move(operand);
 }
 
-std::vector<Operand> NodeReader::convert(Operand (*conversion)(NodeReader&), size_t output_count) {
-  outputs_.resize(output_count);
+std::vector<Operand> NodeReader::convert(Operand (*conversion)(NodeReader&), std::vector<bool> wanted) {
+  wanted_ = std::move(wanted);
+  outputs_.resize(wanted_.size());
   // Before opset 6, a hint on which buffers may be reused.
   if (opset_ < 6) accept({"consumed_inputs"});
   set_output(0, conversion(*this));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -21,22 +22,29 @@ struct Refused {};
 /// What an ONNX name stands for. The monostate is an optional input or output that is left out.
 using Operand = std::variant<std::monostate, ValueId, Sequence, Refused>;
 
+/// Converts a node's subgraph, given its inputs, and gives its outputs.
+using SubgraphRunner = std::function<std::vector<Operand>(const SourceGraph&, std::vector<Operand>)>;
+
 /// What an operator's conversion sees of its node. It notes every read, so that an input or attribute that the
 /// conversion does not know is refused rather than ignored. A read refuses what is missing or malformed.
 class NodeReader {
  public:
-  NodeReader(GraphBuilder& builder, int64_t opset, std::vector<Operand> inputs, const Attributes& attributes);
+  NodeReader(GraphBuilder& builder, int64_t opset, std::vector<Operand> inputs, const Attributes& attributes,
+             SubgraphRunner runner = {});
 
   GraphBuilder& builder() const { return builder_; }
   int64_t opset() const { return opset_; }
 
   size_t input_count() const { return inputs_.size(); }
   bool has_input(size_t index) const;
+  const Operand& operand(size_t index);
   ValueId input(size_t index);
   std::vector<ValueId> inputs();
   Sequence sequence(size_t index);
   Shape shape(size_t index) { return builder_.shape(input(index)); }
   int rank(size_t index) { return static_cast<int>(shape(index).size()); }
+  /// For an operator that prepares its inputs, and then converts as another does.
+  void replace_input(size_t index, ValueId value) { inputs_.at(index) = value; }
 
   /// An input that must be known at compile time. `role` is its name in ONNX's documentation.
   const Tensor& constant(size_t index, std::string_view role);
@@ -72,17 +80,23 @@ class NodeReader {
   /// For attributes that, by their definition, cannot change the results that we compute.
   void accept(std::initializer_list<std::string_view> names);
 
+  const SourceGraph& subgraph(std::string_view name);
+  /// Adds the nodes of a subgraph, once for each call.
+  std::vector<Operand> run(const SourceGraph& graph, std::vector<Operand> inputs) const {
+    return runner_(graph, std::move(inputs));
+  }
+
   size_t output_count() const { return outputs_.size(); }
+  /// Whether anything reads an output.
+  bool is_wanted(size_t index) const { return index < wanted_.size() && wanted_[index]; }
   void set_output(size_t index, Operand operand);
 
-  /// Runs a conversion, and gives the node's outputs.
-  std::vector<Operand> convert(Operand (*conversion)(NodeReader&), size_t output_count);
-
-  /// Refuses the first input or attribute that was never read.
-  void check_all_read() const;
+  /// Runs a conversion, and gives the node's outputs. `wanted` tells of each whether anything reads it.
+  std::vector<Operand> convert(Operand (*conversion)(NodeReader&), std::vector<bool> wanted);
 
  private:
-  const Operand& operand(size_t index);
+  /// Refuses the first input or attribute that was never read.
+  void check_all_read() const;
   const Attribute* find(std::string_view name);
   [[noreturn]] static void refuse_kind(std::string_view name);
 
@@ -90,8 +104,10 @@ class NodeReader {
   int64_t opset_;
   std::vector<Operand> inputs_;
   const Attributes& attributes_;
+  SubgraphRunner runner_;
   std::vector<bool> inputs_read_;
   std::vector<const Attribute*> attributes_read_;
+  std::vector<bool> wanted_;
   std::vector<Operand> outputs_;
 };
 

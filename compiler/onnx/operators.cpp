@@ -1,20 +1,37 @@
 #include "compiler/onnx/operators.h"
 
 #include <algorithm>
+#include <string>
 
 namespace systola::onnx_import {
 namespace {
 
 std::vector<Operator> collect_operators() {
   std::vector<Operator> operators;
-  for (const auto table :
-       {activation_operators(), arithmetic_operators(), constant_operators(), indexing_operators(), layout_operators(),
-        linear_operators(), normalization_operators(), pooling_operators(), quantized_operators(),
-        recurrent_operators(), reduction_operators(), resize_operators(), splitting_operators()}) {
+  for (const auto table : {activation_operators(), arithmetic_operators(),    attention_operators(),
+                           classical_operators(),  constant_operators(),      control_operators(),
+                           einsum_operators(),     indexing_operators(),      integer_product_operators(),
+                           layout_operators(),     linear_operators(),        low_bit_operators(),
+                           mask_operators(),       normalization_operators(), pooling_operators(),
+                           qonnx_operators(),      recurrent_operators(),     reduction_operators(),
+                           resize_operators(),     sampling_operators(),      scatter_operators(),
+                           signal_operators(),     splitting_operators(),     static_quantization_operators()}) {
     operators.insert(operators.end(), table.begin(), table.end());
   }
   std::ranges::sort(operators, {}, &Operator::type);
   return operators;
+}
+
+/// Brevitas, FINN and the converter from QKeras each have their own name for QONNX's domains.
+std::string with_current_domain(std::string_view type) {
+  const size_t dot = type.rfind('.');
+  const std::string_view domain = type.substr(0, dot);
+  if (dot == std::string_view::npos) return std::string(type);
+  if (domain == "onnx.brevitas" || domain == "finn.custom_op.general" || domain == "qonnx") {
+    return "qonnx.custom_op.general" + std::string(type.substr(dot));
+  }
+  return domain == "finn.custom_op.channels_last" ? "qonnx.custom_op.channels_last" + std::string(type.substr(dot))
+                                                  : std::string(type);
 }
 
 }  // namespace
@@ -25,8 +42,9 @@ const std::vector<Operator>& all_operators() {
 }
 
 const Operator* find_operator(std::string_view type) {
-  const auto found = std::ranges::lower_bound(all_operators(), type, {}, &Operator::type);
-  return found != all_operators().end() && found->type == type ? &*found : nullptr;
+  const std::string name = with_current_domain(type);
+  const auto found = std::ranges::lower_bound(all_operators(), std::string_view(name), {}, &Operator::type);
+  return found != all_operators().end() && found->type == name ? &*found : nullptr;
 }
 
 }  // namespace systola::onnx_import

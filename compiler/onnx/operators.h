@@ -22,22 +22,33 @@ struct Operator {
 // One table for each file under operators/.
 std::span<const Operator> activation_operators();
 std::span<const Operator> arithmetic_operators();
+std::span<const Operator> attention_operators();
+std::span<const Operator> classical_operators();
 std::span<const Operator> constant_operators();
+std::span<const Operator> control_operators();
+std::span<const Operator> einsum_operators();
 std::span<const Operator> indexing_operators();
+std::span<const Operator> integer_product_operators();
 std::span<const Operator> layout_operators();
 std::span<const Operator> linear_operators();
+std::span<const Operator> low_bit_operators();
+std::span<const Operator> mask_operators();
 std::span<const Operator> normalization_operators();
 std::span<const Operator> pooling_operators();
-std::span<const Operator> quantized_operators();
+std::span<const Operator> qonnx_operators();
 std::span<const Operator> recurrent_operators();
 std::span<const Operator> reduction_operators();
 std::span<const Operator> resize_operators();
+std::span<const Operator> sampling_operators();
+std::span<const Operator> scatter_operators();
+std::span<const Operator> signal_operators();
 std::span<const Operator> splitting_operators();
+std::span<const Operator> static_quantization_operators();
 
 /// Sorted by type.
 const std::vector<Operator>& all_operators();
 
-/// Null for an operator that is not supported.
+/// Null for an operator that is not supported. Knows the other names of QONNX's domains.
 const Operator* find_operator(std::string_view type);
 
 }  // namespace systola::onnx_import

@@ -15,10 +15,10 @@ namespace {
 
 constexpr size_t kMaxPrefixBytes = 200;
 
-/// The names of one graph, branch or call of a function.
+/// The names of one graph, subgraph or call of a function.
 struct Scope {
   const SourceGraph& graph;
-  Scope* outer;                 ///< a branch also sees the names around it
+  Scope* outer;                 ///< a subgraph also sees the names around it
   const Attributes* arguments;  ///< the attributes of the call that this lies in
   int64_t opset;
   std::string prefix;
@@ -30,6 +30,9 @@ struct Scope {
 struct LimitPassed {
   std::string message;
 };
+
+/// Ends the conversion of a node whose subgraph has faults, which are noted already.
+struct SubgraphRefused {};
 
 bool is_refused(const Operand& operand) { return std::holds_alternative<Refused>(operand); }
 
@@ -45,6 +48,12 @@ Attributes resolve_attributes(const SourceNode& node, const Scope& scope) {
     }
   }
   return resolved;
+}
+
+/// Whether the node is a Constant that is the same wherever its function is called from.
+bool is_stored_constant(const SourceNode& node) {
+  const auto refers = [](const auto& entry) { return std::holds_alternative<AttributeReference>(entry.second); };
+  return node.type == "Constant" && node.outputs.size() == 1 && std::ranges::none_of(node.attributes, refers);
 }
 
 class Translator {
@@ -67,9 +76,10 @@ class Translator {
 
  private:
   std::vector<Operand> translate_graph(Scope& scope, const std::vector<std::string>& wanted) {
-    nodes_seen_ += std::ssize(scope.graph.nodes);
+    nodes_seen_ += std::max<int64_t>(std::ssize(scope.graph.nodes), 1);
     if (nodes_seen_ > kMaxNodes) {
-      throw LimitPassed{fmt::format("with its functions inlined, the model passes the limit of {} nodes", kMaxNodes)};
+      throw LimitPassed{fmt::format(
+          "with its functions inlined and its loops unrolled, the model passes the limit of {} nodes", kMaxNodes)};
     }
     if (scope.depth > kMaxNesting) {
       throw LimitPassed{fmt::format("functions and branches pass the limit of {} levels of nesting", kMaxNesting)};
@@ -94,6 +104,8 @@ class Translator {
     } catch (const UserError& error) {
       faults_.add(node.type, scope.prefix + node.name, error.what());
       results = all_refused(node);
+    } catch (const SubgraphRefused&) {
+      results = all_refused(node);
     }
     for (size_t i = 0; i < results.size(); ++i) {
       if (node.outputs[i].empty()) continue;
@@ -111,31 +123,43 @@ class Translator {
         known == nullptr && function != model_.functions.end()) {
       return call(scope, node, function->second, read);
     }
-    if (known == nullptr && node.type != "If") {
+    if (known == nullptr) {
       faults_.add_unsupported(node.type, scope.prefix + node.name);
       return all_refused(node);
     }
     std::vector<Operand> inputs = look_up(scope, node.inputs);
     if (std::ranges::any_of(inputs, is_refused)) return all_refused(node);
+    if (const auto stored = stored_.find(&node); stored != stored_.end()) return {stored->second};
     const Attributes attributes = resolve_attributes(node, scope);
-    NodeReader reader(builder_, scope.opset, std::move(inputs), attributes);
-    if (known == nullptr) return branch(scope, node, reader);
+    int64_t turn = 0;
+    const auto runner = [&](const SourceGraph& graph, std::vector<Operand> operands) {
+      return run_subgraph(scope, node, graph, std::move(operands), turn++);
+    };
+    NodeReader reader(builder_, scope.opset, std::move(inputs), attributes, runner);
+    std::vector<bool> wanted;
+    for (const std::string& name : node.outputs) wanted.push_back(read.contains(name));
     builder_.label(scope.prefix + node.name, node.type);
-    return reader.convert(known->convert, node.outputs.size());
+    std::vector<Operand> results = reader.convert(known->convert, std::move(wanted));
+    if (is_stored_constant(node)) stored_[&node] = std::get<ValueId>(results[0]);
+    return results;
   }
 
   static std::string inner_prefix(const Scope& scope, const SourceNode& node) {
     return printable(scope.prefix + node.name, kMaxPrefixBytes) + "/";
   }
 
-  std::vector<Operand> branch(Scope& scope, const SourceNode& node, NodeReader& reader) {
-    const bool condition = reader.constant_scalar(0, "cond") != 0;
-    const auto* graph = reader.attribute<std::shared_ptr<const SourceGraph>>(condition ? "then_branch" : "else_branch");
-    if (graph == nullptr) refuse("it lacks a branch");
-    reader.accept({"then_branch", "else_branch"});
-    reader.check_all_read();
-    Scope inner{**graph, &scope, scope.arguments, scope.opset, inner_prefix(scope, node), scope.depth + 1};
-    return translate_graph(inner, names_of((*graph)->outputs));
+  std::vector<Operand> run_subgraph(Scope& scope, const SourceNode& node, const SourceGraph& graph,
+                                    std::vector<Operand> inputs, int64_t turn) {
+    if (inputs.size() != graph.inputs.size()) {
+      refuse("its subgraph has {} inputs, but must have {}", graph.inputs.size(), inputs.size());
+    }
+    const std::string prefix = inner_prefix(scope, node) + (turn == 0 ? "" : fmt::format("{}/", turn));
+    Scope inner{graph, &scope, scope.arguments, scope.opset, prefix, scope.depth + 1};
+    for (size_t i = 0; i < inputs.size(); ++i) inner.operands[graph.inputs[i].name] = std::move(inputs[i]);
+    std::vector<Operand> results = translate_graph(inner, names_of(graph.outputs));
+    if (std::ranges::any_of(results, is_refused)) throw SubgraphRefused();
+    builder_.label(scope.prefix + node.name, node.type);
+    return results;
   }
 
   std::vector<Operand> call(Scope& scope, const SourceNode& node, const SourceFunction& function, const NameSet& read) {
@@ -172,9 +196,12 @@ class Translator {
   Operand look_up(Scope& scope, const std::string& name) {
     if (const auto found = scope.operands.find(name); found != scope.operands.end()) return found->second;
     if (const auto stored = scope.graph.initializers.find(name); stored != scope.graph.initializers.end()) {
-      const ValueId value = builder_.constant(stored->second());
-      builder_.rename(value, scope.prefix + name);
-      return scope.operands[name] = value;
+      if (!stored_.contains(&stored->second)) {
+        const ValueId value = builder_.constant(stored->second());
+        builder_.rename(value, scope.prefix + name);
+        stored_[&stored->second] = value;
+      }
+      return scope.operands[name] = stored_[&stored->second];
     }
     if (scope.outer == nullptr) refuse("nothing in the model computes the tensor '{}'", printable(name));
     return look_up(*scope.outer, name);
@@ -206,6 +233,8 @@ class Translator {
   GraphBuilder& builder_;
   Faults faults_;
   int64_t nodes_seen_ = 0;
+  /// By initializer or Constant node, so that all turns of a loop and all calls of a function share their weights.
+  std::unordered_map<const void*, ValueId> stored_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace systola::onnx_import {
 
 /// Converts the nodes that the named tensors depend on, and gives those tensors. The builder holds the model's inputs.
-/// Functions are inlined, and If takes the branch that its constant condition chooses. After a node is refused the rest
+/// Functions and subgraphs are inlined. After a node is refused the rest
 /// are still looked at, so that the refusal lists every fault.
 std::vector<ValueId> translate(const SourceModel& model, const std::vector<std::string>& wanted, GraphBuilder& builder);
 

@@ -13,6 +13,7 @@
 #include "graph/shapes.h"
 #include "support/error.h"
 #include "support/half.h"
+#include "support/integers.h"
 #include "support/text.h"
 
 namespace systola::onnx_import {
@@ -116,7 +117,19 @@ class ValueReader {
   int64_t count_;
 };
 
+void read_packed_values(const Proto& proto, const ModelFolder& folder, Tensor& tensor) {
+  const auto [least, greatest] = integer_range(tensor.element);
+  const int bits = ceil_log2(greatest - least + 1);
+  std::vector<int64_t> bytes;
+  ValueReader(proto, folder, ceil_div<int64_t>(tensor.size() * bits, 8)).read<uint8_t>(proto.int32_data(), bytes);
+  tensor.integers = unpack_bits(bytes, bits);
+  tensor.integers.resize(tensor.size());
+  if (least == 0) return;
+  for (int64_t& value : tensor.integers) value = sign_extend(value, bits);
+}
+
 void read_values(const Proto& proto, const ModelFolder& folder, Tensor& tensor) {
+  if (in_whole_bytes(tensor.element) != tensor.element) return read_packed_values(proto, folder, tensor);
   const ValueReader reader(proto, folder, tensor.size());
   const auto& small = proto.int32_data();
   switch (proto.data_type()) {
@@ -163,10 +176,27 @@ ElementType element_type_of(int64_t code) {
          code == Proto::STRING ? "string" : name);
 }
 
+ElementType stored_element_type_of(int64_t code) {
+  using enum ElementType;
+  for (const ElementType packed : {Uint4, Int4, Uint2, Int2}) {
+    if (code == static_cast<int64_t>(packed)) return packed;
+  }
+  return element_type_of(code);
+}
+
+std::vector<int64_t> unpack_bits(const std::vector<int64_t>& bytes, int bits) {
+  std::vector<int64_t> values;
+  values.reserve(bytes.size() * 8 / bits);
+  for (const int64_t byte : bytes) {
+    for (int shift = 0; shift < 8; shift += bits) values.push_back((byte >> shift) & ((1 << bits) - 1));
+  }
+  return values;
+}
+
 Tensor decode_tensor(const Proto& proto, const ModelFolder& folder) {
   try {
     const ElementType element =
-        proto.data_type() == Proto::BFLOAT16 ? ElementType::Float32 : element_type_of(proto.data_type());
+        proto.data_type() == Proto::BFLOAT16 ? ElementType::Float32 : stored_element_type_of(proto.data_type());
     Tensor tensor{element, {proto.dims().begin(), proto.dims().end()}, {}, {}};
     check_shape(tensor.shape);
     if (proto.has_segment()) refuse("it is stored in segments; save it whole");

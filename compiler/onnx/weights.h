@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "graph/tensor.h"
 
@@ -14,6 +15,12 @@ namespace systola::onnx_import {
 
 /// Where external weights must lie. A model in memory has none.
 using ModelFolder = std::optional<std::filesystem::path>;
+
+/// As element_type_of, and also the integers of 4 and 2 bits that only weights and zero points may have.
+ElementType stored_element_type_of(int64_t code);
+
+/// Spreads out numbers of 8, 4 or 2 bits that are packed into bytes, the first in the lowest bits.
+std::vector<int64_t> unpack_bits(const std::vector<int64_t>& bytes, int bits);
 
 /// Refuses a tensor whose data does not fill its shape, or lies outside the folder.
 Tensor decode_tensor(const onnx::TensorProto& proto, const ModelFolder& folder);

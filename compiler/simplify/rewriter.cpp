@@ -73,6 +73,13 @@ ValueId Rewriter::emit(Operation operation, std::vector<ValueId> inputs, const T
   return result ? *result : add_once(std::move(node));
 }
 
+ValueId Rewriter::emit_as(const Node& earlier, std::vector<ValueId> inputs, const TensorType& stated) {
+  builder_.label(earlier.name, earlier.origin);
+  const ValueId result = emit(earlier.operation, std::move(inputs), stated);
+  builder_.label(node_name_, origin_);
+  return result;
+}
+
 ValueId Rewriter::add_once(PendingNode node) {
   if (const std::optional<ValueId> earlier = added_.find(node.operation, node.inputs, node.type)) return *earlier;
   const ValueId result = builder_.add(node.operation, node.inputs, node.type);

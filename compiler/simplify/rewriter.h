@@ -31,12 +31,18 @@ class Rewriter {
   /// Adds a node, or what the rules make of it. See infer_result for `stated`.
   ValueId emit(Operation operation, std::vector<ValueId> inputs, const TensorType& stated = {});
 
+  /// Adds an earlier node again with other inputs, under its own name and origin, so that reports still show its layer.
+  ValueId emit_as(const Node& earlier, std::vector<ValueId> inputs, const TensorType& stated);
+
   /// For constants. Nodes go through `emit`.
   GraphBuilder& builder() { return builder_; }
   const Graph& graph() const { return builder_.graph(); }
 
   /// Gives the nodes that follow another origin than the one being rewritten.
-  void set_origin(std::string origin) { builder_.label(node_name_, std::move(origin)); }
+  void set_origin(std::string origin) {
+    origin_ = std::move(origin);
+    builder_.label(node_name_, origin_);
+  }
 
   /// The operation that computes a value, if it is of this kind. It lasts until the next node is added.
   template <typename Op>
@@ -60,6 +66,7 @@ class Rewriter {
   std::span<const Rule> rules_;
   GraphBuilder builder_;
   std::string node_name_;
+  std::string origin_;
   int depth_ = 0;
   NodeSet added_;
   std::vector<std::optional<double>> uniform_;

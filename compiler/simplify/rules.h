@@ -28,11 +28,23 @@ Rewritten delay_padding(Rewriter& rewriter, const PendingNode& node);
 // quantization.cpp
 
 /// dequantize(quantize(x)) becomes a Clip to the range of the integers. Their rounding is dropped, since the array has
-/// its own.
+/// its own. This rule and the next two leave alone a quantizer that a Max and a Min narrow to fewer than 7 bits.
 Rewritten cancel_quantization(Rewriter& rewriter, const PendingNode& node);
 
 /// move(quantize(x)) becomes quantize(move(x)), so that the Quantize meets its Dequantize. Max and Min count as moves.
 Rewritten delay_quantization(Rewriter& rewriter, const PendingNode& node);
+
+/// cast(average(cast(quantize(x)))), which is a linear Resize of integers, becomes quantize(average(x)).
+Rewritten average_before_quantization(Rewriter& rewriter, const PendingNode& node);
+
+// integer_products.cpp
+
+/// The int32 sums of ConvInteger and MatMulInteger stay real, where they are given a bias or cast to real numbers.
+Rewritten keep_sums_real(Rewriter& rewriter, const PendingNode& node);
+
+/// product(quantize(x, scale), weights) * (scale * c) becomes product(x, weights) * c, and dequantize(quantize(x))
+/// becomes x, where the scale is computed from x.
+Rewritten cancel_dynamic_quantization(Rewriter& rewriter, const PendingNode& node);
 
 // activations.cpp
 

@@ -102,14 +102,25 @@ Operand thresholded_relu(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const ValueId x = node.input(0);
   const ValueId below = with_scalar(builder, BinaryFunction::LessOrEqual, x, node.real("alpha", 1));
-  return builder.add(op::Select{}, {below, scalar(builder, 0, builder.element(x)), x});
+  return where(builder, below, scalar(builder, 0, builder.element(x)), x);
+}
+
+Operand shrink(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const ValueId x = as_real(builder, node.input(0));
+  const ValueId bias = scaled(builder, builder.unary(UnaryFunction::Sign, x), node.real("bias", 0));
+  const ValueId small =
+      with_scalar(builder, BinaryFunction::LessOrEqual, builder.unary(UnaryFunction::Abs, x), node.real("lambd", 0.5F));
+  const ValueId result = where(builder, small, builder.constant({}, {0}), builder.binary(BinaryFunction::Sub, x, bias));
+  return builder.cast(result, builder.element(node.input(0)));
 }
 
 Operand dropout(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const bool training =
       node.opset() < 7 ? !node.flag("is_test") : node.has_input(2) && node.constant_scalar(2, "training_mode") != 0;
-  if (training) refuse("it is in training mode; export the model in evaluation mode");
+  const bool drops = training && (!node.has_input(1) || node.constant_scalar(1, "ratio") != 0);
+  if (drops) refuse("it is in training mode; export the model in evaluation mode");
   node.accept({"ratio", "seed"});
   if (node.has_input(1)) node.input(1);  // the ratio
   // Earlier opsets leave open what the mask holds outside training.
@@ -139,18 +150,21 @@ std::span<const Operator> activation_operators() {
       {"Elu", elu, Place::Array},
       {"Erf", unary<UnaryFunction::Erf>, Place::Host, "on the array as part of a GELU"},
       {"Exp", unary<UnaryFunction::Exp>, Place::Host},
+      {"Expm1", unary<UnaryFunction::Expm1>, Place::Host},
       {"Floor", unary<UnaryFunction::Floor>, Place::Host},
       {"Gelu", gelu, Place::Array},
       {"HardSigmoid", hard_sigmoid, Place::Array},
       {"HardSwish", unary<UnaryFunction::HardSwish>, Place::Array},
       {"LeakyRelu", leaky_relu, Place::Array},
       {"Log", unary<UnaryFunction::Log>, Place::Host},
+      {"Log1p", unary<UnaryFunction::Log1p>, Place::Host},
       {"Mish", unary<UnaryFunction::Mish>, Place::Array},
       {"PRelu", prelu, Place::Array},
       {"Reciprocal", unary<UnaryFunction::Reciprocal>, Place::Host},
       {"Relu", relu, Place::Array},
       {"Round", unary<UnaryFunction::Round>, Place::Host},
       {"Selu", selu, Place::Array},
+      {"Shrink", shrink, Place::Host},
       {"Sigmoid", unary<UnaryFunction::Sigmoid>, Place::Array},
       {"Sign", unary<UnaryFunction::Sign>, Place::Host},
       {"Sin", unary<UnaryFunction::Sin>, Place::Host},

@@ -1,6 +1,7 @@
 // Element-wise operators of several tensors, comparisons and casts.
 
 #include <array>
+#include <cmath>
 
 #include "compiler/onnx/operators/compose.h"
 
@@ -42,11 +43,8 @@ Operand mean_of_inputs(NodeReader& node) {
 
 Operand power(NodeReader& node) {
   GraphBuilder& builder = node.builder();
-  const auto floating = [&](ValueId x) {
-    return is_floating(builder.element(x)) ? x : builder.cast(x, ElementType::Float32);
-  };
-  const ValueId exponent = floating(second_operand(node));
-  const ValueId result = builder.binary(BinaryFunction::Pow, floating(node.input(0)), exponent);
+  const ValueId exponent = as_real(builder, second_operand(node));
+  const ValueId result = builder.binary(BinaryFunction::Pow, as_real(builder, node.input(0)), exponent);
   return builder.cast(result, builder.element(node.input(0)));
 }
 
@@ -67,7 +65,26 @@ Operand is_nan(NodeReader& node) {
   return negated(node.builder(), node.builder().binary(BinaryFunction::Equal, node.input(0), node.input(0)));
 }
 
-Operand where(NodeReader& node) { return node.builder().add(op::Select{}, node.inputs()); }
+Operand is_infinite(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  // Nothing equals NaN.
+  const auto detect = [&](std::string_view sign, double infinity) {
+    return with_scalar(builder, BinaryFunction::Equal, node.input(0), node.flag(sign, true) ? infinity : NAN);
+  };
+  const ValueId negative = detect("detect_negative", -INFINITY);
+  return builder.binary(BinaryFunction::Max, negative, detect("detect_positive", INFINITY));
+}
+
+Operand bit_shift(NodeReader& node) {
+  const std::string_view direction = node.choice("direction", {"", "LEFT", "RIGHT"});
+  if (direction.empty()) refuse("it needs the attribute 'direction'");
+  return direction == "LEFT" ? binary<BinaryFunction::ShiftLeft>(node) : binary<BinaryFunction::ShiftRight>(node);
+}
+
+/// The result is wrapped to its type, so -1 is all ones in the unsigned types too.
+Operand bitwise_not(NodeReader& node) { return with_scalar(node.builder(), BinaryFunction::BitXor, node.input(0), -1); }
+
+Operand select(NodeReader& node) { return node.builder().add(op::Select{}, node.inputs()); }
 
 ValueId cast_to(NodeReader& node, ElementType element) {
   node.accept({"saturate", "round_mode"});  // for 8-bit floats
@@ -98,6 +115,11 @@ std::span<const Operator> arithmetic_operators() {
       {"Add", binary<BinaryFunction::Add>, Place::Array},
       {"Affine", affine, Place::Array, "from early converters"},
       {"And", binary<BinaryFunction::Min>, Place::Host},
+      {"BitShift", bit_shift, Place::Host},
+      {"BitwiseAnd", binary<BinaryFunction::BitAnd>, Place::Host},
+      {"BitwiseNot", bitwise_not, Place::Host},
+      {"BitwiseOr", binary<BinaryFunction::BitOr>, Place::Host},
+      {"BitwiseXor", binary<BinaryFunction::BitXor>, Place::Host},
       {"Cast", cast, Place::Host, "between floating types it is removed, and does not round"},
       {"CastLike", cast_like, Place::Host, "as Cast"},
       {"Div", binary<BinaryFunction::Div>, Place::Array, "by a constant; otherwise on the host"},
@@ -105,6 +127,7 @@ std::span<const Operator> arithmetic_operators() {
       {"Greater", swapped<BinaryFunction::Less>, Place::Host},
       {"GreaterOrEqual", swapped<BinaryFunction::LessOrEqual>, Place::Host},
       {"ImageScaler", image_scaler, Place::Array, "from early converters"},
+      {"IsInf", is_infinite, Place::Host},
       {"IsNaN", is_nan, Place::Host},
       {"Less", binary<BinaryFunction::Less>, Place::Host},
       {"LessOrEqual", binary<BinaryFunction::LessOrEqual>, Place::Host},
@@ -119,7 +142,7 @@ std::span<const Operator> arithmetic_operators() {
       {"Pow", power, Place::Host, "a square between two layers runs on the array"},
       {"Sub", binary<BinaryFunction::Sub>, Place::Array},
       {"Sum", variadic<BinaryFunction::Add>, Place::Array},
-      {"Where", where, Place::Host},
+      {"Where", select, Place::Host},
       {"Xor", exclusive_or, Place::Host},
   });
   return table;

@@ -1,6 +1,10 @@
 #include "compiler/onnx/operators/compose.h"
 
 #include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "graph/kernels/kernels.h"
 
 namespace systola::onnx_import {
 namespace {
@@ -34,6 +38,27 @@ ValueId integer_constant(GraphBuilder& builder, Shape shape, std::vector<int64_t
   return builder.constant(Tensor{ElementType::Int64, std::move(shape), {}, std::move(values)});
 }
 
+ValueId positions(GraphBuilder& builder, int64_t count, int axis, int rank) {
+  builder.reserve(count, sizeof(int64_t));
+  std::vector<int64_t> values(count);
+  std::iota(values.begin(), values.end(), 0);
+  Shape shape(rank, 1);
+  shape[axis] = count;
+  return integer_constant(builder, std::move(shape), std::move(values));
+}
+
+int64_t constant_count(NodeReader& node, size_t index, std::string_view role, int64_t least) {
+  const double value = std::trunc(node.constant_scalar(index, role));
+  if (!(value >= static_cast<double>(least) && value < kMaxTensorElements)) {
+    refuse("its input '{}' is {}, but must be from {} to {}", role, value, least, kMaxTensorElements - 1);
+  }
+  return static_cast<int64_t>(value);
+}
+
+ValueId as_real(GraphBuilder& builder, ValueId x) {
+  return is_floating(builder.element(x)) ? x : builder.cast(x, ElementType::Float32);
+}
+
 ValueId with_scalar(GraphBuilder& builder, BinaryFunction function, ValueId x, double value) {
   return builder.binary(function, x, scalar(builder, value, builder.element(x)));
 }
@@ -59,6 +84,21 @@ ValueId take(GraphBuilder& builder, ValueId x, int axis, int64_t count, const st
 
 ValueId slice(GraphBuilder& builder, ValueId x, int axis, int64_t start, int64_t count, int64_t step) {
   return take(builder, x, axis, count, [&](int64_t i) { return start + i * step; });
+}
+
+ValueId gather(GraphBuilder& builder, ValueId x, int axis, ValueId indices) {
+  const Shape picks = builder.shape(indices);
+  Shape result = builder.shape(x);
+  const int64_t size = result[axis];
+  result.insert(result.erase(result.begin() + axis), picks.begin(), picks.end());
+  const Tensor* known = builder.graph().constant(indices);
+  if (known != nullptr && std::ssize(known->integers) == known->size()) {
+    const auto source = [&](int64_t i) { return kernel::position_of(known->integers[i], size); };
+    return builder.reshape(take(builder, x, axis, known->size(), source), result);
+  }
+  Shape along(rank_of(builder, x), 1);
+  along[axis] = element_count(picks);
+  return builder.reshape(builder.add(op::Lookup{axis}, {x, builder.reshape(indices, along)}), result);
 }
 
 ValueId expand(GraphBuilder& builder, ValueId x, const Shape& shape) {
@@ -97,6 +137,27 @@ ValueId squeeze(GraphBuilder& builder, ValueId x, const std::vector<int>& axes) 
   return builder.reshape(x, kept);
 }
 
+ValueId unsqueeze(GraphBuilder& builder, ValueId x, int axis) {
+  Shape shape = builder.shape(x);
+  shape.insert(shape.begin() + axis, 1);
+  return builder.reshape(x, shape);
+}
+
+ValueId stack(GraphBuilder& builder, std::vector<ValueId> parts, int64_t axis) {
+  for (ValueId& part : parts) part = unsqueeze(builder, part, resolve_axis(axis, rank_of(builder, part) + 1));
+  const int joined = resolve_axis(axis, rank_of(builder, parts.at(0)));
+  return builder.add(op::Concat{joined}, std::move(parts));
+}
+
+ValueId move_axis(GraphBuilder& builder, ValueId x, int64_t from, int64_t to) {
+  const int rank = rank_of(builder, x);
+  const int moved = resolve_axis(from, rank);
+  std::vector<int> order = axes_from(0, rank);
+  std::erase(order, moved);
+  order.insert(order.begin() + resolve_axis(to, rank), moved);
+  return builder.transpose(x, order);
+}
+
 op::AxisWindows empty_windows(GraphBuilder& builder, int axis, int64_t count, int64_t taps) {
   constexpr int64_t kListBytes = 40;  // a vector, and its allocation's header
   builder.reserve(count, kListBytes + taps * int64_t{sizeof(op::WindowTap)});
@@ -125,6 +186,10 @@ std::vector<int> axes_from(int first, int rank) {
   std::vector<int> axes;
   for (int axis = first; axis < rank; ++axis) axes.push_back(axis);
   return axes;
+}
+
+ValueId convert_as(NodeReader& node, std::string_view type) {
+  return std::get<ValueId>(find_operator(type)->convert(node));
 }
 
 }  // namespace systola::onnx_import

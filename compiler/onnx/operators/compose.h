@@ -21,6 +21,23 @@ ValueId scalar(GraphBuilder& builder, double value, ElementType element);
 
 ValueId integer_constant(GraphBuilder& builder, Shape shape, std::vector<int64_t> values);
 
+/// 0, 1, 2 and so on, along one axis of a tensor of this rank.
+ValueId positions(GraphBuilder& builder, int64_t count, int axis = 0, int rank = 1);
+
+inline bool is_constant(const GraphBuilder& builder, ValueId x) { return builder.graph().constant(x) != nullptr; }
+
+inline int rank_of(const GraphBuilder& builder, ValueId x) { return static_cast<int>(builder.graph().shape(x).size()); }
+
+/// An input that must be one integer, known at compile time, from `least` to the limit on a tensor's size.
+int64_t constant_count(NodeReader& node, size_t index, std::string_view role, int64_t least = 1);
+
+/// Casts integers to float32.
+ValueId as_real(GraphBuilder& builder, ValueId x);
+
+inline ValueId where(GraphBuilder& builder, ValueId condition, ValueId yes, ValueId no) {
+  return builder.add(op::Select{}, {condition, yes, no});
+}
+
 /// function(x, value).
 ValueId with_scalar(GraphBuilder& builder, BinaryFunction function, ValueId x, double value);
 
@@ -33,6 +50,9 @@ ValueId take(GraphBuilder& builder, ValueId x, int axis, int64_t count, const st
 
 ValueId slice(GraphBuilder& builder, ValueId x, int axis, int64_t start, int64_t count, int64_t step = 1);
 
+/// ONNX's Gather: the indices' axes take the place of `axis`. They may be negative, and need not be constant.
+ValueId gather(GraphBuilder& builder, ValueId x, int axis, ValueId indices);
+
 /// Repeats axes of size 1, as broadcasting against `shape` would.
 ValueId expand(GraphBuilder& builder, ValueId x, const Shape& shape);
 
@@ -41,6 +61,15 @@ ValueId align(GraphBuilder& builder, ValueId x, int axis, int rank);
 
 /// Drops axes, each of size 1.
 ValueId squeeze(GraphBuilder& builder, ValueId x, const std::vector<int>& axes);
+
+/// Adds an axis of size 1.
+ValueId unsqueeze(GraphBuilder& builder, ValueId x, int axis);
+
+/// Joins tensors along a new axis, which may be negative.
+ValueId stack(GraphBuilder& builder, std::vector<ValueId> parts, int64_t axis);
+
+/// Moves one axis, and keeps the order of the others. Either position may be negative.
+ValueId move_axis(GraphBuilder& builder, ValueId x, int64_t from, int64_t to);
 
 /// Room for `count` windows of at most `taps` taps each.
 op::AxisWindows empty_windows(GraphBuilder& builder, int axis, int64_t count, int64_t taps);
@@ -54,6 +83,9 @@ ValueId norm(GraphBuilder& builder, ValueId x, int64_t p, const std::function<Va
 
 /// The axes from `first` to the last.
 std::vector<int> axes_from(int first, int rank);
+
+/// Converts the node as the operator of another type would, and gives the first output.
+ValueId convert_as(NodeReader& node, std::string_view type);
 
 // Conversions that the quantized operators share with their float forms. They read the node's attributes.
 ValueId convolve(NodeReader& node, std::vector<ValueId> inputs);

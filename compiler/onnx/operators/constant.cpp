@@ -48,11 +48,7 @@ Operand range(NodeReader& node) {
   if (delta == 0 || !(steps <= kMaxTensorElements)) refuse("a range from {} in steps of {} is too long", start, delta);
   node.accept({"stash_type"});  // the precision of 16-bit floats' arithmetic
   const auto count = static_cast<int64_t>(std::max(steps, 0.0));
-  builder.reserve(count, sizeof(int64_t));
-  Shape positions(count);
-  for (int64_t i = 0; i < count; ++i) positions[i] = i;
-  const ValueId index =
-      builder.cast(integer_constant(builder, {count}, std::move(positions)), builder.element(node.input(0)));
+  const ValueId index = builder.cast(positions(builder, count), builder.element(node.input(0)));
   const ValueId offset = builder.binary(BinaryFunction::Mul, index, builder.reshape(node.input(2), {}));
   return builder.binary(BinaryFunction::Add, offset, builder.reshape(node.input(0), {}));
 }

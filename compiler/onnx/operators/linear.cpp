@@ -9,12 +9,14 @@
 namespace systola::onnx_import {
 namespace {
 
+void append_axis(op::Conv& conv, const SlidingAxis& axis) {
+  conv.strides.push_back(axis.stride);
+  conv.dilations.push_back(axis.dilation);
+  conv.pads_before.push_back(axis.pad_before);
+}
+
 ValueId convolution(NodeReader& node, std::vector<ValueId> inputs, bool transposed) {
   GraphBuilder& builder = node.builder();
-  for (size_t i = 1; i < inputs.size(); ++i) {
-    if (builder.graph().constant(inputs[i]) != nullptr) continue;
-    refuse("its weights '{}' depend on the model's input; store them as initializers", builder.graph().name(inputs[i]));
-  }
   const Shape weights = builder.shape(inputs[1]);
   const Shape kernel(weights.end() - static_cast<int64_t>(spatial_rank(weights)), weights.end());
   if (const auto stated = node.integers("kernel_shape"); stated && *stated != kernel) {
@@ -23,12 +25,14 @@ ValueId convolution(NodeReader& node, std::vector<ValueId> inputs, bool transpos
   op::Conv conv{transposed, node.count("group", 1), {}, {}, {}};
   Shape pads_after;
   for (const SlidingAxis& axis : read_sliding(node, builder.shape(inputs[0]), kernel, transposed)) {
-    conv.strides.push_back(axis.stride);
-    conv.dilations.push_back(axis.dilation);
-    conv.pads_before.push_back(axis.pad_before);
+    append_axis(conv, axis);
     pads_after.push_back(axis.pad_after);
   }
-  return builder.conv(std::move(conv), std::move(inputs), pads_after);
+  const ValueId whole = builder.conv(conv, inputs, pads_after);
+  if (inputs.size() < 3 || is_constant(builder, inputs[2])) return whole;
+  // The array can still make the product where only the bias is computed.
+  const ValueId product = builder.conv(std::move(conv), {inputs[0], inputs[1]}, pads_after);
+  return builder.binary(BinaryFunction::Add, product, align(builder, inputs[2], 1, rank_of(builder, product)));
 }
 
 template <bool Transposed>
@@ -38,11 +42,7 @@ Operand conv(NodeReader& node) {
   return convolution(node, inputs, Transposed);
 }
 
-ValueId swap_last_axes(GraphBuilder& builder, ValueId x) {
-  std::vector<int> order = axes_from(0, static_cast<int>(builder.shape(x).size()));
-  std::swap(order.back(), order[order.size() - 2]);
-  return builder.transpose(x, order);
-}
+ValueId swap_last_axes(GraphBuilder& builder, ValueId x) { return move_axis(builder, x, -1, -2); }
 
 /// The array holds the right operand, so constant weights on the left change sides: A B = (B' A')'.
 ValueId product(GraphBuilder& builder, ValueId a, ValueId b) {
@@ -95,6 +95,64 @@ Operand fused_gemm(NodeReader& node) {
   return activate(node, std::get<ValueId>(gemm(node)), parameters);
 }
 
+/// Adds blocks into a picture, as a transposed convolution does whose kernels each hold a single 1.
+Operand columns_to_image(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const Shape columns = node.shape(0);
+  const Shape block = node.constant_integers(2, "block_shape");
+  Shape image = node.constant_integers(1, "image_shape");
+  check_shape(block);
+  check_shape(image);
+  const int64_t taps = element_count(block);
+  if (columns.size() != 3 || taps == 0 || columns[1] % taps != 0) {
+    refuse("its input {} does not hold columns of blocks {}", to_string(columns), to_string(block));
+  }
+  image.insert(image.begin(), {columns[0], columns[1] / taps});
+  op::Conv conv{true, image[1], {}, {}, {}};
+  Shape blocks = {columns[0], columns[1]};
+  Shape pads_after;
+  for (const SlidingAxis& axis : read_sliding(node, image, block, false)) {
+    const int64_t room = axis.size + axis.pad_before + axis.pad_after - axis.span();
+    if (room < 0) refuse("a block spans {}, more than an axis of size {} with its padding", axis.span(), axis.size);
+    blocks.push_back(room / axis.stride + 1);
+    append_axis(conv, axis);
+    pads_after.push_back(axis.pad_after - room % axis.stride);
+  }
+  const ValueId ones = builder.binary(BinaryFunction::Equal, positions(builder, taps, 0, 2), positions(builder, taps));
+  Shape weights = block;
+  weights.insert(weights.begin(), {columns[1], 1});
+  const ValueId kernels = builder.reshape(expand(builder, as_real(builder, ones), {image[1], 1, 1}), weights);
+  return builder.conv(std::move(conv), {builder.reshape(node.input(0), blocks), kernels}, pads_after);
+}
+
+/// Gaussian elimination. Each round takes out the first column, and the row that holds its largest element.
+Operand determinant(NodeReader& node) {
+  using enum op::BinaryFunction;
+  GraphBuilder& builder = node.builder();
+  const Shape shape = node.shape(0);
+  if (shape.size() < 2 || shape.back() != shape[shape.size() - 2]) refuse("{} is not square", to_string(shape));
+  const Shape batch(shape.begin(), shape.end() - 2);
+  ValueId rows = builder.reshape(node.input(0), {element_count(batch), shape.back(), shape.back()});
+  const ValueId one = scalar(builder, 1, builder.element(rows));
+  ValueId result = expand(builder, one, {element_count(batch), 1, 1});
+  for (int64_t left = shape.back() - 1; left >= 0; --left) {
+    const ValueId best =
+        builder.add(op::TopIndices{1}, {builder.unary(UnaryFunction::Abs, slice(builder, rows, 2, 0, 1))});
+    const ValueId row = builder.add(op::Lookup{1}, {rows, best});
+    const ValueId pivot = slice(builder, row, 2, 0, 1);
+    const ValueId odd = builder.cast(with_scalar(builder, BitAnd, best, 1), ElementType::Bool);
+    result = builder.binary(Mul, result, where(builder, odd, scaled(builder, pivot, -1), pivot));
+    const ValueId index = positions(builder, left, 1, 3);
+    const ValueId skipping =
+        where(builder, builder.binary(Less, index, best), index, with_scalar(builder, Add, index, 1));
+    const ValueId others = builder.add(op::Lookup{1}, {rows, skipping});
+    const ValueId divisor = where(builder, with_scalar(builder, Equal, pivot, 0), one, pivot);
+    const ValueId factors = builder.binary(Div, slice(builder, others, 2, 0, 1), divisor);
+    rows = slice(builder, builder.binary(Sub, others, builder.binary(Mul, factors, row)), 2, 1, left);
+  }
+  return builder.reshape(result, batch);
+}
+
 Operand matmul(NodeReader& node) { return multiply_matrices(node.builder(), node.input(0), node.input(1)); }
 
 }  // namespace
@@ -131,10 +189,12 @@ ValueId gemm_product(NodeReader& node, ValueId a, ValueId b) {
 
 std::span<const Operator> linear_operators() {
   static constexpr auto table = std::to_array<Operator>({
-      {"Conv", conv<false>, Place::Array, "constant weights"},
-      {"ConvTranspose", conv<true>, Place::Array, "constant weights"},
-      {"Gemm", gemm, Place::Array, "A or B constant"},
-      {"MatMul", matmul, Place::Array, "either operand constant"},
+      {"Col2Im", columns_to_image, Place::Array},
+      {"Conv", conv<false>, Place::Array, "with computed weights, on the host"},
+      {"ConvTranspose", conv<true>, Place::Array, "with computed weights, on the host"},
+      {"Det", determinant, Place::Host},
+      {"Gemm", gemm, Place::Array, "as MatMul"},
+      {"MatMul", matmul, Place::Array, "with neither operand constant, on the host"},
       {"com.microsoft.FusedConv", fused_conv, Place::Array, "as Conv"},
       {"com.microsoft.FusedGemm", fused_gemm, Place::Array, "as Gemm"},
   });

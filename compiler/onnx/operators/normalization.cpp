@@ -117,6 +117,14 @@ Operand rms_normalization(NodeReader& node) {
   return builder.binary(BinaryFunction::Mul, builder.binary(BinaryFunction::Div, x, root), node.input(1));
 }
 
+Operand mean_variance_normalization(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const std::vector<int> axes = resolve_axes(node.integers("axes").value_or(Shape{0, 2, 3}), node.rank(0));
+  const Standardized x = standardize(builder, node.input(0), axes, 0);
+  const ValueId centred = builder.binary(BinaryFunction::Sub, node.input(0), x.mean);
+  return builder.binary(BinaryFunction::Div, centred, with_scalar(builder, BinaryFunction::Add, x.deviation, 1e-9));
+}
+
 Operand lp_normalization(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const int axis = node.axis("axis", -1, node.rank(0));
@@ -154,7 +162,9 @@ std::span<const Operator> normalization_operators() {
       {"LRN", local_response_normalization, Place::Host},
       {"LayerNormalization", layer_normalization, Place::Host},
       {"LpNormalization", lp_normalization, Place::Host},
+      {"MeanVarianceNormalization", mean_variance_normalization, Place::Host},
       {"RMSNormalization", rms_normalization, Place::Host},
+      {"SimplifiedLayerNormalization", rms_normalization, Place::Host, "onnxruntime's name for RMSNormalization"},
   });
   return table;
 }

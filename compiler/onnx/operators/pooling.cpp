@@ -38,25 +38,105 @@ std::vector<op::WindowTap> window_at(const SlidingAxis& axis, int64_t output, Di
   return taps;
 }
 
-ValueId pool(NodeReader& node, ValueId x, op::Reduction reduction, Divisor divisor) {
-  GraphBuilder& builder = node.builder();
-  const Shape shape = builder.shape(x);
+std::vector<SlidingAxis> read_kernel(NodeReader& node, const Shape& input) {
   if (!node.has("kernel_shape")) refuse("it needs the attribute 'kernel_shape'");
-  const Shape kernel = node.sizes("kernel_shape", spatial_rank(shape), 1);
+  return read_sliding(node, input, node.sizes("kernel_shape", spatial_rank(input), 1), false);
+}
+
+op::Window read_window(NodeReader& node, const Shape& input, op::Reduction reduction, Divisor divisor) {
+  GraphBuilder& builder = node.builder();
   const bool ceil_mode = node.flag("ceil_mode");
   op::Window window{reduction, {}};
-  for (const SlidingAxis& axis : read_sliding(node, shape, kernel, false)) {
+  for (const SlidingAxis& axis : read_kernel(node, input)) {
     const int64_t count = window_count(axis, ceil_mode);
     op::AxisWindows along = empty_windows(builder, static_cast<int>(window.axes.size()) + 2, count, axis.kernel);
     for (int64_t i = 0; i < count; ++i) along.windows[i] = window_at(axis, i, divisor);
     window.axes.push_back(std::move(along));
   }
-  return builder.add(std::move(window), {x});
+  return window;
+}
+
+ValueId pool(NodeReader& node, ValueId x, op::Reduction reduction, Divisor divisor) {
+  return node.builder().add(read_window(node, node.builder().shape(x), reduction, divisor), {x});
+}
+
+/// For each window along one axis, the position of its first maximum.
+ValueId best_positions(GraphBuilder& builder, ValueId x, const op::AxisWindows& along) {
+  const int64_t count = std::ssize(along.windows);
+  int64_t width = 0;
+  for (const auto& taps : along.windows) width = std::max(width, std::ssize(taps));
+  // A window that padding cuts short repeats its last tap.
+  builder.reserve(count * width, sizeof(int64_t));
+  std::vector<int64_t> taps;
+  for (const auto& window : along.windows) {
+    for (int64_t i = 0; i < width; ++i) taps.push_back(window[std::min(i, std::ssize(window) - 1)].index);
+  }
+  Shape shape = builder.shape(x);
+  const AxisSplit split = split_at_axis(shape, along.axis);
+  const ValueId table = integer_constant(builder, {1, count, width, 1}, std::move(taps));
+  const ValueId picked = gather(builder, x, along.axis, builder.reshape(table, {count * width}));
+  const ValueId best =
+      builder.add(op::TopIndices{2}, {builder.reshape(picked, {split.outer, count, width, split.inner})});
+  shape[along.axis] = count;
+  return builder.reshape(builder.add(op::Lookup{2}, {table, best}), shape);
+}
+
+/// Where each maximum lies in the flattened input. The last axis goes first, so that of equal values the first wins.
+ValueId max_indices(GraphBuilder& builder, ValueId x, const op::Window& window, bool column_major) {
+  using enum op::BinaryFunction;
+  const Shape shape = builder.shape(x);
+  std::optional<ValueId> offsets;
+  for (auto along = window.axes.rbegin(); along != window.axes.rend(); ++along) {
+    const auto axis = shape.begin() + along->axis;
+    const int64_t stride = element_count(column_major ? Shape(shape.begin() + 2, axis) : Shape(axis + 1, shape.end()));
+    const ValueId best = best_positions(builder, x, *along);
+    const ValueId own = scaled(builder, best, static_cast<double>(stride));
+    offsets = offsets ? builder.binary(Add, own, builder.add(op::Lookup{along->axis}, {*offsets, best})) : own;
+    x = builder.add(op::Lookup{along->axis}, {x, best});
+  }
+  const ValueId planes = builder.reshape(positions(builder, shape[0] * shape[1]), {shape[0], shape[1]});
+  const ValueId starts = scaled(builder, planes, static_cast<double>(split_at_axis(shape, 1).inner));
+  return builder.binary(Add, offsets.value(), align(builder, starts, 0, rank_of(builder, x)));
 }
 
 Operand max_pool(NodeReader& node) {
-  node.accept({"storage_order"});  // of the indices, which are refused
-  return pool(node, node.input(0), op::Reduction::Max, Divisor::One);
+  const op::Window window = read_window(node, node.shape(0), op::Reduction::Max, Divisor::One);
+  const ValueId result = node.builder().add(window, {node.input(0)});
+  const bool column_major = node.flag("storage_order");
+  if (node.is_wanted(1)) node.set_output(1, max_indices(node.builder(), node.input(0), window, column_major));
+  return result;
+}
+
+Operand max_unpool(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const Shape pooled = node.shape(0);
+  if (node.shape(1) != pooled)
+    refuse("the indices {} do not suit the values {}", to_string(node.shape(1)), to_string(pooled));
+  const std::vector<SlidingAxis> axes = read_kernel(node, pooled);
+  Shape shape = {pooled[0], pooled[1]};
+  for (const SlidingAxis& axis : axes) {
+    shape.push_back((axis.size - 1) * axis.stride + axis.span() - axis.pad_before - axis.pad_after);
+  }
+  if (node.has_input(2)) {
+    const Shape given = node.constant_integers(2, "output_shape");
+    // A MaxPool's indices count in its input, whose shape this restores. Others could count in either shape.
+    if (given != shape && builder.producer(node.input(1)) == nullptr) {
+      refuse(
+          "ONNX's versions disagree on whether stored indices count in 'output_shape' {} or in {}; take them from a "
+          "MaxPool, or leave that input out and pad the result",
+          to_string(given), to_string(shape));
+    }
+    shape = given;
+  }
+  check_shape(shape);
+  const auto flat = [&](size_t input) { return builder.reshape(node.input(input), {element_count(pooled)}); };
+  // Zeros that are made at run time need not be stored.
+  const auto nothing = [](int64_t /*position*/) { return -1; };
+  ValueId zeros = builder.reshape(slice(builder, flat(0), 0, 0, 1), Shape(shape.size(), 1));
+  for (int axis = 0; axis < std::ssize(shape); ++axis) zeros = take(builder, zeros, axis, shape[axis], nothing);
+  const ValueId values = flat(0);
+  return builder.reshape(builder.add(op::Scatter{0}, {builder.reshape(zeros, {element_count(shape)}), flat(1), values}),
+                         shape);
 }
 
 Operand lp_pool(NodeReader& node) {
@@ -95,7 +175,8 @@ std::span<const Operator> pooling_operators() {
       {"GlobalLpPool", global_lp_pool, Place::Host},
       {"GlobalMaxPool", global_max_pool, Place::Array},
       {"LpPool", lp_pool, Place::Host},
-      {"MaxPool", max_pool, Place::Array, "without the indices"},
+      {"MaxPool", max_pool, Place::Array, "the indices on the host"},
+      {"MaxUnpool", max_unpool, Place::Host, "a larger `output_shape` needs computed indices"},
   });
   return table;
 }

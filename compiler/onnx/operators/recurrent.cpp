@@ -156,9 +156,7 @@ Sizes check_sizes(NodeReader& node, const Kind& kind, const Shape& x, int64_t di
     expect(InitialCell, state);
     expect(Peepholes, {directions, 3 * hidden});
   }
-  if (node.has_input(Lengths) && node.constant_integers(Lengths, "sequence_lens") != Shape(x[1], x[0])) {
-    refuse("'sequence_lens' must give every sequence its full length, {}", x[0]);
-  }
+  expect(Lengths, {x[1]});
   return {x[0], directions, x[1], hidden};
 }
 
@@ -168,12 +166,39 @@ ValueId initial_state(NodeReader& node, size_t input, const Sizes& sizes, int64_
   return expand(builder, scalar(builder, 0, builder.element(node.input(X))), {1, sizes.batch, sizes.hidden});
 }
 
+/// Sequences that end early. Beyond its length a sequence keeps its state and gives zeros, so a reverse pass starts at
+/// the sequence's own end.
+class Ends {
+ public:
+  Ends(NodeReader& node, const Sizes& sizes) : builder_(node.builder()) {
+    if (!node.has_input(Lengths)) return;
+    const ValueId lengths = builder_.reshape(builder_.cast(node.input(Lengths), ElementType::Int64), {sizes.batch, 1});
+    const ValueId within = builder_.binary(Less, positions(builder_, sizes.steps, 0, 3), lengths);
+    running_ = as_real(builder_, expand(builder_, within, {sizes.hidden}));
+  }
+
+  /// Gives x for the sequences that reach this step, and for the others `earlier`, or zeros.
+  ValueId mask(int64_t step, ValueId x, std::optional<ValueId> earlier = {}) const {
+    if (!running_) return x;
+    const ValueId running = slice(builder_, *running_, 0, step, 1);
+    const Tensor* known = builder_.graph().constant(running);
+    if (known != nullptr && std::ranges::count(known->floats, 0.0F) == 0) return x;
+    if (!earlier) return builder_.binary(Mul, x, running);
+    return builder_.binary(Add, builder_.binary(Mul, builder_.binary(Sub, x, *earlier), running), *earlier);
+  }
+
+ private:
+  GraphBuilder& builder_;
+  std::optional<ValueId> running_;  ///< [steps, batch, hidden]: 1 within a sequence, and 0 beyond it
+};
+
 ValueId unroll(NodeReader& node, const Kind& kind) {
   GraphBuilder& builder = node.builder();
   const std::string_view way = node.choice("direction", {"forward", "reverse", "bidirectional"});
   const ValueId x = sequence_first(node, node.input(X));
   const Sizes sizes = check_sizes(node, kind, builder.shape(x), way == "bidirectional" ? 2 : 1);
   const std::vector<op::Unary> activations = read_activations(node, kind.activations, sizes.directions);
+  const Ends ends(node, sizes);
 
   std::vector<ValueId> outputs(sizes.steps * sizes.directions);
   std::vector<std::vector<ValueId>> finals(kind.states);
@@ -184,10 +209,12 @@ ValueId unroll(NodeReader& node, const Kind& kind) {
     for (size_t i = 0; i < kind.states; ++i) state.push_back(initial_state(node, InitialHidden + i, sizes, direction));
     for (int64_t i = 0; i < sizes.steps; ++i) {
       const int64_t step = way == "reverse" || direction == 1 ? sizes.steps - 1 - i : i;
-      state = (cell.*kind.step)(step, state);
-      outputs[step * sizes.directions + direction] = state[0];
+      const State next = (cell.*kind.step)(step, state);
+      for (size_t s = 0; s < kind.states; ++s) state[s] = ends.mask(step, next[s], state[s]);
+      outputs[step * sizes.directions + direction] = ends.mask(step, next[0]);
     }
-    for (size_t i = 0; i < kind.states; ++i) finals[i].push_back(state[i]);
+    // As in onnxruntime, an empty sequence ends in zeros.
+    for (size_t i = 0; i < kind.states; ++i) finals[i].push_back(ends.mask(0, state[i]));
   }
   for (size_t i = 0; i < kind.states; ++i)
     node.set_output(i + 1, sequence_first(node, builder.add(op::Concat{0}, finals[i])));
@@ -206,7 +233,7 @@ std::span<const Operator> recurrent_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"GRU", gru, Place::Array, "as RNN"},
       {"LSTM", lstm, Place::Array, "as RNN; no `input_forget`"},
-      {"RNN", rnn, Place::Array, "unrolled; full-length sequences; Sigmoid, Tanh, Relu or HardSigmoid"},
+      {"RNN", rnn, Place::Array, "unrolled; Sigmoid, Tanh, Relu or HardSigmoid"},
   });
   return table;
 }

@@ -79,10 +79,31 @@ Operand top_k(NodeReader& node) {
   return builder.add(op::Lookup{axis}, {node.input(0), indices});
 }
 
-Operand cumulative_sum(NodeReader& node) {
+int cumulative_axis(NodeReader& node) {
   const Shape given = node.constant_integers(1, "axis");
   if (given.size() != 1) refuse("the axis must be one number, not {}", to_string(given));
-  const int axis = resolve_axis(given[0], node.rank(0));
+  return resolve_axis(given[0], node.rank(0));
+}
+
+/// Each round doubles the length of the runs that have been multiplied.
+Operand cumulative_product(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const int axis = cumulative_axis(node);
+  const int64_t size = node.shape(0)[axis];
+  const int64_t way = node.flag("reverse") ? 1 : -1;
+  const auto shifted = [&](ValueId x, int64_t distance) {
+    const auto source = [&](int64_t i) {
+      return i + way * distance < size ? std::max<int64_t>(i + way * distance, -1) : -1;
+    };
+    return take(builder, x, axis, size, source, 1);
+  };
+  ValueId x = shifted(node.input(0), node.flag("exclusive") ? 1 : 0);
+  for (int64_t run = 1; run < size; run *= 2) x = builder.binary(BinaryFunction::Mul, x, shifted(x, run));
+  return x;
+}
+
+Operand cumulative_sum(NodeReader& node) {
+  const int axis = cumulative_axis(node);
   const int64_t size = node.shape(0)[axis];
   const int64_t skipped = node.flag("exclusive") ? 1 : 0;
   const bool reverse = node.flag("reverse");
@@ -94,6 +115,26 @@ Operand cumulative_sum(NodeReader& node) {
   return node.builder().add(op::Window{op::Reduction::Sum, {std::move(along)}}, {node.input(0)});
 }
 
+/// Applies a function of one axis. Before opset 13, Softmax and its kin span all axes from the one that they name.
+ValueId along_softmax_axis(NodeReader& node, ValueId x, int64_t opset,
+                           const std::function<ValueId(ValueId, int)>& apply) {
+  GraphBuilder& builder = node.builder();
+  const Shape shape = builder.shape(x);
+  const int axis = node.axis("axis", opset < 13 && shape.size() > 1 ? 1 : -1, static_cast<int>(shape.size()));
+  const AxisSplit split = split_at_axis(shape, axis);
+  if (opset >= 13 || split.inner == 1) return apply(x, axis);
+  return builder.reshape(apply(builder.reshape(x, {split.outer, split.size * split.inner}), 1), shape);
+}
+
+Operand hardmax(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  return along_softmax_axis(node, node.input(0), node.opset(), [&](ValueId x, int axis) {
+    const ValueId best = builder.add(op::TopIndices{axis}, {x});
+    const ValueId all = positions(builder, builder.shape(x)[axis], axis, rank_of(builder, x));
+    return builder.cast(builder.binary(BinaryFunction::Equal, best, all), builder.element(x));
+  });
+}
+
 template <bool Logarithmic>
 Operand softmax_of_input(NodeReader& node) {
   return softmax(node, node.input(0), node.opset(), Logarithmic);
@@ -102,21 +143,18 @@ Operand softmax_of_input(NodeReader& node) {
 }  // namespace
 
 ValueId softmax(NodeReader& node, ValueId x, int64_t opset, bool logarithmic) {
-  GraphBuilder& builder = node.builder();
-  const Shape shape = builder.shape(x);
-  const int axis = node.axis("axis", opset < 13 && shape.size() > 1 ? 1 : -1, static_cast<int>(shape.size()));
-  const AxisSplit split = split_at_axis(shape, axis);
-  if (opset >= 13 || split.inner == 1) return builder.add(op::Softmax{axis, logarithmic}, {x});
-  // Before opset 13 it spans all axes from that one on.
-  const ValueId rows = builder.reshape(x, {split.outer, split.size * split.inner});
-  return builder.reshape(builder.add(op::Softmax{1, logarithmic}, {rows}), shape);
+  return along_softmax_axis(node, x, opset, [&](ValueId rows, int axis) {
+    return node.builder().add(op::Softmax{axis, logarithmic}, {rows});
+  });
 }
 
 std::span<const Operator> reduction_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"ArgMax", arg_extreme<true>, Place::Host},
       {"ArgMin", arg_extreme<false>, Place::Host},
+      {"CumProd", cumulative_product, Place::Array},
       {"CumSum", cumulative_sum, Place::Array},
+      {"Hardmax", hardmax, Place::Host},
       {"LogSoftmax", softmax_of_input<true>, Place::Host},
       {"ReduceL1", reduction<lp_norm<1>>, Place::Array},
       {"ReduceL2", reduction<lp_norm<2>>, Place::Host},

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+import pytest
 from onnx import helper, numpy_helper
 
 ROOT = Path(__file__).resolve().parents[3]
 SYSTOLA = os.environ.get("SYSTOLA", ROOT / "build/systola")
 PROBE = os.environ.get("IMPORTER_PROBE", ROOT / "build/tests/compiler/onnx/importer_probe")
+SEEDS = int(os.environ.get("SYSTOLA_COUNT", "25"))
 
 
 class Model:
@@ -64,7 +66,8 @@ class Model:
         names = [outputs] if isinstance(outputs, str) else outputs
         ports = [onnx.ValueInfoProto(name=name) for name in names]
         graph = helper.make_graph(self.nodes, "model", self.inputs, ports, self.initializers)
-        opsets = [helper.make_opsetid(*entry) for entry in {"": self.opset, "com.microsoft": 1, "local": 1}.items()]
+        versions = {"": self.opset, "com.microsoft": 1, "ai.onnx.ml": 2, "local": 1}
+        opsets = [helper.make_opsetid(*entry) for entry in versions.items()]
         return helper.make_model(graph, opset_imports=opsets, functions=self.functions, ir_version=10)
 
     def save(self, outputs):
@@ -109,3 +112,23 @@ def assert_matches(model, outputs, expected=None, shapes="", tolerance=1e-4, pat
         assert (got.shape, got.dtype) == (want.shape, want.dtype), printed
         np.testing.assert_allclose(got.astype(float), want.astype(float), 1e-4, tolerance, err_msg=printed)
     return printed
+
+
+def agrees(*opsets, seeds=SEEDS):
+    """Makes a test of a function that builds a random model and gives its outputs, which must agree with onnxruntime's.
+    The function may set the model's `tolerance`, the `expected` outputs, and operations that must be `absent` or
+    `present` once it is simplified."""
+
+    def decorate(build):
+        @pytest.mark.parametrize("seed", range(seeds))
+        def test(seed):
+            m = Model(opsets[seed % len(opsets)], seed)
+            m.tolerance, m.expected, m.absent, m.present = 1e-4, None, set(), set()
+            outputs = build(m)
+            found = set(operations(assert_matches(m, outputs, m.expected, tolerance=m.tolerance)))
+            assert not m.absent & found
+            assert m.present <= found
+
+        return test
+
+    return decorate

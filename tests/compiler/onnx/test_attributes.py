@@ -1,18 +1,9 @@
 """Operators with random shapes and attributes must agree with onnxruntime. SYSTOLA_COUNT sets how many of each."""
 
-import os
-
 import numpy as np
 import pytest
-from models import Model, assert_matches, operations
+from models import Model, agrees, assert_matches
 from onnx import helper
-
-SEEDS = int(os.environ.get("SYSTOLA_COUNT", "25"))
-CASES = []
-
-
-def case(*opsets):
-    return lambda build: CASES.append(pytest.param(build, opsets, id=build.__name__))
 
 
 def sliding(m, rank, dilates=True):
@@ -28,8 +19,8 @@ def sliding(m, rank, dilates=True):
     return attributes
 
 
-@case(7, 11, 22)
-def conv(m):
+@agrees(7, 11, 22)
+def test_conv(m):
     rank, groups, reads, writes = m.integers(1, 3, 4)
     attributes = sliding(m, rank)
     x = m.input(2, groups * reads, *m.integers(7, 9, rank))
@@ -37,8 +28,8 @@ def conv(m):
     return m.Conv(x, weights, m.pick(None, m.floats(groups * writes)), group=groups, **attributes)
 
 
-@case(11, 22)
-def conv_transpose(m):
+@agrees(11, 22)
+def test_conv_transpose(m):
     rank, (groups, reads, writes) = m.integers(1, 2), m.integers(1, 3, 3)
     attributes, sizes = sliding(m, rank), m.integers(4, 6, rank)
     if attributes["auto_pad"] == "NOTSET":
@@ -52,8 +43,8 @@ def conv_transpose(m):
     return m.ConvTranspose(x, weights, m.floats(groups * writes), group=groups, **attributes)
 
 
-@case(10, 19, 22)
-def pool(m):
+@agrees(10, 19, 22)
+def test_pool(m):
     rank, kind = m.integers(1, 3), m.pick("MaxPool", "AveragePool")
     attributes = sliding(m, rank, dilates=kind == "MaxPool" or m.opset >= 19)
     if kind == "AveragePool":
@@ -61,8 +52,8 @@ def pool(m):
     return m.node(kind, m.input(2, 3, *m.integers(7, 10, rank)), ceil_mode=m.integers(0, 1), **attributes)
 
 
-@case(11, 13, 19)
-def resize(m):
+@agrees(11, 13, 19)
+def test_resize(m):
     mode, shape = m.pick("nearest", "nearest", "linear", "cubic"), [1, 2, *m.integers(3, 14, 2)]
     coordinates = m.pick("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")
     attributes = {"mode": mode, "coordinate_transformation_mode": coordinates}
@@ -77,8 +68,8 @@ def resize(m):
     return m.Resize(m.input(*shape), empty, [1.0, 1.0, m.pick(*scales), m.pick(*scales)], **attributes)
 
 
-@case(7, 9, 10)
-def early_resize(m):
+@agrees(7, 9, 10)
+def test_early_resize(m):
     x, mode = m.input(1, 2, *m.integers(3, 9, 2)), m.pick("nearest", "linear")
     scales = [1.0, 1.0, m.pick(1.0, 1.7, 2.0), m.pick(1.5, 3.0, 0.6 if m.opset == 10 else 4.0)]
     if m.opset == 7:
@@ -86,53 +77,53 @@ def early_resize(m):
     return m.node("Upsample" if m.opset == 9 else "Resize", x, scales, mode=mode)
 
 
-@case(10, 11, 19)
-def pad(m):
+@agrees(10, 11, 19)
+def test_pad(m):
     mode = m.pick("constant", "reflect", "edge", "wrap" if m.opset == 19 else "constant")
     x, pads = m.input(*m.integers(6, 8, 3)), m.integers(0 if mode == "wrap" else -1, 3, 6)
     return m.Pad(x, pads=pads, mode=mode, value=1.5) if m.opset == 10 else m.Pad(x, pads, 1.5, mode=mode)
 
 
-@case(10, 13)
-def slices(m):
+@agrees(10, 13)
+def test_slices(m):
     bounds = [[m.pick(m.integers(-9, 9), m.integers(-9, 9), 1 << 40, -(1 << 63)) for _ in range(2)] for _ in range(2)]
     return m.Slice(m.input(5, 3, 7), *bounds, [-1, 0], [m.pick(1, 2, 3, -1, -2, 1 << 30) for _ in range(2)])
 
 
-@case(11, 13)
-def gather(m):
+@agrees(11, 13)
+def test_gather(m):
     indices = m.rng.integers(-3, 3, m.pick((), (4,), (2, 3)))
     return m.Gather(m.input(3, 4, 5), m.pick(indices, m.input(value=indices)), axis=m.integers(-3, 2))
 
 
-@case(13)
-def matmul(m):
+@agrees(13)
+def test_matmul(m):
     left, right = m.pick([], [3], [2, 1, 3]) + [4], m.pick([4], [4, 5], [6, 4, 5])
     return m.MatMul(m.input(*left), m.floats(*right)) if m.pick(0, 1) else m.MatMul(m.floats(*left), m.input(*right))
 
 
-@case(7, 13)
-def gemm(m):
+@agrees(7, 13)
+def test_gemm(m):
     flips = m.integers(0, 1, 2)
     x, weights = m.input(*((4, 3) if flips[0] else (3, 4))), m.floats(*((5, 4) if flips[1] else (4, 5)))
     bias = m.floats(*m.pick((), (5,), (3, 1), (3, 5)))
     return m.Gemm(x, weights, bias, transA=flips[0], transB=flips[1], alpha=m.pick(1.0, -0.3), beta=m.pick(0.0, 2.5))
 
 
-@case(11, 18)
-def reduce(m):
+@agrees(11, 18)
+def test_reduce(m):
     kind = "Reduce" + m.pick("Mean", "Sum", "Max", "Min", "Prod", "L1", "L2", "LogSumExp", "SumSquare")
     x, axes, keep = m.input(2, 3, 1, 5), m.pick([1], [-1, 0], [2, 3], [2]), m.integers(0, 1)
     return m.node(kind, x, axes, keepdims=keep) if m.opset == 18 else m.node(kind, x, axes=axes, keepdims=keep)
 
 
-@case(11, 13)
-def softmax(m):
+@agrees(11, 13)
+def test_softmax(m):
     return m.node(m.pick("Softmax", "LogSoftmax"), m.input(2, 3, 4, 1), axis=m.integers(-4, 3))
 
 
-@case(21, 23)
-def normalization(m):
+@agrees(21, 23)
+def test_normalization(m):
     x, scale, bias = m.input(2, 6, 3, 4), m.floats(6), m.floats(6)
     return [
         m.BatchNormalization(x, scale, bias, m.floats(6), abs(m.floats(6)), epsilon=0.01),
@@ -144,12 +135,13 @@ def normalization(m):
     ]
 
 
-@case(7, 14, 22)
-def recurrent(m):
+@agrees(7, 14, 22)
+def test_recurrent(m):
     kind, gates = m.pick(("RNN", 1), ("GRU", 3), ("LSTM", 4))
     attributes = {"hidden_size": 3, "direction": m.pick("forward", "reverse", "bidirectional")}
     ways = 2 if attributes["direction"] == "bidirectional" else 1
-    optional = [m.floats(ways, gates * 6), np.int32([4, 4]), m.input(ways, 2, 3)]
+    lengths = np.int32(m.integers(0, 4, 2))
+    optional = [m.floats(ways, gates * 6), m.pick(lengths, m.input(value=lengths)), m.input(ways, 2, 3)]
     if kind == "GRU":
         attributes["linear_before_reset"] = m.integers(0, 1)
     if kind == "LSTM":
@@ -162,16 +154,16 @@ def recurrent(m):
     return m.node(kind, *inputs, outputs=3 if kind == "LSTM" else 2, **attributes)
 
 
-@case(13, 18)
-def assignment_to_a_slice(m):
+@agrees(13, 18)
+def test_assignment_to_a_slice(m):
     depth = m.integers(1, 2)
     tuples = np.array(list(np.ndindex(*(3, 4)[:depth])))[m.rng.permutation(3)[:2]]
     x = m.input(3, 4, 2)
     return m.ScatterND(x, tuples, m.Relu(m.GatherND(x, tuples[::-1])))
 
 
-@case(13, 21)
-def quantized_pairs(m):
+@agrees(13, 21)
+def test_quantized_pairs(m):
     """Without their rounding, the result is within half a step."""
     kind, scale = m.pick(np.int8, np.uint8), m.pick(0.004, 0.01)
     zero = kind(m.integers(np.iinfo(kind).min, np.iinfo(kind).max))
@@ -182,8 +174,8 @@ def quantized_pairs(m):
     return m.DequantizeLinear(q, m.pick(scale, scale / 2), m.pick(zero, kind(3)))
 
 
-@case(13)
-def integer_operators(m):
+@agrees(13)
+def test_integer_operators(m):
     """Each of the roundings that are dropped moves the result by less than a step."""
     byte, step, ms = (0.02, np.uint8(128)), (0.1, np.uint8(m.integers(100, 140))), {"domain": "com.microsoft"}
     x = m.input(value=m.rng.integers(0, 256, (1, 2, 5, 5), np.uint8))
@@ -197,8 +189,8 @@ def integer_operators(m):
     return [m.QLinearMatMul(y, *step, *matrix, *step), m.QGemm(y, *step, *matrix, np.int32([900] * 4), *step, **ms)]
 
 
-@case(13)
-def padding_before_windows(m):
+@agrees(13)
+def test_padding_before_windows(m):
     pads, fill = [0, *m.integers(0, 2, 2), 0] * 2, m.pick(0.0, -np.inf, 1.0)
     x = m.Transpose(m.Pad(m.Relu(m.input(1, 6, 7, 2)), pads, fill), perm=[0, 3, 1, 2])
     pooled = m.MaxPool(x, kernel_shape=[3, 3], strides=[2, 1])
@@ -208,22 +200,12 @@ def padding_before_windows(m):
     return [pooled, m.AveragePool(x, kernel_shape=[2, 2]), m.Conv(x, m.floats(3, 2, 3, 3), pads=[1, 0, 0, 1])]
 
 
-@case(13)
-def integer_arithmetic(m):
+@agrees(13)
+def test_integer_arithmetic(m):
     kind = m.pick(np.int32, np.int64)
     x, y = m.input(value=m.rng.integers(-50, 50, 9, kind)), m.rng.choice(kind([-7, -1, 3, 5]), 9)
     narrow = m.Cast(m.Mul(x, x), to=helper.np_dtype_to_tensor_dtype(np.dtype(np.int8)))
     return [m.Div(x, y), m.Mod(x, y), m.Mod(x, y, fmod=1), m.Where(m.Greater(x, y), m.Abs(x), m.Neg(x)), narrow]
-
-
-@pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize(("build", "opsets"), CASES)
-def test_agrees_with_onnxruntime(build, opsets, seed):
-    model = Model(opsets[seed % len(opsets)], seed)
-    model.tolerance, model.absent = 1e-4, set()
-    outputs = build(model)
-    printed = assert_matches(model, outputs, tolerance=model.tolerance)
-    assert not model.absent & set(operations(printed))
 
 
 @pytest.mark.parametrize(

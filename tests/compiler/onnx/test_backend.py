@@ -38,7 +38,11 @@ ALL_DATA = {
     "Xor",
 }
 ALL_DATA |= {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "SequenceConstruct"}
-NO_DATA = {"Range", "ConstantOfShape", "If"}
+NO_DATA = {"Range", "ConstantOfShape", "If", "Loop", "BlackmanWindow", "HammingWindow", "HannWindow", "MelWeightMatrix"}
+
+# The tests of these measure a network in training, so they do not count towards the least that must pass.
+LOSSES = ("node-test_sce_", "node-test_nllloss_")
+LEAST_PASSING = 860
 
 
 def load_tensors(folder, stem):
@@ -60,9 +64,12 @@ def bind_weights(model, folder):
     ports = [port for port in model.graph.input if port.name not in stored]
     if not all(port.type.HasField("tensor_type") for port in ports):
         return []
+    # An operator that is spelt out in others has the same settings as the operator itself.
+    whole = folder.with_name(folder.name.removesuffix("_expanded")) / "model.onnx"
+    source = onnx.load(whole) if whole.exists() else model
     data = []
     for port, value in zip(ports, load_tensors(folder, "input"), strict=True):
-        if is_setting(model, port.name, stored) or value.size == 0:
+        if is_setting(source, port.name, stored) or value.size == 0:
             model.graph.initializer.append(numpy_helper.from_array(value, port.name))
         else:
             data.append(value)
@@ -126,10 +133,19 @@ def test_no_answer_is_wrong(outcomes):
     assert not wrong, "\n".join(wrong)
 
 
+def count_passing(outcomes):
+    return sum(outcome is True for name, (_, outcome) in outcomes.items() if not name.startswith(LOSSES))
+
+
+def test_enough_pass(outcomes):
+    assert count_passing(outcomes) >= LEAST_PASSING
+
+
 def generated_text(outcomes):
     counts = Counter((kind, outcome) for kinds, outcome in outcomes.values() if len(kinds) == 1 for kind in kinds)
     totals = Counter(outcome for _, outcome in outcomes.values())
-    lines = [f"Of the {len(outcomes):,} tests, {totals[True]} pass and {totals[False]} are refused.", ""]
+    lines = [f"Of the {len(outcomes):,} tests, {totals[True]} pass and {totals[False]} are refused."]
+    lines += [f"Without the tests of training losses, {count_passing(outcomes)} pass.", ""]
     lines += ["| Operator | Runs in | Notes | Pass | Refused |", "|---|---|---|---|---|"]
     for line in subprocess.run([PROBE], capture_output=True, text=True, check=True).stdout.splitlines():
         kind, place, notes = line.split("\t")

@@ -67,16 +67,9 @@ ValueId concatenate(NodeReader& node, std::vector<ValueId> parts) {
 Operand concat(NodeReader& node) { return concatenate(node, node.inputs()); }
 
 Operand concat_from_sequence(NodeReader& node) {
-  GraphBuilder& builder = node.builder();
-  Sequence parts = node.sequence(0);
+  const Sequence parts = node.sequence(0);
   if (parts.empty()) refuse("its sequence is empty");
-  if (!node.flag("new_axis")) return concatenate(node, parts);
-  for (ValueId& part : parts) {
-    Shape shape = builder.shape(part);
-    shape.insert(shape.begin() + node.axis("axis", {}, static_cast<int>(shape.size()) + 1), 1);
-    part = builder.reshape(part, shape);
-  }
-  return concatenate(node, parts);
+  return node.flag("new_axis") ? stack(node.builder(), parts, node.integer("axis")) : concatenate(node, parts);
 }
 
 int64_t position_in(NodeReader& node, size_t input, int64_t length, int64_t last) {
@@ -99,6 +92,14 @@ Operand sequence_insert(NodeReader& node) {
   return values;
 }
 
+Operand sequence_erase(NodeReader& node) {
+  Sequence values = node.sequence(0);
+  if (values.empty()) refuse("its sequence is empty");
+  const int64_t last = std::ssize(values) - 1;
+  values.erase(values.begin() + (node.has_input(1) ? position_in(node, 1, last + 1, last) : last));
+  return values;
+}
+
 Operand sequence_empty(NodeReader& node) {
   node.accept({"dtype"});  // each tensor carries its own
   return Sequence{};
@@ -117,6 +118,7 @@ std::span<const Operator> splitting_operators() {
       {"SequenceAt", sequence_at, Place::Compiler},
       {"SequenceConstruct", [](NodeReader& node) -> Operand { return node.inputs(); }, Place::Compiler},
       {"SequenceEmpty", sequence_empty, Place::Compiler},
+      {"SequenceErase", sequence_erase, Place::Compiler},
       {"SequenceInsert", sequence_insert, Place::Compiler},
       {"SequenceLength", sequence_length, Place::Compiler},
       {"Split", split, Place::Array},

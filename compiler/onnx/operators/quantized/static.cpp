@@ -1,53 +1,40 @@
 // Statically quantized models. Each integer operator is its float form between a Dequantize and a Quantize, and
-// simplify later turns each Quantize that meets a Dequantize into a Clip.
+// simplify later turns each Quantize that meets a Dequantize into a Clip, unless its steps are coarse.
 
 #include <array>
 
-#include "compiler/onnx/operators/compose.h"
+#include "compiler/onnx/operators/quantized/parameters.h"
+#include "compiler/onnx/weights.h"
 
 namespace systola::onnx_import {
 namespace {
-
-/// Shapes a scale or a zero point to broadcast against x: one number, one for each position of an axis, or one for each
-/// block of positions.
-ValueId spread(GraphBuilder& builder, ValueId parameter, ValueId x, int64_t given_axis, int64_t block) {
-  const Shape own = builder.shape(parameter);
-  if (element_count(own) == 1) return builder.reshape(parameter, {});
-  Shape shape = builder.shape(x);
-  const auto rank = static_cast<int>(shape.size());
-  const int axis = resolve_axis(given_axis, rank);
-  const int64_t size = shape[axis];
-  if (block > 0) shape[axis] = size / block + (size % block != 0 ? 1 : 0);
-  if (own != (block > 0 ? shape : Shape{size})) {
-    refuse("a scale or zero point of shape {} does not suit axis {} of {}", to_string(own), axis,
-           to_string(builder.shape(x)));
-  }
-  if (block > 0) return take(builder, parameter, axis, size, [&](int64_t i) { return i / block; });
-  return align(builder, parameter, axis, rank);
-}
 
 /// The inputs of a Quantize or Dequantize of x, whose scale is the node's input `index` and whose zero point the next.
 std::vector<ValueId> with_parameters(NodeReader& node, ValueId x, size_t index, ElementType integers, int64_t axis,
                                      int64_t block = 0) {
   GraphBuilder& builder = node.builder();
   const ValueId zero = node.has_input(index + 1) ? node.input(index + 1) : scalar(builder, 0, integers);
-  return {x, spread(builder, node.input(index), x, axis, block), spread(builder, zero, x, axis, block)};
+  const ValueId widened = builder.cast(zero, in_whole_bytes(builder.element(zero)));
+  return {x, spread(builder, node.input(index), x, axis, block), spread(builder, widened, x, axis, block)};
 }
 
 Operand quantize_linear(NodeReader& node) {
   node.accept({"saturate", "precision"});  // for 8-bit floats; the division is in float32
   const int64_t code = node.integer("output_dtype", 0);
-  const ElementType element = code == 0 ? ElementType::Uint8 : element_type_of(code);
-  const ValueId result = node.builder().add(
+  GraphBuilder& builder = node.builder();
+  const ElementType stated = code == 0 ? ElementType::Uint8 : stored_element_type_of(code);
+  const ElementType element = node.has_input(2) ? builder.element(node.input(2)) : stated;
+  if (code != 0 && element != stated) refuse("'output_dtype' is not the zero point's type");
+  const ValueId result = builder.add(
       op::Quantize{},
       with_parameters(node, node.input(0), 1, element, node.integer("axis", 1), node.integer("block_size", 0)));
-  if (code != 0 && node.builder().element(result) != element) refuse("'output_dtype' is not the zero point's type");
-  return result;
+  const auto [least, greatest] = integer_range(element);
+  return narrow(builder, result, least, greatest);
 }
 
 Operand dequantize_linear(NodeReader& node) {
   GraphBuilder& builder = node.builder();
-  const ValueId x = node.input(0);
+  const ValueId x = builder.cast(node.input(0), in_whole_bytes(builder.element(node.input(0))));
   const ValueId result = builder.add(
       op::Dequantize{},
       with_parameters(node, x, 1, builder.element(x), node.integer("axis", 1), node.integer("block_size", 0)));
@@ -112,10 +99,11 @@ Operand leaky_relu(NodeReader& node) {
 
 template <bool Global>
 Operand pool(NodeReader& node) {
-  if (node.flag("channels_last"))
-    refuse("'channels_last' is 1; save the model without onnxruntime's layout optimisation");
-  const ValueId x = real_input(node, 0);
-  return quantized(node, Global ? mean(node.builder(), x, axes_from(2, node.rank(0))) : average_pool(node, x), 3);
+  GraphBuilder& builder = node.builder();
+  const int channels = node.flag("channels_last") ? -1 : 1;
+  const ValueId x = move_axis(builder, real_input(node, 0), channels, 1);
+  const ValueId pooled = Global ? mean(builder, x, axes_from(2, node.rank(0))) : average_pool(node, x);
+  return quantized(node, move_axis(builder, pooled, 1, channels), 3);
 }
 
 Operand quantized_softmax(NodeReader& node) {
@@ -131,18 +119,18 @@ Operand concat(NodeReader& node) {
 
 }  // namespace
 
-std::span<const Operator> quantized_operators() {
+std::span<const Operator> static_quantization_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"DequantizeLinear", dequantize_linear, Place::Host, "folded into weights, or paired with a QuantizeLinear"},
       {"QLinearConv", conv, Place::Array, "as Conv"},
       {"QLinearMatMul", matmul, Place::Array, "as MatMul"},
-      {"QuantizeLinear", quantize_linear, Place::Host, "with its DequantizeLinear, a Clip on the array"},
+      {"QuantizeLinear", quantize_linear, Place::Host, "with its DequantizeLinear, a Clip on the array from 7 bits up"},
       {"com.microsoft.DequantizeLinear", dequantize_linear, Place::Host, "as DequantizeLinear"},
       {"com.microsoft.QGemm", gemm, Place::Array},
       {"com.microsoft.QLinearAdd", binary<BinaryFunction::Add>, Place::Array},
-      {"com.microsoft.QLinearAveragePool", pool<false>, Place::Array, "channels first"},
+      {"com.microsoft.QLinearAveragePool", pool<false>, Place::Array},
       {"com.microsoft.QLinearConcat", concat, Place::Array},
-      {"com.microsoft.QLinearGlobalAveragePool", pool<true>, Place::Array, "channels first"},
+      {"com.microsoft.QLinearGlobalAveragePool", pool<true>, Place::Array},
       {"com.microsoft.QLinearLeakyRelu", leaky_relu, Place::Array},
       {"com.microsoft.QLinearMul", binary<BinaryFunction::Mul>, Place::Array},
       {"com.microsoft.QLinearSigmoid", sigmoid, Place::Array},

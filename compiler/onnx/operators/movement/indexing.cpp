@@ -7,11 +7,6 @@
 namespace systola::onnx_import {
 namespace {
 
-int64_t resolve_index(int64_t index, int64_t size) {
-  if (index < -size || index >= size) refuse("index {} lies outside an axis of size {}", index, size);
-  return index < 0 ? index + size : index;
-}
-
 ValueId slice_axis(GraphBuilder& builder, ValueId x, int axis, int64_t start, int64_t end, int64_t step) {
   if (step == 0) refuse("a step is 0");
   const int64_t size = builder.shape(x)[axis];
@@ -102,22 +97,39 @@ Operand expand_to(NodeReader& node) {
   return expand(node.builder(), node.input(0), node.constant_integers(1, "shape"));
 }
 
-Operand gather(NodeReader& node) {
-  GraphBuilder& builder = node.builder();
-  const int axis = node.axis("axis", 0, node.rank(0));
-  const Shape picks = node.shape(1);
-  Shape result = node.shape(0);
-  const int64_t size = result[axis];
-  result.insert(result.erase(result.begin() + axis), picks.begin(), picks.end());
-  if (builder.graph().constant(node.input(1)) != nullptr) {
-    const Shape indices = node.constant_integers(1, "indices");
-    const auto source = [&](int64_t i) { return resolve_index(indices[i], size); };
-    return builder.reshape(take(builder, node.input(0), axis, std::ssize(indices), source), result);
+Operand center_crop_pad(NodeReader& node) {
+  const Shape sizes = node.constant_integers(1, "shape");
+  const std::vector<int> axes = resolve_axes(node.integers("axes"), node.rank(0));
+  check_shape(sizes);
+  if (sizes.size() != axes.size()) refuse("'shape' is {}, but must have {} entries", to_string(sizes), axes.size());
+  ValueId x = node.input(0);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t growth = sizes[i] - node.shape(0)[axes[i]];
+    x = pad_axis(node.builder(), x, axes[i], {growth / 2, growth - growth / 2}, "constant", 0);
   }
-  Shape along(node.rank(0), 1);
-  along[axis] = element_count(picks);
-  const ValueId indices = builder.reshape(node.input(1), along);
-  return builder.reshape(builder.add(op::Lookup{axis}, {node.input(0), indices}), result);
+  return x;
+}
+
+Operand gather_along_axis(NodeReader& node) {
+  const int axis = node.axis("axis", 0, node.rank(0));
+  return gather(node.builder(), node.input(0), axis, node.input(1));
+}
+
+Operand reverse_sequence(NodeReader& node) {
+  using enum op::BinaryFunction;
+  GraphBuilder& builder = node.builder();
+  const int rank = node.rank(0);
+  const int batch = node.axis("batch_axis", 1, rank);
+  const int time = node.axis("time_axis", 0, rank);
+  if (batch == time || node.shape(1) != Shape{node.shape(0)[batch]}) {
+    refuse("lengths {} do not suit the batch axis {} and the time axis {} of {}", to_string(node.shape(1)), batch, time,
+           to_string(node.shape(0)));
+  }
+  const ValueId lengths = align(builder, node.input(1), batch, rank);
+  const ValueId steps = positions(builder, node.shape(0)[time], time, rank);
+  const ValueId mirrored = builder.binary(Sub, with_scalar(builder, Sub, lengths, 1), steps);
+  const ValueId sources = where(builder, builder.binary(Less, steps, lengths), mirrored, steps);
+  return builder.add(op::Lookup{time}, {node.input(0), sources});
 }
 
 Operand gather_elements(NodeReader& node) {
@@ -130,66 +142,16 @@ Operand gather_elements(NodeReader& node) {
   return node.builder().add(op::Lookup{axis}, {data, node.input(1)});
 }
 
-/// GatherND's and ScatterND's view: the data as a table, of which each tuple of indices names one row.
-struct Rows {
-  ValueId table = 0;
-  Shape picked;        ///< the row of each tuple
-  Shape picked_shape;  ///< of all those rows together
-};
-
-Rows pick_rows(NodeReader& node) {
-  const Shape shape = node.shape(0);
-  const Shape tuples = node.shape(1);
-  const Shape indices = node.constant_integers(1, "indices");
-  const int64_t depth = tuples.empty() ? 0 : tuples.back();
-  if (depth < 1 || depth > std::ssize(shape)) refuse("indices {} do not suit {}", to_string(tuples), to_string(shape));
-  const Shape row(shape.begin() + depth, shape.end());
-  const Shape table = {element_count({shape.begin(), shape.begin() + depth}), element_count(row)};
-  Rows rows{node.builder().reshape(node.input(0), table), Shape(indices.size() / depth), tuples};
-  rows.picked_shape.pop_back();
-  rows.picked_shape.insert(rows.picked_shape.end(), row.begin(), row.end());
-  for (int64_t i = 0; i < std::ssize(indices); ++i) {
-    const int64_t size = shape[i % depth];
-    rows.picked[i / depth] = rows.picked[i / depth] * size + resolve_index(indices[i], size);
-  }
-  return rows;
-}
-
-Operand gather_nd(NodeReader& node) {
-  if (node.integer("batch_dims", 0) != 0) refuse("'batch_dims' is {}; only 0 is supported", node.integer("batch_dims"));
-  const Rows rows = pick_rows(node);
-  const auto source = [&](int64_t i) { return rows.picked[i]; };
-  return node.builder().reshape(take(node.builder(), rows.table, 0, std::ssize(rows.picked), source),
-                                rows.picked_shape);
-}
-
-/// PyTorch's assignment to a slice. The updates are appended to the table, and each row is taken from one or the other.
-Operand scatter_nd(NodeReader& node) {
-  GraphBuilder& builder = node.builder();
-  node.choice("reduction", {"none"});
-  const Rows rows = pick_rows(node);
-  if (node.shape(2) != rows.picked_shape) {
-    refuse("the updates have shape {}, but must have {}", to_string(node.shape(2)), to_string(rows.picked_shape));
-  }
-  const Shape table = builder.shape(rows.table);
-  const ValueId updates = builder.reshape(node.input(2), {std::ssize(rows.picked), table[1]});
-  std::map<int64_t, int64_t> replaced;
-  for (int64_t i = 0; i < std::ssize(rows.picked); ++i) replaced[rows.picked[i]] = table[0] + i;
-  const auto source = [&](int64_t row) { return replaced.contains(row) ? replaced[row] : row; };
-  const ValueId both = builder.add(op::Concat{0}, {rows.table, updates});
-  return builder.reshape(take(builder, both, 0, table[0], source), node.shape(0));
-}
-
 }  // namespace
 
 std::span<const Operator> indexing_operators() {
   static constexpr auto table = std::to_array<Operator>({
+      {"CenterCropPad", center_crop_pad, Place::Array},
       {"Expand", expand_to, Place::Array},
-      {"Gather", gather, Place::Array, "with constant indices; otherwise on the host"},
+      {"Gather", gather_along_axis, Place::Array, "with constant indices; otherwise on the host"},
       {"GatherElements", gather_elements, Place::Host},
-      {"GatherND", gather_nd, Place::Array, "constant indices, no `batch_dims`"},
       {"Pad", pad, Place::Array},
-      {"ScatterND", scatter_nd, Place::Array, "constant indices, no `reduction`"},
+      {"ReverseSequence", reverse_sequence, Place::Host},
       {"Slice", slice_axes, Place::Array},
       {"Tile", tile, Place::Array},
   });

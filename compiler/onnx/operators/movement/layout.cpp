@@ -47,7 +47,7 @@ Operand squeeze_axes(NodeReader& node) {
   return squeeze(node.builder(), node.input(0), axes);
 }
 
-Operand unsqueeze(NodeReader& node) {
+Operand unsqueeze_axes(NodeReader& node) {
   const std::optional<Shape> given = node.integers("axes", 1);
   if (!given) refuse("it has no axes");
   Shape shape = node.shape(0);
@@ -107,12 +107,12 @@ std::span<const Operator> layout_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"DepthToSpace", depth_to_space, Place::Array},
       {"Flatten", flatten, Place::Array},
-      {"Identity", [](NodeReader& node) -> Operand { return node.input(0); }, Place::Compiler},
+      {"Identity", [](NodeReader& node) { return node.operand(0); }, Place::Compiler},
       {"Reshape", reshape, Place::Array},
       {"SpaceToDepth", space_to_depth, Place::Array},
       {"Squeeze", squeeze_axes, Place::Array},
       {"Transpose", transpose, Place::Array},
-      {"Unsqueeze", unsqueeze, Place::Array},
+      {"Unsqueeze", unsqueeze_axes, Place::Array},
   });
   return table;
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/onnx/operators/compose.h"
+#include "graph/interpolation.h"
 
 namespace systola::onnx_import {
 namespace {
@@ -140,10 +141,7 @@ int64_t nearest_position(const Settings& settings, const ResizedAxis& axis, floa
 }
 
 double filter_weight(const Settings& settings, double distance) {
-  if (settings.mode != "cubic") return std::max(1 - distance, 0.0);
-  const double a = settings.cubic_a;
-  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-  return distance < 2 ? ((distance - 5) * distance + 8) * distance * a - 4 * a : 0;
+  return settings.mode == "cubic" ? cubic_weight<double>(settings.cubic_a, distance) : std::max(1 - distance, 0.0);
 }
 
 /// How far apart the filter's unit steps lie in the input: antialiasing widens it when shrinking.
@@ -175,7 +173,6 @@ std::vector<op::WindowTap> filter_taps(const Settings& settings, const ResizedAx
 }
 
 ValueId interpolate(GraphBuilder& builder, ValueId x, const Settings& settings, const std::vector<ResizedAxis>& axes) {
-  if (!is_floating(builder.element(x))) refuse("only floating-point tensors can be interpolated; cast the input first");
   op::Window window{op::Reduction::Sum, {}};
   for (const ResizedAxis& axis : axes) {
     auto& along =
@@ -185,7 +182,12 @@ ValueId interpolate(GraphBuilder& builder, ValueId x, const Settings& settings, 
       if (!is_extrapolated(settings, axis, source)) along.windows[i] = filter_taps(settings, axis, source);
     }
   }
-  return builder.add(std::move(window), {x});
+  const ElementType element = builder.element(x);
+  const ValueId result = builder.add(std::move(window), {as_real(builder, x)});
+  if (is_floating(element)) return result;
+  // onnxruntime truncates plain linear interpolation of integers. The wider filters round, and may overshoot.
+  if (settings.mode != "cubic" && !settings.antialias) return builder.cast(result, element);
+  return builder.add(op::Quantize{}, {result, builder.constant({}, {1}), scalar(builder, 0, element)});
 }
 
 ValueId resample(NodeReader& node, bool modern) {
