@@ -11,6 +11,8 @@ function(systola_test name)
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+# A user's project, which its test builds against an installed copy.
+list(FILTER lists EXCLUDE REGEX "/tests/release/program/CMakeLists.txt$")
 if(SYSTOLA_RUNTIME_ONLY)
   list(FILTER lists INCLUDE REGEX "/tests/(support|graph|arch|runtime/[a-z]+)/CMakeLists.txt$")
 endif()
