@@ -1,5 +1,7 @@
 #include "compiler/schedule/schedule.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "compiler/schedule/cost/scoreboard_model.h"
@@ -125,15 +127,12 @@ Schedule schedule(const MachineNetwork& network, const Target& target, Strategy 
 
 std::string print_schedule(const Schedule& schedule, const MachineNetwork& network) {
   std::string text = fmt::format("constants: local 0..{}\n", schedule.placement.constant_vectors);
-  for (size_t id = 0; id < network.buffers.size(); ++id) {
-    const Buffer& buffer = network.buffers[id];
-    const Home& home = schedule.placement.homes[id];
+  for (const auto& [buffer, home] : llvm::zip_equal(network.buffers, schedule.placement.homes)) {
     text += fmt::format("buffer {}: {} {}..{}\n", buffer.name, name_of(home.memory), home.base,
                         home.base + buffer.vectors());
   }
-  for (size_t index = 0; index < network.layers.size(); ++index) {
-    const LayerOutline& outline = network.layers[index].outline;
-    const Tiling tiling = schedule.tilings[index];
+  for (const auto& [layer, tiling] : llvm::zip_equal(network.layers, schedule.tilings)) {
+    const LayerOutline& outline = layer.outline;
     text += fmt::format("layer {}: {} of {} pixels, {} of {} blocks\n", outline.name, tiling.pixels, outline.pixels,
                         tiling.blocks, outline.blocks);
   }

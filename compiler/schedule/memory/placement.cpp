@@ -1,8 +1,12 @@
 #include "compiler/schedule/memory/placement.h"
 
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVector.h>
+
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "arch/extended.h"
 #include "compiler/schedule/cost/scoreboard_model.h"
@@ -19,14 +23,12 @@ constexpr int kProbeLocalVectors = 1;
 constexpr int64_t kStagingPools = 3;
 
 std::vector<BufferId> buffers_of(const MachineLayer& layer) {
-  std::vector<BufferId> buffers;
-  for (const Tap& tap : layer.outline.taps) buffers.push_back(tap.source);
+  llvm::SetVector<BufferId> buffers;
+  for (const Tap& tap : layer.outline.taps) buffers.insert(tap.source);
   for (const Action& action : layer.actions) {
-    if (const auto* store = std::get_if<action::Store>(&action)) buffers.push_back(store->buffer);
+    if (const auto* store = std::get_if<action::Store>(&action)) buffers.insert(store->buffer);
   }
-  std::sort(buffers.begin(), buffers.end());
-  buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
-  return buffers;
+  return buffers.takeVector();
 }
 
 /// A bank of its own lets the weight loader read while the array does.
@@ -44,7 +46,10 @@ class Placer {
         staging_share_(staging_share),
         steps_(std::max(1, static_cast<int>(network.layers.size()))),
         lifetimes_(network.buffers.size(), Lifetime{steps_, -1}),
-        local_(steps_) {
+        users_(network.buffers.size()),
+        local_(steps_),
+        staged_vectors_(steps_),
+        is_roomy_(steps_) {
     placement_.homes.resize(network.buffers.size());
     placement_.rooms.resize(steps_);
     find_lifetimes();
@@ -63,7 +68,7 @@ class Placer {
     area_.end = top - bottom;
     place_in_dram0();
     move_up(bottom);
-    for (size_t id = 0; id < network_.buffers.size(); ++id) placement_.homes[id].blocks = network_.buffers[id].blocks;
+    for (auto [home, buffer] : llvm::zip_equal(placement_.homes, network_.buffers)) home.blocks = buffer.blocks;
     return std::move(placement_);
   }
 
@@ -74,7 +79,11 @@ class Placer {
     };
     for (size_t step = 0; step < network_.layers.size(); ++step) {
       placement_.rooms[step].buffers = buffers_of(network_.layers[step]);
-      for (const BufferId id : placement_.rooms[step].buffers) use(id, static_cast<int>(step));
+      for (const BufferId id : placement_.rooms[step].buffers) {
+        use(id, static_cast<int>(step));
+        users_[id].push_back(static_cast<int>(step));
+        staged_vectors_[step] += network_.buffers[id].vectors();
+      }
     }
     for (const BoundPort& port : network_.inputs) use(port.buffer, 0);
     for (const BoundPort& port : network_.outputs) use(port.buffer, steps_ - 1);
@@ -95,7 +104,7 @@ class Placer {
     for (size_t id = 0; id < network_.buffers.size(); ++id) {
       const Buffer& buffer = network_.buffers[id];
       if (buffer.kind != BufferKind::Constant) continue;
-      placement_.homes[id] = {memory, next, buffer.pixels};
+      move_home(static_cast<BufferId>(id), {memory, next, buffer.pixels});
       next += buffer.vectors();
     }
   }
@@ -108,26 +117,37 @@ class Placer {
         ids.push_back(static_cast<BufferId>(id));
       }
     }
-    std::stable_sort(ids.begin(), ids.end(), [&](BufferId a, BufferId b) {
-      return network_.buffers[a].vectors() > network_.buffers[b].vectors();
-    });
+    llvm::stable_sort(
+        ids, [&](BufferId a, BufferId b) { return network_.buffers[a].vectors() > network_.buffers[b].vectors(); });
     return ids;
   }
 
-  /// More staging than this would not help the layer.
-  int64_t ample_staging(int step) const {
-    int64_t vectors = 0;
-    for (const BufferId id : placement_.rooms[step].buffers) {
-      if (!placement_.homes[id].is_local()) vectors += network_.buffers[id].vectors();
+  void move_home(BufferId id, const Home& home) {
+    const int64_t change = network_.buffers[id].vectors() * (placement_.homes[id].is_local() - home.is_local());
+    placement_.homes[id] = home;
+    for (const int step : users_[id]) {
+      staged_vectors_[step] += change;
+      is_roomy_.reset(step);
     }
-    return kStagingPools * vectors;
   }
 
-  bool leaves_staging(Lifetime lifetime) const {
+  /// More staging than this would not help the layer.
+  int64_t ample_staging(int step) const { return kStagingPools * staged_vectors_[step]; }
+
+  bool is_crowded(int step) {
     const int64_t enough =
         std::max(kStagingPools, static_cast<int64_t>(staging_share_ * static_cast<double>(area_.size())));
-    for (int step = lifetime.first; step <= lifetime.last; ++step) {
-      if (largest_size(local_.gaps({step, step}, area_)) < std::min(enough, ample_staging(step))) return false;
+    is_roomy_[step] = largest_size(local_.gaps({step, step}, area_)) >= std::min(enough, ample_staging(step));
+    if (!is_roomy_[step]) last_crowded_ = step;
+    return !is_roomy_[step];
+  }
+
+  /// Many buffers live through the same steps, so those found roomy are skipped, and the one that turned the last
+  /// buffer away is asked first.
+  bool leaves_staging(Lifetime lifetime) {
+    if (last_crowded_ >= lifetime.first && last_crowded_ <= lifetime.last && is_crowded(last_crowded_)) return false;
+    for (int step = lifetime.first; (step = is_roomy_.find_first_unset_in(step, lifetime.last + 1)) >= 0;) {
+      if (is_crowded(step)) return false;
     }
     return true;
   }
@@ -153,18 +173,19 @@ class Placer {
     const Buffer& buffer = network_.buffers[id];
     if (buffer.kind != BufferKind::Temporary) return false;
     const std::vector<Extent> gaps = local_.gaps(lifetimes_[id], area_);
-    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= kept_size(id); });
+    const auto gap = llvm::find_if(gaps, [&](Extent e) { return e.size() >= kept_size(id); });
     if (gap == gaps.end()) return false;
     local_.take({gap->begin, gap->begin + kept_size(id)}, lifetimes_[id]);
-    placement_.homes[id] = {Memory::Local, gap->begin, buffer.pixels};
+    is_roomy_.reset(lifetimes_[id].first, lifetimes_[id].last + 1);
+    move_home(id, {Memory::Local, gap->begin, buffer.pixels});
     return true;
   }
 
   bool evict_if_crowding(BufferId id) {
     if (leaves_staging(lifetimes_[id])) return false;
-    Home& home = placement_.homes[id];
+    const Home& home = placement_.homes[id];
     local_.release({home.base, home.base + kept_size(id)}, lifetimes_[id]);
-    home = {};
+    move_home(id, {});
     return true;
   }
 
@@ -181,8 +202,7 @@ class Placer {
     for (const BufferId id : homeless()) {
       const Buffer& buffer = network_.buffers[id];
       const std::vector<Extent> gaps = plan.gaps(lifetimes_[id], {0, std::numeric_limits<int64_t>::max()});
-      const int64_t base =
-          std::find_if(gaps.begin(), gaps.end(), [&](Extent e) { return e.size() >= buffer.vectors(); })->begin;
+      const int64_t base = llvm::find_if(gaps, [&](Extent e) { return e.size() >= buffer.vectors(); })->begin;
       plan.take({base, base + buffer.vectors()}, lifetimes_[id]);
       placement_.homes[id] = buffer.kind == BufferKind::Temporary ? Home{Memory::Dram0, base, buffer.pixels}
                                                                   : Home{Memory::Dram0, base, 1, buffer.blocks};
@@ -199,9 +219,8 @@ class Placer {
   /// Local addresses were planned from zero, before the size of what lies below them was known.
   void move_up(int64_t bottom) {
     placement_.constant_vectors = bottom;
-    for (size_t id = 0; id < network_.buffers.size(); ++id) {
-      Home& home = placement_.homes[id];
-      if (home.is_local() && network_.buffers[id].kind != BufferKind::Constant) home.base += bottom;
+    for (auto [home, buffer] : llvm::zip_equal(placement_.homes, network_.buffers)) {
+      if (home.is_local() && buffer.kind != BufferKind::Constant) home.base += bottom;
     }
     for (int step = 0; step < steps_; ++step) {
       LayerRoom& room = placement_.rooms[step];
@@ -217,7 +236,11 @@ class Placer {
   double staging_share_;
   int steps_;
   std::vector<Lifetime> lifetimes_;
+  std::vector<llvm::SmallVector<int, 2>> users_;  ///< for each buffer, the steps that read or write it
   MemoryPlan local_;
+  std::vector<int64_t> staged_vectors_;  ///< for each step, of its buffers that are not in local memory
+  llvm::BitVector is_roomy_;             ///< the steps that are known to have enough staging
+  int last_crowded_ = -1;
   Extent area_;
   Placement placement_;
 };

@@ -1,5 +1,7 @@
 #include "compiler/schedule/memory/staging.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -125,8 +127,8 @@ SlotPool::SlotPool(std::vector<int64_t> slots, int slot_size, LocalHistory& hist
   std::vector<std::tuple<size_t, int64_t, int64_t>> by_age;
   by_age.reserve(slots_.size());
   for (const int64_t at : slots_) by_age.emplace_back(history.last_use({at, at + slot_size}), at % kHazardChunk, at);
-  std::sort(by_age.begin(), by_age.end());
-  for (size_t i = 0; i < slots_.size(); ++i) slots_[i] = std::get<2>(by_age[i]);
+  llvm::sort(by_age);
+  for (auto [slot, aged] : llvm::zip_equal(slots_, by_age)) slot = std::get<2>(aged);
 }
 
 SlotPool::Turn SlotPool::take(size_t position) {

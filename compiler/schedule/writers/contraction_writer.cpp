@@ -1,5 +1,7 @@
 #include "compiler/schedule/writers/contraction_writer.h"
 
+#include <llvm/ADT/BitVector.h>
+
 #include <algorithm>
 
 namespace systola {
@@ -18,10 +20,27 @@ bool every_pixel(const std::vector<TileRun>& runs, Visit visit) {
 
 }  // namespace
 
+/// Which of a block's accumulators hold a sum yet. The first product to reach one sets it, with the bias.
+struct ContractionWriter::Coverage {
+  llvm::BitVector started;
+
+  /// Marks the runs' pixels and returns true if all of them are new, once each; else changes nothing.
+  bool claim(const std::vector<TileRun>& runs) {
+    llvm::BitVector claimed = started;
+    const bool all_new = every_pixel(runs, [&](int pixel) {
+      if (claimed.test(pixel)) return false;
+      claimed.set(pixel);
+      return true;
+    });
+    if (all_new) started = std::move(claimed);
+    return all_new;
+  }
+};
+
 void ContractionWriter::write(const Piece& piece) {
   if (work_.layer.contraction.empty()) return;
   const BlockGroup& group = piece.group;
-  std::vector<Coverage> coverage(group.count, {std::vector<bool>(piece.tile.count), piece.tile.count});
+  std::vector<Coverage> coverage(group.count, {llvm::BitVector(piece.tile.count)});
   for (const BlockProduct& product : group.products)
     write_product(piece, product, coverage[product.block - group.first]);
   for (int i = 0; i < group.count; ++i) fill_with_bias(piece, group.first + i, coverage[i]);
@@ -31,9 +50,9 @@ void ContractionWriter::write_product(const Piece& piece, const BlockProduct& pr
   const std::vector<TileRun>& runs = piece.tile.taps[product.source.tap];
   const StoredTile& tile = work_.constants.tiles[product.tile];
   if (runs.empty() || tile.rows.size() == 0) return;
-  const bool sets = coverage.remaining > 0 && claim(runs, coverage);
-  if (!sets && coverage.remaining > 0 &&
-      !every_pixel(runs, [&](int pixel) -> bool { return coverage.started[pixel]; })) {
+  const bool is_full = coverage.started.all();
+  const bool sets = !is_full && coverage.claim(runs);
+  if (!is_full && !sets && !every_pixel(runs, [&](int pixel) { return coverage.started.test(pixel); })) {
     fill_with_bias(piece, product.block, coverage);
   }
   load_weights(tile, sets ? work_.constants.biases[product.block] : Extent{});
@@ -45,30 +64,17 @@ void ContractionWriter::write_product(const Piece& piece, const BlockProduct& pr
   }
 }
 
-bool ContractionWriter::claim(const std::vector<TileRun>& runs, Coverage& coverage) {
-  Coverage claimed = coverage;
-  const bool all_new = every_pixel(runs, [&](int pixel) {
-    if (claimed.started[pixel]) return false;
-    claimed.started[pixel] = true;
-    --claimed.remaining;
-    return true;
-  });
-  if (all_new) coverage = std::move(claimed);
-  return all_new;
-}
-
 void ContractionWriter::fill_with_bias(const Piece& piece, int block, Coverage& coverage) {
-  if (coverage.remaining == 0) return;
+  llvm::BitVector& started = coverage.started;
+  if (started.all()) return;
   // The other rows meet zeros, but whatever they hold could be a NaN in FLOAT32.
   load_weights({}, work_.constants.biases[block]);
-  std::vector<bool>& started = coverage.started;
-  for (auto first = started.begin(); (first = std::find(first, started.end(), false)) != started.end();) {
-    const auto last = std::find(first, started.end(), true);
-    work_.assembler.add_counted(Opcode::MatMul, kMatMulZeros, {},
-                                {piece.plane_address(block, 0) + (first - started.begin())}, last - first);
-    std::fill(first, last, true);
+  for (int first = started.find_first_unset(); first >= 0; first = started.find_next_unset(first)) {
+    const int next = started.find_next(first);
+    const int end = next < 0 ? piece.tile.count : next;
+    work_.assembler.add_counted(Opcode::MatMul, kMatMulZeros, {}, {piece.plane_address(block, 0) + first}, end - first);
+    started.set(first, end);
   }
-  coverage.remaining = 0;
 }
 
 void ContractionWriter::load_weights(const StoredTile& tile, Extent bias) {

@@ -16,15 +16,9 @@ class ContractionWriter {
   void write(const Piece& piece);
 
  private:
-  /// Which of a block's accumulators hold a sum yet. The first product to reach one sets it, with the bias.
-  struct Coverage {
-    std::vector<bool> started;
-    int remaining = 0;
-  };
+  struct Coverage;
 
   void write_product(const Piece& piece, const BlockProduct& product, Coverage& coverage);
-  /// Marks the runs' pixels and returns true if all of them are new, once each; else changes nothing.
-  static bool claim(const std::vector<TileRun>& runs, Coverage& coverage);
   void fill_with_bias(const Piece& piece, int block, Coverage& coverage);
   void load_weights(const StoredTile& tile, Extent bias);
   void load_rows(Extent rows);

@@ -1,6 +1,7 @@
 #include "compiler/schedule/writers/workspace.h"
 
-#include <algorithm>
+#include <llvm/ADT/STLExtras.h>
+
 #include <utility>
 
 namespace systola {
@@ -47,10 +48,9 @@ void InputStager::load(const StagedWindow& window, int block, int64_t address) {
 int64_t piece_accumulators(const MachineLayer& layer, int pixels, int blocks) {
   const auto passes_a_value = [](const Action& action) {
     const auto* set = std::get_if<action::SetRegister>(&action);
-    return set != nullptr && (!set->sources.empty() ||
-                              std::any_of(set->values.begin(), set->values.end(), [](Scalar v) { return v != 0; }));
+    return set != nullptr && (!set->sources.empty() || llvm::any_of(set->values, [](Scalar v) { return v != 0; }));
   };
-  const bool spare = std::any_of(layer.actions.begin(), layer.actions.end(), passes_a_value);
+  const bool spare = llvm::any_of(layer.actions, passes_a_value);
   return int64_t{pixels} * blocks * layer.planes + (spare ? 1 : 0);
 }
 
