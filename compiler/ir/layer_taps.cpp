@@ -1,18 +1,27 @@
 #include "compiler/ir/layer_taps.h"
 
-#include <algorithm>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include "compiler/ir/keep_used.h"
 
 namespace systola {
+namespace {
+
+void remove_unused_structures(LayerOutline& outline) {
+  auto taps = llvm::make_filter_range(outline.taps, [](const Tap& tap) { return tap.structure != kNoStructure; });
+  std::vector<bool> used(outline.structures.size());
+  for (const Tap& tap : taps) used[tap.structure] = true;
+  const std::vector<int> numbers = keep_used(outline.structures, used);
+  for (Tap& tap : taps) tap.structure = numbers[tap.structure];
+}
+
+}  // namespace
 
 std::vector<BufferId> buffers_read(const TiledLayer& layer) {
-  std::vector<BufferId> buffers;
-  buffers.reserve(layer.outline.taps.size());
-  for (const Tap& tap : layer.outline.taps) buffers.push_back(tap.source);
-  std::ranges::sort(buffers);
-  buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
-  return buffers;
+  llvm::SetVector<BufferId> buffers;
+  for (const Tap& tap : layer.outline.taps) buffers.insert(tap.source);
+  return buffers.takeVector();
 }
 
 std::vector<BufferId> buffers_stored(const TiledLayer& layer) {
@@ -38,8 +47,13 @@ std::optional<BufferId> whole_source(const TiledNetwork& network, const TiledLay
 
 void move_taps(TiledLayer& from, TiledLayer& to) {
   for_each_source(from, [&](Source& source) { source.tap += static_cast<int>(to.outline.taps.size()); });
-  for (Tap& tap : from.outline.taps) to.outline.taps.push_back(std::move(tap));
+  for (Tap& tap : from.outline.taps) {
+    if (tap.structure != kNoStructure) tap.structure += static_cast<int>(to.outline.structures.size());
+    to.outline.taps.push_back(std::move(tap));
+  }
+  llvm::append_range(to.outline.structures, from.outline.structures);
   from.outline.taps.clear();
+  from.outline.structures.clear();
 }
 
 void remove_unused_taps(TiledLayer& layer) {
@@ -47,6 +61,7 @@ void remove_unused_taps(TiledLayer& layer) {
   for_each_source(layer, [&](const Source& source) { used[source.tap] = true; });
   const std::vector<int> numbers = keep_used(layer.outline.taps, used);
   for_each_source(layer, [&](Source& source) { source.tap = numbers[source.tap]; });
+  remove_unused_structures(layer.outline);
 }
 
 void assign_from(TiledLayer& layer, BufferId buffer) {

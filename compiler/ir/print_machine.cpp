@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <algorithm>
 #include <array>
@@ -47,12 +49,12 @@ class ActionPrinter {
 
  private:
   std::string describe_sources(const std::vector<Source>& sources) const {
-    std::vector<std::string> names;
+    llvm::SmallSetVector<BufferId, 4> buffers;
     for (const Source& source : sources) {
-      if (source.tap < 0 || source.tap >= std::ssize(outline_.taps)) continue;
-      const std::string name = fmt::format("%{}", outline_.taps[source.tap].source);
-      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+      if (source.tap >= 0 && source.tap < std::ssize(outline_.taps)) buffers.insert(outline_.taps[source.tap].source);
     }
+    std::vector<std::string> names;
+    for (const BufferId buffer : buffers) names.push_back(fmt::format("%{}", buffer));
     return join(names, "|");
   }
 
@@ -88,8 +90,7 @@ std::string print_layer(const MachineLayer& layer, const Target& target) {
 std::string print_machine(const MachineNetwork& network, const Target& target) {
   constexpr std::array<std::string_view, 4> kKinds = {"temporary", "input", "output", "constant"};
   std::string text;
-  for (size_t id = 0; id < network.buffers.size(); ++id) {
-    const MachineBuffer& buffer = network.buffers[id];
+  for (const auto& [id, buffer] : llvm::enumerate(network.buffers)) {
     text += fmt::format("%{}: {} {}, {} x {}\n", id, kKinds.at(static_cast<size_t>(buffer.kind)), buffer.name,
                         buffer.blocks, buffer.pixels);
   }

@@ -1,7 +1,10 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
 
+#include "compiler/ir/layer_structure.h"
 #include "compiler/ir/tiled_network.h"
 #include "graph/graph.h"
 #include "support/error.h"
@@ -84,8 +87,13 @@ std::string print_layer(const TiledLayer& layer, int lanes) {
   const LayerOutline& outline = layer.outline;
   std::string text =
       fmt::format("layer {} ({}): {}\n", outline.name, outline.operators, size_text(outline.blocks, outline.pixels));
-  for (size_t tap = 0; tap < outline.taps.size(); ++tap) {
-    text += fmt::format("  t{} = b{} {}\n", tap, outline.taps[tap].source, list_text(outline.taps[tap].runs, run_text));
+  for (const auto& [index, structure] : llvm::enumerate(outline.structures)) {
+    text += fmt::format("  s{} = {}\n", index, print_structure(structure));
+  }
+  for (const auto& [index, tap] : llvm::enumerate(outline.taps)) {
+    const std::string role =
+        tap.structure == kNoStructure ? "" : fmt::format(" for s{}.{}", tap.structure, tap.position);
+    text += fmt::format("  t{} = b{} {}{}\n", index, tap.source, list_text(tap.runs, run_text), role);
   }
   if (!layer.contraction.empty()) text += "  " + contraction_text(layer.contraction, lanes) + "\n";
   for (const Step& step : layer.steps) {
@@ -96,8 +104,7 @@ std::string print_layer(const TiledLayer& layer, int lanes) {
 
 std::string print_tiled(const TiledNetwork& network) {
   std::string text;
-  for (size_t id = 0; id < network.buffers.size(); ++id) {
-    const TiledBuffer& buffer = network.buffers[id];
+  for (const auto& [id, buffer] : llvm::enumerate(network.buffers)) {
     text += fmt::format("b{} = {}{}: {} in {}\n", id, buffer.kind == BufferKind::Constant ? "constant " : "",
                         buffer.name, counted(buffer.channels, "channel"), size_text(buffer.blocks, buffer.pixels));
   }

@@ -1,8 +1,13 @@
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
 #include "compiler/ir/geometry/layout.h"
+#include "compiler/ir/layer_structure.h"
 #include "compiler/ir/tiled_network.h"
 #include "graph/functions.h"
 #include "support/error.h"
@@ -20,16 +25,23 @@ bool stays_within(int first, int step, int count, int size) {
   return first >= 0 && step >= 0 && first + int64_t{step} * (count - 1) < size;
 }
 
+int64_t product_of(const std::vector<ConvAxis>& axes, int64_t ConvAxis::*size) {
+  int64_t product = 1;
+  for (const ConvAxis& axis : axes) product *= axis.*size;
+  return product;
+}
+
 class LayerVerifier {
  public:
   /// `filled` tells which buffers are complete, and gains those that the layer stores.
-  LayerVerifier(const TiledNetwork& network, const TiledLayer& layer, std::vector<bool>& filled)
+  LayerVerifier(const TiledNetwork& network, const TiledLayer& layer, llvm::BitVector& filled)
       : network_(network), layer_(layer), outline_(layer.outline), filled_(filled) {}
 
   void run() {
     expect(outline_.blocks > 0 && outline_.pixels > 0 && outline_.row_pixels > 0, "it is empty");
     for (const Tap& tap : outline_.taps) check_tap(tap);
     check_contraction();
+    for (int index = 0; index < std::ssize(outline_.structures); ++index) check_structure(index);
     expect(!layer_.steps.empty() && std::holds_alternative<step::Store>(layer_.steps.back()),
            "it ends without a Store");
     const auto* first = std::get_if<step::Combine>(&layer_.steps.front());
@@ -51,6 +63,42 @@ class LayerVerifier {
       expect(run.count > 0 && stays_within(run.out, run.out_step, run.count, outline_.pixels) &&
                  stays_within(run.in, run.in_step, run.count, network_.buffers[tap.source].pixels),
              "a run leaves its buffer or the layer");
+    }
+    if (tap.structure == kNoStructure) return;
+    expect(tap.structure >= 0 && tap.structure < std::ssize(outline_.structures), "a tap names no structure");
+    const Structure& structure = outline_.structures[tap.structure];
+    expect(tap.position >= 0 && tap.position < structure.positions, "a tap names no position of its structure");
+    const TiledBuffer& input = network_.buffers[tap.source];
+    expect(!structure.reads_in_order ||
+               (input.channels == structure.groups * structure.group_inputs &&
+                (structure.axes.empty() || input.pixels == product_of(structure.axes, &ConvAxis::in_size))),
+           "a structure reads a buffer of another size");
+  }
+
+  void check_structure(int index) const {
+    const Structure& structure = outline_.structures[index];
+    const bool has_weights = !is_pooling(structure.kind) && structure.kind != StructureKind::Copy;
+    expect(has_weights ? structure.kind == kind_of_groups(structure.groups, structure.group_inputs)
+                       : structure.group_inputs == 1 && structure.group_outputs == 1,
+           "a structure's kind does not suit its groups");
+    expect(ceil_div<int64_t>(structure.groups * structure.group_outputs, network_.lanes) == outline_.blocks,
+           "a structure has other channels than its layer");
+    expect(structure.axes.empty() ||
+               (product_of(structure.axes, &ConvAxis::out_size) == outline_.pixels &&
+                (!has_weights || product_of(structure.axes, &ConvAxis::kernel) == structure.positions)),
+           "a structure's axes do not give its pixels or its positions");
+    if (structure.kind != StructureKind::Dense) check_groups(structure, compact_weights(layer_, index, network_.lanes));
+  }
+
+  /// A gathered input may lie in any lanes, so there only the number of weights shows.
+  void check_groups(const Structure& structure, const std::vector<std::vector<Weight>>& weights) const {
+    for (int64_t output = 0; output < std::ssize(weights); ++output) {
+      llvm::SmallDenseMap<int, int, 32> by_tap;
+      for (const Weight& weight : weights[output]) {
+        const bool is_in_group = weight.channel / structure.group_inputs == output / structure.group_outputs;
+        expect(structure.reads_in_order ? is_in_group : ++by_tap[weight.tap] <= structure.group_inputs,
+               "a channel weighs one outside its group");
+      }
     }
   }
 
@@ -136,7 +184,7 @@ class LayerVerifier {
   const TiledNetwork& network_;
   const TiledLayer& layer_;
   const LayerOutline& outline_;
-  std::vector<bool>& filled_;
+  llvm::BitVector& filled_;
 };
 
 void verify_buffer(const TiledBuffer& buffer, int lanes) {
@@ -159,16 +207,15 @@ void verify_ports(const TiledNetwork& network, const std::vector<BoundPort>& por
                   layout.channels, buffer.pixels, buffer.channels);
     ++bindings[id];
   }
-  for (size_t id = 0; id < bindings.size(); ++id) {
-    SYSTOLA_CHECK(bindings[id] == (network.buffers[id].kind == kind ? 1 : 0), "buffer '{}' is bound to {} ports",
-                  network.buffers[id].name, bindings[id]);
+  for (const auto& [buffer, count] : llvm::zip(network.buffers, bindings)) {
+    SYSTOLA_CHECK(count == (buffer.kind == kind ? 1 : 0), "buffer '{}' is bound to {} ports", buffer.name, count);
   }
 }
 
 }  // namespace
 
 void verify_tiled(const TiledNetwork& network) {
-  std::vector<bool> filled;
+  llvm::BitVector filled;
   for (const TiledBuffer& buffer : network.buffers) {
     verify_buffer(buffer, network.lanes);
     filled.push_back(buffer.kind == BufferKind::Input || buffer.kind == BufferKind::Constant);
@@ -176,9 +223,7 @@ void verify_tiled(const TiledNetwork& network) {
   verify_ports(network, network.inputs, BufferKind::Input);
   verify_ports(network, network.outputs, BufferKind::Output);
   for (const TiledLayer& layer : network.layers) LayerVerifier(network, layer, filled).run();
-  for (size_t id = 0; id < filled.size(); ++id) {
-    SYSTOLA_CHECK(filled[id], "no layer stores buffer '{}'", network.buffers[id].name);
-  }
+  SYSTOLA_CHECK(filled.all(), "no layer stores buffer '{}'", network.buffers[filled.find_first_unset()].name);
 }
 
 }  // namespace systola

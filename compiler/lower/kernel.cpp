@@ -1,8 +1,13 @@
 #include "compiler/lower/kernel.h"
 
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
+
+#include "compiler/ir/layer_structure.h"
 
 namespace systola {
 namespace {
@@ -47,6 +52,10 @@ class ContractionBuilder {
   };
 
   void add_taps(const TableOperand& input) {
+    const StructureKind kind = kernel_.kind.value_or(kind_of_groups(kernel_.groups, kernel_.group_inputs));
+    const bool has_positions = !is_pooling(kind);
+    layer_.outline.structures = {{kind, kernel_.groups, kernel_.group_inputs, kernel_.group_outputs,
+                                  has_positions ? positions_ : 1, kernel_.axes, input.is_in_order}};
     const PairTracer tracer(input);
     taps_.assign(input.maps.size() * positions_, kNone);
     for (int64_t position = 0; position < positions_; ++position) {
@@ -54,13 +63,14 @@ class ContractionBuilder {
       for (int64_t map = 0; map < std::ssize(taps); ++map) {
         if (taps[map].runs.empty()) continue;
         taps_[map * positions_ + position] = static_cast<int>(layer_.outline.taps.size());
-        layer_.outline.taps.push_back(std::move(taps[map]));
+        layer_.outline.taps.push_back(
+            {taps[map].source, std::move(taps[map].runs), 0, has_positions ? static_cast<int>(position) : 0});
       }
     }
   }
 
   void find_columns(const TableOperand& input) {
-    std::map<std::pair<int, int>, int> numbers;
+    llvm::DenseMap<std::pair<int, int>, int> numbers;
     for (const auto& terms : input.channels) {
       first_row_.push_back(rows_.size());
       for (const TableOperand::Term& term : terms) {
@@ -138,7 +148,7 @@ class ContractionBuilder {
       const auto [entry, is_new] = known_tiles_.try_emplace({tile.begin(), tile.end()}, number);
       if (!is_new) return entry->second;
     }
-    tiles.insert(tiles.end(), tile.begin(), tile.end());
+    llvm::append_range(tiles, tile);
     return number;
   }
 
@@ -159,8 +169,9 @@ class ContractionBuilder {
 
 }  // namespace
 
-Kernel diagonal_kernel(int64_t channels, std::vector<Pairs> positions, std::span<const float> weights) {
-  return {.positions = std::move(positions), .groups = channels, .weights = weights};
+Kernel diagonal_kernel(StructureKind kind, int64_t channels, std::vector<Pairs> positions,
+                       std::span<const float> weights) {
+  return {.positions = std::move(positions), .groups = channels, .weights = weights, .kind = kind};
 }
 
 void build_contraction(TiledLayer& layer, const Kernel& kernel, const TableOperand& input, int lanes) {

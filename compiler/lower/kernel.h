@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,12 +23,18 @@ struct Kernel {
   int64_t input_stride = 0;
   int64_t output_stride = 0;
   int64_t position_stride = 1;
+
+  /// As in Structure. Without a kind, the groups tell it.
+  std::optional<StructureKind> kind;
+  std::vector<ConvAxis> axes;
 };
 
 /// The kernel that keeps channels apart and gives them all the same weight at a position.
-Kernel diagonal_kernel(int64_t channels, std::vector<Pairs> positions, std::span<const float> weights);
+Kernel diagonal_kernel(StructureKind kind, int64_t channels, std::vector<Pairs> positions,
+                       std::span<const float> weights);
 
-/// Gives an empty layer the taps, products and tiles of a kernel, and a bias of zeros. Tiles of zeros are left out.
+/// Gives an empty layer the structure, taps, products and tiles of a kernel, and a bias of zeros. Tiles of zeros are
+/// left out.
 void build_contraction(TiledLayer& layer, const Kernel& kernel, const TableOperand& input, int lanes);
 
 }  // namespace systola

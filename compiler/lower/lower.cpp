@@ -101,21 +101,30 @@ void bind_output(NetworkBuilder& builder, ValueId id) {
 
 }  // namespace
 
-TiledNetwork lower(const Graph& graph, const Target& target) {
+TiledNetwork lower_operations(const Graph& graph, const Target& target) {
   check_sizes(graph, target);
   NetworkBuilder builder(graph, target);
   bind_inputs(builder);
   lower_nodes(builder);
   for (const ValueId id : graph.outputs) bind_output(builder, id);
+  return std::move(builder.network());
+}
 
-  TiledNetwork network = std::move(builder.network());
-  fuse_steps(network);
+std::vector<TiledPass> tiled_passes(const Target& target) {
   // A step can only fold into a contraction once no Store lies between them.
-  remove_unused(network);
-  fold_steps(network);
-  if (!target.has(Capability::OverlappedUnits) && !target.has(Capability::Drain)) multiply_on_array(network);
-  remove_unused(network);
-  order_layers(network);
+  std::vector<TiledPass> passes{
+      {"fuse_steps", fuse_steps}, {"remove_unused", remove_unused}, {"fold_steps", fold_steps}};
+  if (!target.has(Capability::OverlappedUnits) && !target.has(Capability::Drain)) {
+    passes.push_back({"multiply_on_array", multiply_on_array});
+  }
+  passes.push_back({"remove_unused", remove_unused});
+  passes.push_back({"order_layers", order_layers});
+  return passes;
+}
+
+TiledNetwork lower(const Graph& graph, const Target& target) {
+  TiledNetwork network = lower_operations(graph, target);
+  for (const TiledPass& pass : tiled_passes(target)) pass.run(network);
   return network;
 }
 

@@ -11,4 +11,7 @@ namespace systola {
 /// in the same order. Refuses a tensor that cannot fit in DRAM0.
 TiledNetwork lower(const Graph& graph, const Target& target);
 
+/// The first half of `lower`: the plainest layers for each operation, before any pass.
+TiledNetwork lower_operations(const Graph& graph, const Target& target);
+
 }  // namespace systola

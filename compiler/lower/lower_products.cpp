@@ -7,10 +7,10 @@
 namespace systola {
 namespace {
 
-/// In the order of the weights. The batch is one more axis of pixels.
-std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes, int64_t batch) {
-  Shape out_sizes{batch};
-  Shape in_sizes{batch};
+/// In the order of the weights.
+std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes) {
+  Shape out_sizes;
+  Shape in_sizes;
   int64_t count = 1;
   for (const ConvAxis& axis : axes) {
     out_sizes.push_back(axis.out_size);
@@ -18,25 +18,27 @@ std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes, int64_t bat
     count *= axis.kernel;
   }
   std::vector<Pairs> positions;
-  std::vector<Pairs> along(axes.size() + 1, identity_pairs(batch));
+  std::vector<Pairs> along(axes.size());
   for (int64_t position = 0; position < count; ++position) {
     int64_t rest = position;
-    for (size_t i = axes.size(); i-- > 0; rest /= axes[i].kernel) along[i + 1] = axes[i].pairs(rest % axes[i].kernel);
+    for (size_t i = axes.size(); i-- > 0; rest /= axes[i].kernel) along[i] = axes[i].pairs(rest % axes[i].kernel);
     positions.push_back(pairs_across_axes(along, out_sizes, in_sizes));
   }
   return positions;
 }
 
 /// `weights` are in ONNX's layout.
-void convolve(NetworkBuilder& builder, DraftLayer& layer, View& input, const std::vector<ConvAxis>& axes,
+void convolve(NetworkBuilder& builder, DraftLayer& layer, View& input, std::vector<ConvAxis> axes,
               std::span<const float> weights, int64_t groups) {
-  Kernel kernel{conv_positions(axes, input.shape[0]), groups, input.shape[1] / groups, layer.shape[1] / groups,
-                weights};
+  // The batch is one more axis of pixels.
+  axes.insert(axes.begin(), {.in_size = input.shape[0], .out_size = input.shape[0]});
+  Kernel kernel{conv_positions(axes), groups, input.shape[1] / groups, layer.shape[1] / groups, weights};
   const int64_t positions = std::ssize(kernel.positions);
   const bool transposed = std::ranges::any_of(axes, &ConvAxis::transposed);
   kernel.group_stride = kernel.group_inputs * kernel.group_outputs * positions;
   kernel.input_stride = transposed ? kernel.group_outputs * positions : positions;
   kernel.output_stride = transposed ? positions : kernel.group_inputs * positions;
+  kernel.axes = std::move(axes);
   builder.contract(layer, kernel, input, layout_along(input.shape, 1));
 }
 

@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -60,21 +62,33 @@ std::vector<Slot> pixel_slots(const op::Window& stage, const Shape& out_sizes, c
   return slots;
 }
 
-/// Slots of one weight share a tap, and so load their tile once.
-void sum_slots(NetworkBuilder& builder, DraftLayer& layer, const std::vector<Slot>& slots, View& input,
-               const Layout& input_layout) {
-  std::map<float, Pairs> by_weight;
-  for (const Slot& slot : slots) {
-    Pairs& pairs = by_weight[slot.weight];
-    pairs.insert(pairs.end(), slot.pairs.begin(), slot.pairs.end());
+/// As in Structure.
+std::vector<ConvAxis> sliding_axes(const op::Window& stage, const Shape& in, int channel_axis) {
+  std::vector<ConvAxis> axes;
+  for (const int64_t size : in) axes.push_back({.in_size = size, .out_size = size});
+  for (const op::AxisWindows& axis : stage.axes) {
+    const std::optional<ConvAxis> sliding = sliding_window(axis, in[axis.axis]);
+    if (!sliding) return {};
+    axes[axis.axis] = *sliding;
   }
+  if (channel_axis != kNoAxis) axes.erase(axes.begin() + channel_axis);
+  return axes;
+}
+
+/// Slots of one weight share a tap, and so load their tile once.
+void sum_slots(NetworkBuilder& builder, DraftLayer& layer, const std::vector<Slot>& slots, std::vector<ConvAxis> axes,
+               View& input, const Layout& input_layout) {
+  std::map<float, Pairs> by_weight;
+  for (const Slot& slot : slots) llvm::append_range(by_weight[slot.weight], slot.pairs);
   std::vector<float> weights;
   std::vector<Pairs> positions;
   for (auto& [weight, pairs] : by_weight) {
     weights.push_back(weight);
     positions.push_back(std::move(pairs));
   }
-  builder.contract(layer, diagonal_kernel(input_layout.channels, std::move(positions), weights), input, input_layout);
+  Kernel kernel = diagonal_kernel(StructureKind::SumPool, input_layout.channels, std::move(positions), weights);
+  kernel.axes = std::move(axes);
+  builder.contract(layer, kernel, input, input_layout);
 }
 
 View lower_stage(NetworkBuilder& builder, const op::Window& stage, View input, int channel_axis) {
@@ -87,14 +101,21 @@ View lower_stage(NetworkBuilder& builder, const op::Window& stage, View input, i
   DraftLayer layer = builder.start_layer(shape, layout_along(shape, channel_axis));
   const Layout input_layout = layout_along(input.shape, channel_axis);
   const std::vector<Slot> slots = pixel_slots(stage, pixel_sizes(shape), pixel_sizes(input.shape));
+  std::vector<ConvAxis> axes = sliding_axes(stage, input.shape, channel_axis);
   if (stage.reduction == op::Reduction::Sum) {
-    sum_slots(builder, layer, slots, input, input_layout);
+    sum_slots(builder, layer, slots, std::move(axes), input, input_layout);
   } else {
-    const auto combiner = stage.reduction == op::Reduction::Max ? step::Combiner::Max : step::Combiner::Min;
+    const bool is_max = stage.reduction == op::Reduction::Max;
+    const auto combiner = is_max ? step::Combiner::Max : step::Combiner::Min;
     const TableOperand operand = builder.aligned_operand(input, input.shape, input_layout);
     for (const Slot& slot : slots) {
       builder.combine(layer, layer.steps.empty() ? step::Combiner::Assign : combiner, operand, slot.pairs);
     }
+    layer.outline.structures = {{.kind = is_max ? StructureKind::MaxPool : StructureKind::MinPool,
+                                 .groups = input_layout.channels,
+                                 .axes = std::move(axes),
+                                 .reads_in_order = operand.is_in_order}};
+    for (Tap& tap : layer.outline.taps) tap.structure = 0;
   }
   return builder.finish_layer(std::move(layer));
 }

@@ -139,7 +139,7 @@ View NetworkBuilder::copy(const TableOperand& operand, const Shape& shape, const
   if (aligned_blocks(operand, lanes())) {
     combine(layer, step::Combiner::Assign, operand, pairs);
   } else {
-    build_contraction(layer, diagonal_kernel(layout.channels, {pairs}, kOne), operand, lanes());
+    build_contraction(layer, diagonal_kernel(StructureKind::Copy, layout.channels, {pairs}, kOne), operand, lanes());
   }
   return finish_layer(std::move(layer));
 }

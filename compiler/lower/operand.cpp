@@ -1,9 +1,10 @@
 #include "compiler/lower/operand.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 #include <utility>
 
 #include "support/integers.h"
@@ -12,7 +13,7 @@ namespace systola {
 namespace {
 
 TableOperand plain_operand(const View& view) {
-  TableOperand operand{view.layout.pixels, {{view.buffer, identity_pairs(view.layout.pixels)}}};
+  TableOperand operand{view.layout.pixels, {{view.buffer, identity_pairs(view.layout.pixels)}}, {}, true};
   for (int channel = 0; channel < view.layout.channels; ++channel) operand.channels.push_back({{0, channel}});
   return operand;
 }
@@ -90,15 +91,15 @@ OperandCost estimate_cost(const TableOperand& operand, int lanes) {
   // A weight tile takes N + 1 cycles to load, however few vectors follow it.
   const auto pass = [&](int64_t vectors) { return std::max<int64_t>(vectors, lanes + 1); };
   OperandCost cost{.plain = ceil_div<int64_t>(std::ssize(operand.channels), lanes) * pass(operand.pixels)};
-  std::set<std::pair<int, int>> read_by_any;
-  std::set<std::pair<int, int>> read_by_block;
+  llvm::DenseSet<std::pair<int, int>> read_by_any;
+  llvm::DenseSet<std::pair<int, int>> read_by_block;
   for (int channel = 0; channel < std::ssize(operand.channels); ++channel) {
     if (channel % lanes == 0) read_by_block.clear();
     for (const TableOperand::Term& term : operand.channels[channel]) {
-      if (!read_by_block.emplace(term.map, term.channel / lanes).second) continue;
+      if (!read_by_block.insert({term.map, term.channel / lanes}).second) continue;
       const int64_t cycles = pass(std::ssize(operand.maps[term.map].pairs));
       cost.diagonal += cycles;
-      if (read_by_any.emplace(term.map, term.channel / lanes).second) cost.dense += cycles;
+      if (read_by_any.insert({term.map, term.channel / lanes}).second) cost.dense += cycles;
     }
   }
   return cost;

@@ -26,6 +26,7 @@ struct TableOperand {
   int64_t pixels = 0;
   std::vector<PixelMap> maps;
   std::vector<std::vector<Term>> channels;
+  bool is_in_order = false;  ///< it is the whole of one buffer, as that lies
 };
 
 /// The view, broadcast to `shape`, as a table in the given layout. See broadcast_offsets for what that must be.

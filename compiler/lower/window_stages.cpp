@@ -1,8 +1,12 @@
 #include "compiler/lower/window_stages.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
+
+#include "compiler/ir/geometry/runs.h"
 
 namespace systola {
 namespace {
@@ -75,6 +79,32 @@ size_t longest_window(const op::AxisWindows& axis) {
   size_t longest = 0;
   for (const auto& window : axis.windows) longest = std::max(longest, window.size());
   return longest;
+}
+
+std::optional<ConvAxis> sliding_window(const op::AxisWindows& axis, int64_t in_size) {
+  const auto& windows = axis.windows;
+  const auto longest = std::ranges::max_element(windows, {}, [](const auto& window) { return window.size(); });
+  if (llvm::any_of(windows, [](const auto& window) { return window.empty(); })) return std::nullopt;
+  ConvAxis sliding{.in_size = in_size, .out_size = std::ssize(windows), .kernel = std::ssize(*longest)};
+  if (sliding.kernel > 1) sliding.dilation = (*longest)[1].index - longest->front().index;
+  // Padding cuts later windows at their ends, and earlier ones at their starts.
+  if (longest + 1 != windows.end()) {
+    sliding.stride = longest[1].front().index - longest->front().index;
+  } else if (longest != windows.begin()) {
+    sliding.stride = longest->back().index - longest[-1].back().index;
+  }
+  sliding.pad = (longest - windows.begin()) * sliding.stride - longest->front().index;
+  if (sliding.stride < 1 || sliding.dilation < 1) return std::nullopt;
+
+  std::vector<std::vector<int64_t>> reached(windows.size());
+  for (int64_t tap = 0; tap < sliding.kernel; ++tap) {
+    for (const Pair& pair : sliding.pairs(tap)) reached[pair.out].push_back(pair.in);
+  }
+  const auto is_same = [](const op::WindowTap& tap, int64_t index) { return tap.index == index && tap.weight != 0; };
+  for (const auto& [window, indices] : llvm::zip(windows, reached)) {
+    if (!std::ranges::equal(window, indices, is_same)) return std::nullopt;
+  }
+  return sliding;
 }
 
 std::vector<op::Window> plan_window_stages(const op::Window& window, Shape shape, const Target& target) {

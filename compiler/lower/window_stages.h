@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "arch/target.h"
+#include "compiler/ir/structure.h"
 #include "graph/operations.h"
 
 namespace systola {
@@ -13,5 +15,8 @@ namespace systola {
 std::vector<op::Window> plan_window_stages(const op::Window& window, Shape shape, const Target& target);
 
 size_t longest_window(const op::AxisWindows& axis);
+
+/// The one window that gives all of these by sliding over an axis of `in_size`, if there is one.
+std::optional<ConvAxis> sliding_window(const op::AxisWindows& axis, int64_t in_size);
 
 }  // namespace systola

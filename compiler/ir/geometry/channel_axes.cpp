@@ -1,5 +1,7 @@
 #include "compiler/ir/geometry/channel_axes.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace systola {
@@ -45,9 +47,9 @@ Axis wanted_by(const Graph& graph, const Node& node, const Shape& input, Axis la
 
 std::vector<Axis> wanted_channel_axes(const Graph& graph) {
   std::vector<Axis> axes(graph.values.size());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    for (const ValueId input : node->inputs) {
-      if (const Axis axis = wanted_by(graph, *node, graph.shape(input), axes[node->result])) axes[input] = axis;
+  for (const Node& node : llvm::reverse(graph.nodes)) {
+    for (const ValueId input : node.inputs) {
+      if (const Axis axis = wanted_by(graph, node, graph.shape(input), axes[node.result])) axes[input] = axis;
     }
   }
   return axes;

@@ -1,5 +1,7 @@
 #include "compiler/ir/geometry/view.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <random>
 
@@ -134,7 +136,7 @@ int natural_axis(const View& view, const std::vector<int>& excluded) {
   int best = kNoAxis;
   double best_affinity = 0.3;
   for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
-    if (std::ranges::count(excluded, axis) > 0) continue;
+    if (llvm::is_contained(excluded, axis)) continue;
     const double affinity = lane_affinity(view, axis);
     if (affinity <= best_affinity) continue;
     best = axis;

@@ -1,3 +1,6 @@
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -15,10 +18,10 @@ void scale_contraction(Contraction<float>& contraction, const LaneValues& scale,
   std::vector<float> tiles;
   tiles.reserve(contraction.tiles.size());
   const int64_t tile_size = int64_t{lanes} * lanes;
-  std::map<LaneValues, std::map<int, int>> scaled_tiles;
+  std::map<LaneValues, llvm::DenseMap<int, int>> scaled_tiles;
   for (int64_t block = 0; block < std::ssize(contraction.products); ++block) {
     const auto factors = std::span(scale).subspan(block * lanes, lanes);
-    std::map<int, int>& renumbered = scaled_tiles[{factors.begin(), factors.end()}];
+    llvm::DenseMap<int, int>& renumbered = scaled_tiles[{factors.begin(), factors.end()}];
     for (Product& product : contraction.products[block]) {
       const auto [entry, is_new] = renumbered.try_emplace(product.tile, std::ssize(tiles) / tile_size);
       for (int64_t row = 0; is_new && row < lanes; ++row) {
@@ -29,11 +32,11 @@ void scale_contraction(Contraction<float>& contraction, const LaneValues& scale,
     }
   }
   contraction.tiles = std::move(tiles);
-  for (size_t lane = 0; lane < scale.size(); ++lane) contraction.bias[lane] *= scale[lane];
+  for (auto [bias, factor] : llvm::zip_equal(contraction.bias, scale)) bias *= factor;
 }
 
 void add_lanes(LaneValues& to, const LaneValues& from) {
-  for (size_t lane = 0; lane < to.size(); ++lane) to[lane] += from[lane];
+  for (auto [sum, term] : llvm::zip_equal(to, from)) sum += term;
 }
 
 /// The clamp that does after an Affine what `clamp` did before it.
@@ -94,12 +97,10 @@ void absorb(TiledLayer& layer, TiledLayer other, int lanes) {
   Contraction<float>& contraction = layer.contraction;
   move_taps(other, layer);
   const auto first_tile = static_cast<int>(std::ssize(contraction.tiles) / lanes / lanes);
-  for (size_t block = 0; block < contraction.products.size(); ++block) {
-    for (const Product& product : other.contraction.products[block]) {
-      contraction.products[block].push_back({product.source, first_tile + product.tile});
-    }
+  for (auto [products, added] : llvm::zip_equal(contraction.products, other.contraction.products)) {
+    for (const Product& product : added) products.push_back({product.source, first_tile + product.tile});
   }
-  contraction.tiles.insert(contraction.tiles.end(), other.contraction.tiles.begin(), other.contraction.tiles.end());
+  llvm::append_range(contraction.tiles, other.contraction.tiles);
   add_lanes(contraction.bias, other.contraction.bias);
   if (other.outline.macs > layer.outline.macs) layer.outline.name = other.outline.name;
   layer.outline.operators = other.outline.operators + "+" + layer.outline.operators;

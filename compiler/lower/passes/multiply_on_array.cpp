@@ -6,17 +6,21 @@
 namespace systola {
 namespace {
 
-/// The contraction that does an Assign and then an Affine.
-Contraction<float> diagonal_contraction(const step::Combine& assign, const step::Affine& affine, int lanes) {
-  Contraction<float> contraction{.tiles = std::vector<float>(affine.scale.size() * lanes), .bias = affine.offset};
+/// Gives a layer that has only an Assign the contraction that does that and then an Affine.
+void contract_diagonally(TiledLayer& layer, const step::Affine& affine, int lanes) {
+  const auto& assign = std::get<step::Combine>(layer.steps.front());
+  LayerOutline& outline = layer.outline;
+  layer.contraction = {.tiles = std::vector<float>(affine.scale.size() * lanes), .bias = affine.offset};
   for (int block = 0; block < std::ssize(assign.sources); ++block) {
-    contraction.products.push_back({{assign.sources[block], block}});
+    layer.contraction.products.push_back({{assign.sources[block], block}});
+    outline.taps[assign.sources[block].tap].structure = static_cast<int>(outline.structures.size());
   }
+  outline.structures.push_back({StructureKind::Depthwise, std::ssize(affine.scale)});
   for (size_t lane = 0; lane < affine.scale.size(); ++lane) {
-    contraction.tiles[lane * lanes + lane % lanes] =
+    layer.contraction.tiles[lane * lanes + lane % lanes] =
         affine.scale[lane] * (assign.scale.empty() ? 1 : assign.scale[lane]);
   }
-  return contraction;
+  layer.steps.clear();
 }
 
 /// Ends `layer` with a Store, and returns a layer that assigns what was stored and has the same taps besides.
@@ -49,8 +53,7 @@ void split_at_affines(TiledNetwork& network, TiledLayer layer) {
       TiledLayer rest = cut(network, layer, final_buffer);
       network.layers.push_back(std::exchange(layer, std::move(rest)));
     }
-    layer.contraction = diagonal_contraction(std::get<step::Combine>(layer.steps.front()), *affine, network.lanes);
-    layer.steps.clear();
+    contract_diagonally(layer, *affine, network.lanes);
   }
   network.layers.push_back(std::move(layer));
 }

@@ -1,4 +1,5 @@
-#include <algorithm>
+#include <llvm/ADT/STLExtras.h>
+
 #include <set>
 #include <utility>
 
@@ -21,9 +22,9 @@ class Frontier {
         const BufferKind kind = buffers_[buffer].kind;
         if (kind == BufferKind::Temporary || kind == BufferKind::Output) ++uses.awaited;
       }
-      if (uses.awaited == 0) ready_.insert(index);
       layers_.push_back(std::move(uses));
     }
+    for (int index = 0; index < std::ssize(layers_); ++index) review(index);
   }
 
   bool empty() const { return ready_.empty(); }
@@ -31,13 +32,18 @@ class Frontier {
   /// The first layer that frees more than it stores, or else simply the first. Always taking the least growth would
   /// start every small branch early and leave them all alive.
   int take_next() {
-    const auto shrinking = std::ranges::find_if(ready_, [&](int layer) { return growth(layer) <= 0; });
-    const int next = *(shrinking != ready_.end() ? shrinking : ready_.begin());
+    const int next = *(shrinking_.empty() ? ready_ : shrinking_).begin();
     ready_.erase(next);
-    for (const BufferId buffer : layers_[next].reads) --readers_left_[buffer];
+    shrinking_.erase(next);
+    layers_[next].has_run = true;
+    for (const BufferId buffer : layers_[next].reads) {
+      // Its last reader will free it.
+      if (--readers_left_[buffer] == 1) llvm::for_each(readers_[buffer], [&](int reader) { review(reader); });
+    }
     for (const BufferId buffer : layers_[next].stores) {
       for (const int reader : readers_[buffer]) {
-        if (--layers_[reader].awaited == 0) ready_.insert(reader);
+        --layers_[reader].awaited;
+        review(reader);
       }
     }
     return next;
@@ -48,7 +54,14 @@ class Frontier {
     std::vector<BufferId> reads;
     std::vector<BufferId> stores;
     int awaited = 0;
+    bool has_run = false;
   };
+
+  void review(int layer) {
+    if (layers_[layer].awaited > 0 || layers_[layer].has_run) return;
+    ready_.insert(layer);
+    if (growth(layer) <= 0) shrinking_.insert(layer);
+  }
 
   int64_t alive_vectors(BufferId buffer) const {
     return buffers_[buffer].kind == BufferKind::Constant ? 0 : buffers_[buffer].vectors();
@@ -68,6 +81,7 @@ class Frontier {
   std::vector<int> readers_left_;
   std::vector<Uses> layers_;
   std::set<int> ready_;
+  std::set<int> shrinking_;  ///< of those; a layer's growth only falls while it waits
 };
 
 }  // namespace

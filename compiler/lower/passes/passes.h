@@ -1,7 +1,11 @@
 #pragma once
 
-// The passes over the tiled IR. Each keeps what the network computes.
+// The passes over the tiled IR. Each keeps what the network computes, and the structures of its layers true.
 
+#include <string_view>
+#include <vector>
+
+#include "arch/target.h"
 #include "compiler/ir/tiled_network.h"
 
 namespace systola {
@@ -19,10 +23,18 @@ void fold_steps(TiledNetwork& network);
 /// vector on that step, and one on a MatMul.
 void multiply_on_array(TiledNetwork& network);
 
-/// Drops the Stores, steps, layers, taps, tiles and buffers that no output depends on, and tiles of zeros.
+/// Drops the Stores, steps, layers, taps, structures, tiles and buffers that no output depends on, and tiles of zeros.
 void remove_unused(TiledNetwork& network);
 
 /// Orders the layers so that few vectors are alive at once.
 void order_layers(TiledNetwork& network);
+
+struct TiledPass {
+  std::string_view name;
+  void (*run)(TiledNetwork& network);
+};
+
+/// The passes that `lower` runs for a target, in order.
+std::vector<TiledPass> tiled_passes(const Target& target);
 
 }  // namespace systola

@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -39,22 +41,20 @@ void renumber_buffers(TiledNetwork& network, const std::vector<int>& numbers) {
       if (auto* store = std::get_if<step::Store>(&step)) store->buffer = numbers[store->buffer];
     }
   }
-  for (BoundPort& port : network.inputs) port.buffer = numbers[port.buffer];
-  for (BoundPort& port : network.outputs) port.buffer = numbers[port.buffer];
+  for (BoundPort& port : llvm::concat<BoundPort>(network.inputs, network.outputs)) port.buffer = numbers[port.buffer];
 }
 
 }  // namespace
 
 void remove_unused(TiledNetwork& network) {
   std::vector<bool> used(network.buffers.size());
-  for (const BoundPort& port : network.inputs) used[port.buffer] = true;
-  for (const BoundPort& port : network.outputs) used[port.buffer] = true;
-  for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
-    remove_unused_steps(layer->steps, used);
-    if (layer->steps.empty()) continue;
-    remove_unused_tiles(layer->contraction, int64_t{network.lanes} * network.lanes);
-    remove_unused_taps(*layer);
-    for (const Tap& tap : layer->outline.taps) used[tap.source] = true;
+  for (const BoundPort& port : llvm::concat<BoundPort>(network.inputs, network.outputs)) used[port.buffer] = true;
+  for (TiledLayer& layer : llvm::reverse(network.layers)) {
+    remove_unused_steps(layer.steps, used);
+    if (layer.steps.empty()) continue;
+    remove_unused_tiles(layer.contraction, int64_t{network.lanes} * network.lanes);
+    remove_unused_taps(layer);
+    for (const Tap& tap : layer.outline.taps) used[tap.source] = true;
   }
   std::erase_if(network.layers, [](const TiledLayer& layer) { return layer.steps.empty(); });
   renumber_buffers(network, keep_used(network.buffers, used));

@@ -86,17 +86,22 @@ ValueId TestModel::normalize(ValueId x) {
   return binary(op::BinaryFunction::Add, scaled, weights(per_channel));
 }
 
+std::vector<Tensor> TestModel::random_inputs() {
+  std::vector<Tensor> inputs;
+  for (const ValueId id : graph().inputs) {
+    const Tensor reals = random_tensor(shape(id), 2);
+    inputs.push_back(evaluate(op::Cast{}, {&reals}, graph().values[id].type));
+  }
+  return inputs;
+}
+
 TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
   const Target target(arch, {}, tune);
   const Partition parts = partition(graph(), target, host_ops ? HostOps::Anywhere : HostOps::Never);
 
   NamedTensors tensors;
-  std::vector<Tensor> inputs;
-  for (const ValueId id : graph().inputs) {
-    inputs.push_back(random_tensor(shape(id), 2));
-    inputs.back() = evaluate(op::Cast{}, {&inputs.back()}, graph().values[id].type);
-    tensors[graph().name(id)] = inputs.back();
-  }
+  const std::vector<Tensor> inputs = random_inputs();
+  for (size_t i = 0; i < inputs.size(); ++i) tensors[graph().name(graph().inputs[i])] = inputs[i];
   TiledNetwork network;
   for (const Part& part : parts.parts) {
     if (part.is_on_array) verify_tiled(network = lower(part.graph, target));

@@ -28,14 +28,13 @@ class TestModel : public GraphBuilder {
   ValueId normalize(ValueId x);
   ValueId softmax(ValueId x) { return add(op::Softmax{1}, {x}); }
 
+  std::vector<Tensor> random_inputs();
+
   /// Lowers the array's part, and expects it and the host's parts together to compute what the whole graph does.
   TiledNetwork check(const Architecture& arch, Tune tune = Tune::Systola, bool host_ops = true);
 
   /// The same for one output.
   TiledNetwork check(ValueId result, int lanes, Tune tune = Tune::Systola);
-
- protected:
-  std::mt19937& random() { return random_; }
 
  private:
   Tensor random_tensor(const Shape& shape, float scale);
