@@ -1,5 +1,6 @@
 #include "arch/artifacts/metadata_file.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -102,8 +103,10 @@ TensorType type_from_json(const JsonValue& value) {
 
 float scale_from_json(const JsonValue& value) {
   const double scale = value.real();
-  if (std::abs(scale) > std::numeric_limits<float>::max()) value.reject("is too large for a scale");
-  return static_cast<float>(scale);
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  // The largest float grows a little when it is printed.
+  if (std::abs(scale) > kLargest * (1 + 1e-8)) value.reject("is too large for a scale");
+  return static_cast<float>(std::clamp(scale, -kLargest, kLargest));
 }
 
 Port port_from_json(const JsonValue& value) {
