@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "compiler/check/standardisation.h"
 #include "compiler/emit/emit.h"
 #include "compiler/emit/link.h"
 #include "compiler/lower/lower.h"
@@ -16,6 +17,8 @@
 #include "graph/graph_json.h"
 #include "runtime/batch.h"
 #include "runtime/session/host_steps.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
@@ -86,6 +89,22 @@ Artifacts program_step(const Graph& graph, const Target& target, Strategy strate
   return emit(std::move(scheduled), quantized.network, target, strategy);
 }
 
+/// Makes the factors that the program applies to its inputs part of their ports' scales.
+void scale_ports(Artifacts& program, const std::vector<std::vector<float>>& factors, const Target& target,
+                 std::vector<std::string>& warnings) {
+  std::vector<Port>& ports = std::get<ProgramStep>(program.metadata.value().steps.at(0)).inputs;
+  for (const auto& [port, own] : llvm::zip(ports, factors)) {
+    if (own.empty()) continue;
+    port.scales.resize(own.size(), 1);
+    for (size_t channel = 0; channel < own.size(); ++channel) port.scales[channel] *= own[channel];
+    if (target.has(Capability::PackedPorts)) continue;
+    warnings.push_back(fmt::format(
+        "input \"{}\" is stored with a scale for each channel. Systola's runtime applies them; with one of Tensil's "
+        "drivers, divide the input by the scales in the .tmeta, or compile with --tune tensil",
+        printable(port.name)));
+  }
+}
+
 }  // namespace
 
 HostOps host_ops_of(const CompileOptions& options) {
@@ -103,11 +122,19 @@ Build build(const Graph& graph, const Architecture& arch, const CompileOptions& 
   SampleFlow samples(graph, parts,
                      std::span(options.calibration).first(attempt.uses_samples ? options.calibration.size() : 0));
   std::vector<std::string> warnings = result.partition.warnings;
+  std::set<std::string> scaled_inputs;
+  for (const ValueId id : graph.inputs) {
+    if (attempt.scales_inputs) scaled_inputs.insert(graph.name(id));
+  }
   std::vector<LinkedStep> steps;
   for (size_t index = 0; index < parts.size(); ++index) {
     if (parts[index].is_on_array) {
-      steps.emplace_back(program_step(parts[index].graph, target, options.schedule.strategy,
-                                      samples.inputs_of_part(index), observer, warnings));
+      Graph array = parts[index].graph;
+      const std::vector<std::vector<float>> factors = scale_standardised_inputs(array, scaled_inputs, target);
+      Artifacts program =
+          program_step(array, target, options.schedule.strategy, samples.inputs_of_part(index), observer, warnings);
+      scale_ports(program, factors, target, warnings);
+      steps.emplace_back(std::move(program));
     } else {
       steps.emplace_back(host_step(parts, index, target));
     }

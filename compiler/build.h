@@ -11,6 +11,7 @@ namespace systola {
 /// What the compiler may vary when a model comes out inaccurate.
 struct Attempt {
   bool uses_samples = true;     ///< to choose scales from, if there are any
+  bool scales_inputs = false;   ///< by the constants that standardise them
   std::set<std::string> moved;  ///< the results of the nodes that go to the host although the array could run them
 
   bool operator==(const Attempt&) const = default;

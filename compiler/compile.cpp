@@ -19,6 +19,7 @@ std::string percent(double error) { return error > 1 ? "over 100%" : fmt::format
 std::string describe_remedy(const Attempt& attempt, const Finding& before, const Finding& after) {
   std::vector<std::string> changes;
   if (!attempt.uses_samples) changes.emplace_back("the scales are chosen without the samples");
+  if (attempt.scales_inputs) changes.emplace_back("the inputs are scaled as the graph standardises them");
   if (!attempt.moved.empty()) {
     changes.push_back(
         fmt::format("the host runs {} that the array could", counted(std::ssize(attempt.moved), "operation")));
@@ -57,7 +58,7 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
   if (observer.graph) observer.graph(graph);
 
   Build built = build(graph, arch, options, {}, observer);
-  const Target target(arch);
+  const Target target(arch, options.schedule.bus, options.schedule.tune);
   if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
     return std::move(built.compilation);
   }
@@ -72,7 +73,9 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
     return std::move(built.compilation);
   }
   const HostOps host_ops = host_ops_of(options);
-  Trial best = find_remedy({{}, std::move(built), *first}, checker, host_ops,
+  // A model that is tuned for Tensil's core may be meant for its drivers, which know no scales.
+  const bool may_scale_inputs = target.has(Capability::OverlappedUnits);
+  Trial best = find_remedy({{}, std::move(built), *first}, checker, host_ops, may_scale_inputs,
                            [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
   Compilation& result = best.build.compilation;
   if (best.attempt != Attempt{}) {

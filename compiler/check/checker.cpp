@@ -159,6 +159,8 @@ Checker::Checker(const Graph& model, const Graph& graph, const std::vector<std::
     if (decides(graph, node) && (is_synthetic_ || !feeds_product[node.result]))
       deciding_[graph.name(node.result)] = &node;
   }
+  // Simplifying drops fine rounding, which then counts as error too. But decisions are known by their simplified form.
+  const Graph& reference = deciding_.empty() ? model : graph;
   const int64_t affordable = std::clamp<int64_t>(kCheckedMacs / macs, 1, kMostSamples);
   if (is_synthetic_) {
     const std::array kinds = {SampleKind::Normal, SampleKind::Unit, SampleKind::Sparse};
@@ -167,13 +169,10 @@ Checker::Checker(const Graph& model, const Graph& graph, const std::vector<std::
       if (std::ssize(kinds_) >= affordable) break;
       std::vector<Reference>& references = kinds_.emplace_back();
       for (uint32_t seed = 0; seed < each; ++seed)
-        add_reference(graph, synthetic_sample(graph, kind, seed), references);
+        add_reference(reference, synthetic_sample(graph, kind, seed), references);
       if (references.empty()) kinds_.pop_back();
     }
   } else {
-    // Simplifying drops fine rounding, which then counts as error too. But decisions are known by their simplified
-    // form.
-    const Graph& reference = deciding_.empty() ? model : graph;
     const int64_t count = std::min(affordable, std::ssize(samples));
     std::vector<Reference>& references = kinds_.emplace_back();
     for (int64_t i = 0; i < count; ++i) add_reference(reference, samples[i * samples.size() / count], references);

@@ -19,7 +19,7 @@ namespace {
 
 /// The search ends here.
 constexpr double kAmpleError = 0.01;
-/// Only an error past this is worth a product on the host.
+/// Only an error past this is worth a product on the host, or a change to an input's port.
 constexpr double kGrossError = 0.04;
 /// A remedy must leave at most this share of the error.
 constexpr double kClearlyBetter = 0.7;
@@ -113,9 +113,13 @@ class Search {
         most_seconds_(kMostSlowdown * estimated_seconds(first.build) + kSpareSeconds),
         best_(std::move(first)) {}
 
-  Trial run(HostOps host_ops) {
+  Trial run(HostOps host_ops, bool may_scale_inputs) {
+    if (checker_.is_synthetic() && may_scale_inputs && best_.finding.error > kGrossError) {
+      std::optional<Trial> scaled = run_trial({.scales_inputs = true}, {});
+      if (scaled && scaled->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*scaled);
+    }
     if (!checker_.is_synthetic() && best_.finding.error > kAmpleError) {
-      std::optional<Trial> plain = run_trial(false, {});
+      std::optional<Trial> plain = run_trial({.uses_samples = false}, {});
       if (plain && plain->finding.error * kMuchTheSame < best_.finding.error) best_ = std::move(*plain);
     }
     if (host_ops != HostOps::Never && best_.finding.error > kWarnedError) {
@@ -127,9 +131,9 @@ class Search {
 
  private:
   /// Nothing if the model then cannot be built, or is too slow.
-  std::optional<Trial> run_trial(bool uses_samples, llvm::ArrayRef<Group> groups) {
+  std::optional<Trial> run_trial(const Attempt& scales, llvm::ArrayRef<Group> groups) {
     if (trials_left_-- <= 0) return std::nullopt;
-    Trial trial{{uses_samples}};
+    Trial trial{{scales.uses_samples, scales.scales_inputs}};
     for (const Group& group : groups) trial.attempt.moved.insert(group.begin(), group.end());
     try {
       trial.build = build_with_(trial.attempt);
@@ -137,7 +141,8 @@ class Search {
       return std::nullopt;
     }
     if (estimated_seconds(trial.build) > most_seconds_) return std::nullopt;
-    trial.finding = checker_.check(trial.build).value();
+    const bool is_unchanged = trial.build.compilation.artifacts == best_.build.compilation.artifacts;
+    trial.finding = is_unchanged ? best_.finding : checker_.check(trial.build).value();
     return trial;
   }
 
@@ -146,7 +151,6 @@ class Search {
     std::vector<Group> groups;
     size_t kept = 0;
     Partition latest = best_.build.partition;
-    const bool uses_samples = best_.attempt.uses_samples;
     std::set<std::string> moved;
     while (best_.finding.error > kAmpleError) {
       std::vector<Group> ring = light_groups(latest, checker_.is_synthetic());
@@ -155,7 +159,7 @@ class Search {
       if (ring.empty() && may_move_products && best_.finding.error > kGrossError) ring = last_products(latest);
       if (ring.empty()) break;
       llvm::append_range(groups, ring);
-      std::optional<Trial> trial = run_trial(uses_samples, groups);
+      std::optional<Trial> trial = run_trial(best_.attempt, groups);
       if (!trial) break;
       latest = trial->build.partition;
       moved = trial->attempt.moved;
@@ -175,7 +179,7 @@ class Search {
         std::vector<Group> fewer = groups;
         fewer.erase(fewer.begin() + static_cast<int64_t>(first),
                     fewer.begin() + static_cast<int64_t>(std::min(first + count, groups.size())));
-        std::optional<Trial> trial = run_trial(best_.attempt.uses_samples, fewer);
+        std::optional<Trial> trial = run_trial(best_.attempt, fewer);
         if (trial && trial->finding.error <= allowed &&
             estimated_seconds(trial->build) <= estimated_seconds(best_.build)) {
           best_ = std::move(*trial);
@@ -196,9 +200,9 @@ class Search {
 
 }  // namespace
 
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops,
+Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_scale_inputs,
                   const std::function<Build(const Attempt&)>& build_with) {
-  return Search(std::move(first), checker, build_with).run(host_ops);
+  return Search(std::move(first), checker, build_with).run(host_ops, may_scale_inputs);
 }
 
 }  // namespace systola

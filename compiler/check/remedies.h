@@ -18,10 +18,11 @@ struct Trial {
 
 /// Looks for a more accurate way to build a model than `first`, and gives `first` back if none is clearly better.
 ///
-/// It tries the scales that need no samples. Then it moves to the host, ring by ring, the nodes next to the array's
-/// ports and, as a last resort, the products before them. Of what helped, it keeps only what is needed. Synthetic
-/// samples are weak evidence, so they only ever add light nodes to a host step that is there already.
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops,
+/// It tries the scales that need no samples or, if there are none, scales for standardised inputs. Then it moves to the
+/// host, ring by ring, the nodes next to the array's ports and, as a last resort, the products before them. Of what
+/// helped, it keeps only what is needed. Synthetic samples are weak evidence, so they only ever add light nodes to a
+/// host step that is there already.
+Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_scale_inputs,
                   const std::function<Build(const Attempt&)>& build_with);
 
 }  // namespace systola

@@ -11,7 +11,7 @@ namespace systola {
 enum class SampleKind : uint8_t {
   Normal,  ///< as standardised features and pictures are
   Unit,    ///< from 0 to 1
-  Sparse,  ///< normal or zero, so that no input drowns the others every time
+  Sparse,  ///< the size of a normal value, or zero, so that no input drowns the others every time
 };
 
 /// A tensor for each input, the same on every machine for one seed. Where the graph begins by standardising an input,

@@ -18,6 +18,15 @@ void remove_unused_structures(LayerOutline& outline) {
 
 }  // namespace
 
+bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline) {
+  return std::ranges::all_of(sources, [&](const Source& source) {
+    if (source.tap < 0) return false;
+    const std::vector<Run>& runs = outline.taps[source.tap].runs;
+    return std::ranges::all_of(
+        runs, [&](const Run& run) { return run.in == runs[0].in && (run.in_step == 0 || run.count == 1); });
+  });
+}
+
 std::vector<BufferId> buffers_read(const TiledLayer& layer) {
   llvm::SetVector<BufferId> buffers;
   for (const Tap& tap : layer.outline.taps) buffers.insert(tap.source);

@@ -23,6 +23,9 @@ void for_each_source(Layer& layer, Visit visit) {
   }
 }
 
+/// Whether every block reads a single pixel, as the gate of a squeeze-and-excitation does.
+bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline);
+
 /// The buffers that a layer's taps read, each once.
 std::vector<BufferId> buffers_read(const TiledLayer& layer);
 

@@ -2,8 +2,8 @@
 #include <string_view>
 
 #include "arch/extended.h"
+#include "compiler/ir/layer_taps.h"
 #include "compiler/ir/machine_network.h"
-#include "compiler/quantize/weights.h"
 #include "support/error.h"
 
 namespace systola {

@@ -1,11 +1,12 @@
 // The array rounds to a fixed step, which is harmless until a host operator magnifies it. Samples may never show that,
-// so these two patterns go to the host whatever the samples say.
+// so these patterns go to the host whatever the samples say.
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "compiler/partition/stages.h"
@@ -78,6 +79,28 @@ void mark_before_steep_nodes(const Graph& graph, const Marks& host_only, Marks& 
       if (is_on_host && is_magnified[result] && magnitudes[id]) is_magnified[id] = true;
     }
     if (const auto operand = steep_operand(graph, node); operand && is_on_host) is_magnified[*operand] = true;
+  }
+}
+
+/// A mask adds a huge negative number to some scores before a Softmax. On the array it would set their scale.
+void mark_masks(const Graph& graph, Marks& marks) {
+  constexpr float kLeastMask = 1000;
+  const auto is_huge = [&](ValueId id) {
+    const Tensor* constant = graph.constant(id);
+    return constant != nullptr &&
+           llvm::any_of(constant->floats, [](float value) { return std::abs(value) >= kLeastMask; });
+  };
+  Marks feeds_softmax(graph.values.size());
+  for (const Node& node : llvm::reverse(graph.nodes)) {
+    const bool passes = only_moves(node) || std::holds_alternative<op::Binary>(node.operation);
+    if (!std::holds_alternative<op::Softmax>(node.operation) && !(passes && feeds_softmax[node.result])) continue;
+    for (const ValueId id : node.inputs) feeds_softmax[id] = true;
+  }
+  Marks holds_mask(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    if (!feeds_softmax[node.result] || is_product(node) || applies(node, {BinaryFunction::Div})) continue;
+    if (reads_any(node, holds_mask) || llvm::any_of(node.inputs, is_huge))
+      marks[node.result] = holds_mask[node.result] = true;
   }
 }
 
@@ -154,6 +177,7 @@ Marks mark_delicate(const Graph& graph, const Marks& host_only) {
     const auto* binary = std::get_if<op::Binary>(&node.operation);
     if (binary != nullptr && kind_of(binary->function) == BinaryKind::Comparison) comparisons.mark(node);
   }
+  mark_masks(graph, marks);
   mark_before_steep_nodes(graph, host_only, marks);
   return marks;
 }

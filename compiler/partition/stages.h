@@ -58,7 +58,8 @@ Stages stages_at_ends(const Graph& graph, const Marks& wanted, bool may_use_host
 Stages fastest_stages(const Graph& graph, const Marks& on_host, const Target& target);
 
 /// The nodes that the array could run, but whose rounding a host operator would make into a wrong answer: those that
-/// lead up to a logarithm or a division, and those that lie between a tensor and its comparison with itself.
+/// lead up to a logarithm or a division, those that mask the scores of a Softmax, and those that lie between a tensor
+/// and its comparison with itself.
 Marks mark_delicate(const Graph& graph, const Marks& host_only);
 
 }  // namespace systola

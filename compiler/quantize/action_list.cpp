@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/ir/layer_taps.h"
 #include "compiler/quantize/weights.h"
 #include "support/error.h"
 

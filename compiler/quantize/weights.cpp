@@ -171,15 +171,6 @@ int most_reach(const std::vector<Source>& sources, const std::vector<Reach>& rea
   return most;
 }
 
-bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline) {
-  return std::ranges::all_of(sources, [&](const Source& source) {
-    if (source.tap < 0) return false;
-    const std::vector<Run>& runs = outline.taps[source.tap].runs;
-    return std::ranges::all_of(
-        runs, [&](const Run& run) { return run.in == runs[0].in && (run.in_step == 0 || run.count == 1); });
-  });
-}
-
 Columns summarize_columns(const TiledLayer& layer, int lanes, const BufferLanes& factors) {
   const size_t count = size_t{1} * layer.outline.blocks * lanes;
   Columns columns{LaneValues(count), LaneValues(count), LaneValues(count, kNone)};

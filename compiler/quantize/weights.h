@@ -22,9 +22,6 @@ std::vector<Reach> reach_of(const LayerOutline& outline);
 /// The most times that any of the sources reaches one pixel.
 int most_reach(const std::vector<Source>& sources, const std::vector<Reach>& reach);
 
-/// Whether every block reads a single pixel, as the gate of a squeeze-and-excitation does.
-bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline);
-
 /// The N weights from one input lane into one block.
 struct WeightRow {
   int tap = 0;

@@ -17,6 +17,12 @@ Rewritten drop_expansion(Rewriter& rewriter, const PendingNode& node);
 /// Two Reshapes, two Transposes, two Clips, or two Takes along one axis become one.
 Rewritten merge_chain(Rewriter& rewriter, const PendingNode& node);
 
+// masks.cpp
+
+/// where(mask, x, y) becomes x * mask + y * (1 - mask), which the array can run, if the mask is constant and both
+/// values are finite.
+Rewritten multiply_by_mask(Rewriter& rewriter, const PendingNode& node);
+
 // padding.cpp
 
 /// conv(pad(x)) and pool(pad(x)) read x itself, where the padding's value has no effect on them.

@@ -18,6 +18,7 @@ void simplify(Graph& graph) {
       average_before_quantization,
       keep_sums_real,
       cancel_dynamic_quantization,
+      multiply_by_mask,
       fold_padding,
       delay_padding,
       recognize_gated_activation,

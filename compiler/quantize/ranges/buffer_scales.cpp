@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "compiler/ir/layer_taps.h"
 #include "compiler/quantize/rewrite_layers.h"
 #include "compiler/quantize/weights.h"
 

@@ -148,7 +148,8 @@ TEST(Partition, ABoundIsComparedBeforeItIsRounded) {
 }
 
 TEST(Partition, KeepsInfinitiesAndTheirStandInsOffTheArray) {
-  for (const float low : {-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::lowest(), -1e9F}) {
+  for (const float low :
+       {-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::lowest(), -1e9F, -1e4F}) {
     TestModel m;
     const ValueId mask = m.constant({2}, {0, low});
     m.output(m.softmax(m.binary(Add, m.add(op::MatMul{}, {m.input("x", {1, 3}), m.weights({3, 2})}), mask)));
