@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Systola VERSION 0.1.0 LANGUAGES CXX)
+project(Systola VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SYSTOLA_TESTS "Build the tests" ON)
 option(SYSTOLA_WERROR "Treat warnings as errors" OFF)

@@ -8,6 +8,7 @@
 #include "rtl/generator.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
@@ -28,14 +29,19 @@ class Rtl : public Command {
                  "Stop the core at an illegal instruction; true by default");
     options.flag("--enable-status", rtl_.enable_status, "Add the status stream, which echoes decoded instructions");
     options.flag("--use-xilinx-ultra-ram", rtl_.use_ultra_ram, "Put local memory in UltraRAM");
-    board_.declare(options, "Add the scripts with which Vivado builds a bitstream for this board");
+    board_.declare_board(options, "Add the scripts with which Vivado builds a bitstream for this board");
+    options.add("--clock", "MHZ|max",
+                "The clock to try first, or max for the highest that closes timing; by default 50 on Zynq-7000 and 100 "
+                "on UltraScale+",
+                [this](const std::string& value) { set_clock(value); });
   }
 
   int run() override {
     const Architecture arch = read_architecture(architecture_);
     const std::string name = architecture_name(architecture_);
     if (board_.board != nullptr) return write_project(arch, name, *board_.board);
-    if (board_.clock_mhz) refuse("--clock sets the clock of a board's block design, so it needs --board");
+    if (board_.clock_mhz || seeks_highest_clock_)
+      refuse("--clock sets the clock of a board's block design, so it needs --board");
     rtl_.axi_width_bits = axi_width_bits_.value_or(rtl_.axi_width_bits);
     const std::vector<std::filesystem::path> files = write_rtl(arch, name, rtl_, target_);
     if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
@@ -44,18 +50,30 @@ class Rtl : public Command {
   }
 
  private:
+  void set_clock(const std::string& value) {
+    seeks_highest_clock_ = to_lower(trim(value)) == "max";
+    if (seeks_highest_clock_) return;
+    board_.clock_mhz = parse_real(value);
+    if (!board_.clock_mhz || !(*board_.clock_mhz >= 1 && *board_.clock_mhz <= 1000)) {
+      refuse("\"{}\" is neither a number from 1 to 1000 nor max", printable(value));
+    }
+  }
+
   int write_project(const Architecture& arch, const std::string& name, const Board& board) {
     rtl_.axi_width_bits = axi_width_bits_.value_or(board.axi_width_bits());
     rtl_ = choose_memories(arch, rtl_, board);
+    const std::optional<double> clock = seeks_highest_clock_ ? std::nullopt : std::optional(board_.clock());
     FileSet files;
-    for (const RtlFile& file : vivado_project_files(arch, name, rtl_, board, board_.clock())) {
+    for (const RtlFile& file : vivado_project_files(arch, name, rtl_, board, clock)) {
       files.add(target_ / file.name, file.text);
     }
     files.commit();
     if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
-    fmt::print("{}\nCompile models for it with -d {}. To build {}.bit and its .hwh at {:g} MHz:\n  {}\n",
-               print_fit(core_resources(arch, rtl_), board), rtl_.axi_width_bits, top_module_name(name), board_.clock(),
-               vivado_command(target_));
+    fmt::print(
+        "{}\nCompile models for it with -d {}. To build {}.bit and its .hwh at {}:\n  {}\n",
+        print_fit(core_resources(arch, rtl_), board), rtl_.axi_width_bits, top_module_name(name),
+        clock ? fmt::format("{:g} MHz, or lower if timing is missed", *clock) : "the highest clock that closes timing",
+        vivado_command(target_));
     return 0;
   }
 
@@ -64,6 +82,7 @@ class Rtl : public Command {
   std::optional<int> axi_width_bits_;
   RtlOptions rtl_;
   BoardOptions board_;
+  bool seeks_highest_clock_ = false;
   bool summary_ = false;
 };
 

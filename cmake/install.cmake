@@ -35,6 +35,7 @@ endforeach()
 
 install(TARGETS systola)
 install(DIRECTORY arch/ DESTINATION "${CMAKE_INSTALL_DATADIR}/systola" FILES_MATCHING PATTERN "*.tarch")
+install(DIRECTORY runtime/driver DESTINATION "${CMAKE_INSTALL_DATADIR}/systola")
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/systola")
 
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Systola")

@@ -7,7 +7,7 @@
 #include "compiler/build.h"
 #include "compiler/simplify/simplify.h"
 #include "graph/graph.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "support/error.h"
 #include "support/parallel.h"
 

@@ -2,10 +2,12 @@
 
 #include <variant>
 
+#include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
 #include "python/bindings.h"
 #include "python/pynq_host.h"
 #include "runtime/io/npy.h"
+#include "runtime/selftest/selftest.h"
 #include "runtime/session.h"
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/zynq_device.h"
@@ -53,6 +55,30 @@ std::unique_ptr<PythonDevice> make_device(const DeviceChoice& choice, const Arti
   }
   if (options.timeout_seconds) refuse("timeout= is for a board; the {} finds a hang by itself", name);
   return make_simulated_device(name, artifacts);
+}
+
+/// Gives the findings and the text.
+py::tuple run_selftest(const std::filesystem::path& arch_path, const DeviceChoice& choice,
+                       std::optional<double> timeout) {
+  const Architecture arch = read_architecture(arch_path);
+  const auto test = [&](Registers& registers, ContiguousMemory& memory) {
+    const py::gil_scoped_release unlocked;
+    return selftest(registers, memory, arch, {timeout});
+  };
+  SelftestReport report;
+  if (PynqHost* const* pynq = std::get_if<PynqHost*>(&choice)) {
+    report = test(**pynq, **pynq);
+  } else if (std::get<std::string>(choice) == "board") {
+    const std::shared_ptr<LinuxHost> host = shared_linux_host();
+    report = test(*host->registers, *host->memory);
+  } else {
+    refuse(R"(selftest checks a board, not "{}". Give a pynq.Overlay or "board")", std::get<std::string>(choice));
+  }
+  py::list findings;
+  for (const PartFinding& finding : report.findings) {
+    findings.append(py::make_tuple(finding.part, to_string(finding.verdict), finding.detail));
+  }
+  return py::make_tuple(findings, report.text());
 }
 
 py::list describe(const std::vector<TensorType>& types) {
@@ -131,12 +157,16 @@ std::vector<Tensor> parse_arrays(const std::vector<std::string>& arrays, const s
 
 PYBIND11_MODULE(_native, module) {
   module.attr("__version__") = SYSTOLA_VERSION;
+  module.attr("clock_record_offset") = SYSTOLA_CLOCK_RECORD_OFFSET;
   for (const py::object& error : {py::object(py::register_exception<UserError>(module, "Error")),
                                   py::object(py::register_exception<InternalError>(module, "InternalError"))}) {
     error.attr("__module__") = "systola";
   }
 
-  py::class_<PynqHost>(module, "PynqHost").def(py::init<py::object, py::object>());
+  py::class_<PynqHost>(module, "PynqHost")
+      .def(py::init<py::object, py::object, py::object>())
+      .def("check_mapped", &PynqHost::check_mapped);
+  module.def("selftest", run_selftest);
   py::class_<PythonSession>(module, "Session")
       .def(py::init<const std::filesystem::path&, const DeviceChoice&, std::optional<double>>())
       .def("inputs", &PythonSession::inputs)

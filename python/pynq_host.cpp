@@ -1,5 +1,8 @@
 #include "python/pynq_host.h"
 
+#include <pybind11/stl.h>
+
+#include "runtime/zynq/bus_errors.h"
 #include "support/error.h"
 
 namespace systola {
@@ -42,8 +45,18 @@ class PynqBuffer final : public DmaBuffer {
 
 }  // namespace
 
-PynqHost::PynqHost(py::object registers, py::object allocate)
-    : registers_(std::move(registers)), allocate_(std::move(allocate)) {}
+PynqHost::PynqHost(py::object registers, py::object allocate, py::object clock_mhz)
+    : registers_(std::move(registers)), allocate_(std::move(allocate)), clock_mhz_(std::move(clock_mhz)) {}
+
+void PynqHost::check_mapped() const {
+  // Only registers that are mapped into this process can raise a signal in it.
+  const py::object array = py::getattr(registers_, "array", py::none());
+  if (!py::isinstance<py::buffer>(array)) return;
+  const py::buffer_info mapping = array.cast<py::buffer>().request();
+  const auto* const word = static_cast<const volatile uint32_t*>(mapping.ptr);
+  uint32_t value = 0;
+  if (!survives_bus_errors([&] { value = *word; })) refuse_bus_error(registers_.attr("base_addr").cast<uint64_t>());
+}
 
 uint32_t PynqHost::read(uint32_t offset_bytes) {
   const py::gil_scoped_acquire lock;
@@ -53,6 +66,11 @@ uint32_t PynqHost::read(uint32_t offset_bytes) {
 void PynqHost::write(uint32_t offset_bytes, uint32_t value) {
   const py::gil_scoped_acquire lock;
   registers_.attr("write")(offset_bytes, value);
+}
+
+std::optional<double> PynqHost::clock_mhz() {
+  const py::gil_scoped_acquire lock;
+  return clock_mhz_().cast<std::optional<double>>();
 }
 
 std::unique_ptr<DmaBuffer> PynqHost::allocate(size_t size_bytes) {

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import from_npy, in_order
-from ._overlay import Overlay, host_of, require_loaded
+from ._overlay import Overlay, native_device, require_loaded
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,7 @@ class Session:
         dma: str | None = None,
         timeout: float | None = None,
     ) -> None:
-        if isinstance(device, str):
-            if dma is not None:
-                raise _native.Error("dma= names a part of an overlay, and the device is not one")
-            self._loaded: _native.Session | None = _native.Session(Path(tmodel), device, timeout)
-        elif hasattr(device, "ip_dict"):
-            self._loaded = _native.Session(Path(tmodel), host_of(device, dma), timeout)
-        else:
-            raise TypeError(f"expected a device's name or a pynq.Overlay, not a {type(device).__name__}")
+        self._loaded: _native.Session | None = _native.Session(Path(tmodel), native_device(device, dma), timeout)
         self._overlay = None if isinstance(device, str) else device
         self._lock = threading.Lock()
 

@@ -18,7 +18,14 @@ constexpr std::array<Board, 5> kBoards = {{
     {"pynqz1", "pynqz1", "xc7z020clg400-1", "pynq-z1:part0", k7000, {53'200, 220, 140, 0}, 512 * kMiB},
     {"pynqz2", "pynqz1", "xc7z020clg400-1", "pynq-z2:part0", k7000, {53'200, 220, 140, 0}, 512 * kMiB},
     {"ultra96v2", "ultra96v2", "xczu3eg-sbva484-1-i", "ultra96v2:part0", kUltra, {70'560, 360, 216, 0}, 2048 * kMiB},
-    {"kv260", "kv260_ext", "xck26-sfvc784-2LV-c", "kv260_som:part0", kUltra, {117'120, 1248, 144, 64}, 2048 * kMiB},
+    {"kv260",
+     "kv260_ext",
+     "xck26-sfvc784-2LV-c",
+     "kv260_som:part0",
+     kUltra,
+     {117'120, 1248, 144, 64},
+     2048 * kMiB,
+     "A12"},
     {"zcu104", "zcu104", "xczu7ev-ffvc1156-2-e", "zcu104:part0", kUltra, {230'400, 1728, 312, 96}, 2048 * kMiB},
 }};
 

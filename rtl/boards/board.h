@@ -18,7 +18,8 @@ struct Board {
       board_files;  ///< the middle of Vivado's name for them, which has a vendor before and a version after
   ZynqFamily family;
   Resources capacity;
-  uint64_t ddr_bytes;  ///< that the fabric reaches from address 0
+  uint64_t ddr_bytes;        ///< that the fabric reaches from address 0
+  std::string_view fan_pin;  ///< if the fabric drives the fan
 
   /// Of the ports to DDR.
   int axi_width_bits() const { return family == ZynqFamily::Zynq7000 ? 64 : 128; }

@@ -1,22 +1,29 @@
-# Builds the bitstream and its .hwh, and fails unless timing is met:
+# Builds the bitstream and its .hwh, at a clock at which timing is met:
 #
 #   vivado -mode batch -source build.tcl
 
+if {[info exists env(SYSTOLA_BOARD_FILES)]} {
+  set_param board.repoPaths [list [file normalize $env(SYSTOLA_BOARD_FILES)]]
+}
 cd [file dirname [file normalize [info script]]]
 source settings.tcl
 source block_design.tcl
+source clock_search.tcl
 
 proc create_board_project {} {
-  global part board_files sources
+  global part board_files sources constraints
   # The board's preset gives the frequencies of the PLLs, from which the .hwh's clock dividers follow.
   set board_part [lindex [get_board_parts -quiet -latest_file_version "*:$board_files:*"] end]
   if {$board_part eq ""} {
-    error "Vivado lacks the board files for $board_files. Install them from the Vivado Store or the board's maker,\
-           or name their folder in the parameter board.repoPaths."
+    error "Vivado lacks the board files for $board_files. Install them from the Vivado Store or, for a PYNQ-Z1 or Z2,\
+           from the board's maker, and name their folder in the environment variable SYSTOLA_BOARD_FILES."
   }
   create_project -force systola vivado -part $part
   set_property board_part $board_part [current_project]
   add_files -norecurse $sources
+  foreach file $constraints {
+    add_files -fileset constrs_1 -norecurse $file
+  }
   update_compile_order -fileset sources_1
 }
 
@@ -37,27 +44,21 @@ proc implement {} {
     error "The build failed; see runme.log in the folders of vivado/systola.runs."
   }
   open_run impl_1
+}
+
+proc write_reports {} {
   report_utilization -file utilization.rpt
   report_timing_summary -file timing.rpt
 }
 
-# Vivado writes a bitstream whether or not it can work.
-proc require_timing {} {
-  global clock_mhz
-  set setup_ns [get_property SLACK [get_timing_paths -delay_type max]]
-  set hold_ns [get_property SLACK [get_timing_paths -delay_type min]]
-  if {![string is double -strict $setup_ns] || ![string is double -strict $hold_ns]} {
+# Of setup with "max", and of hold with "min".
+proc worst_slack_ns {delay_type} {
+  set slack [get_property SLACK [get_timing_paths -delay_type $delay_type]]
+  if {![string is double -strict $slack]} {
+    write_reports
     error "Vivado timed no path; see timing.rpt."
   }
-  if {$setup_ns < 0} {
-    set slower [expr {int(1000.0 / (1000.0 / $clock_mhz - $setup_ns))}]
-    error "Timing is missed by [expr {-$setup_ns}] ns at $clock_mhz MHz; see timing.rpt.\
-           Run systola rtl again with --clock $slower."
-  }
-  if {$hold_ns < 0} {
-    error "A hold time is missed by [expr {-$hold_ns}] ns; see timing.rpt."
-  }
-  puts "Timing is met, with $setup_ns ns to spare."
+  return $slack
 }
 
 # PYNQ wants the two files side by side, under one name.
@@ -67,12 +68,53 @@ proc export_overlay {} {
   set handoff [lindex [glob vivado/systola.{gen,srcs}/sources_1/bd/systola/hw_handoff/systola.hwh] 0]
   file copy -force $handoff $top.hwh
   file copy -force vivado/systola.runs/impl_1/systola_wrapper.bit $top.bit
-  puts "Wrote $top.bit and $top.hwh in [pwd]."
 }
 
-create_board_project
-create_block_design systola
-wrap_block_design
-implement
-require_timing
-export_overlay
+# Builds until timing closes or, to find the highest clock, until none is left between one that closed and one that
+# missed. Vivado writes a bitstream whether or not it can work, so only those that close are kept. Gives the clock.
+proc close_timing {} {
+  global clock_mhz seeks_highest_clock lowest_clock_mhz
+  set closed 0
+  set ceiling $clock_mhz
+  set aim $clock_mhz
+  while {1} {
+    # Each try has a new project, so that nothing of the last clock stays behind.
+    create_board_project
+    create_block_design systola
+    set mhz [choose_clock $aim $closed $ceiling]
+    if {$mhz eq ""} break
+    finish_block_design $mhz
+    wrap_block_design
+    implement
+    set setup_ns [worst_slack_ns max]
+    set hold_ns [worst_slack_ns min]
+    set is_met [expr {$setup_ns >= 0 && $hold_ns >= 0}]
+    # The reports describe the bitstream that is kept, if there is one.
+    if {$is_met || $closed == 0} write_reports
+    if {$is_met} {
+      puts "Timing is met at [format %g $mhz] MHz, with $setup_ns ns to spare."
+      export_overlay
+      set closed $mhz
+      if {!$seeks_highest_clock} break
+      # The router stops once timing is met, so the slack does not tell how much more there is to gain.
+      set aim [expr {min(1.1 * $mhz, ($mhz + $ceiling) / 2)}]
+    } elseif {$setup_ns >= 0 && $closed == 0} {
+      error "A hold time is missed by [expr {-$hold_ns}] ns, which no clock cures; see timing.rpt."
+    } else {
+      puts "Timing is missed by [expr {-min($setup_ns, $hold_ns)}] ns at [format %g $mhz] MHz."
+      set ceiling [just_below $mhz]
+      set aim [expr {1000.0 / (1000.0 / $mhz - min($setup_ns, 0))}]
+    }
+    close_project
+  }
+  if {$closed == 0} {
+    error "Timing closes at no clock down to $lowest_clock_mhz MHz; see timing.rpt."
+  }
+  return $closed
+}
+
+set closed [close_timing]
+puts "Wrote $top.bit and $top.hwh in [pwd], for a clock of [format %g $closed] MHz."
+if {!$seeks_highest_clock && [is_faster $clock_mhz $closed]} {
+  puts "That is below the $clock_mhz MHz that was asked for."
+}

@@ -4,21 +4,22 @@
 #include <cstdint>
 #include <numeric>
 
+#include "runtime/driver/systola_dma.h"
 #include "runtime/zynq/host.h"
 #include "runtime/zynq/poll.h"
 
 namespace systola {
 
 /// Registers do not tell the stream's width, so addresses and lengths suit the widest that there is.
-constexpr size_t kWidestBeatBytes = 128;
+constexpr size_t kWidestBeatBytes = SYSTOLA_WIDEST_BEAT_BYTES;
 
 /// The fewest bytes that are whole beats and whole instructions.
 constexpr size_t stream_unit_bytes(size_t instruction_bytes) { return std::lcm(kWidestBeatBytes, instruction_bytes); }
 
-/// The memory-to-stream channel of AMD's AXI DMA, in simple mode.
+/// The memory-to-stream channel of AMD's AXI DMA, in simple mode: systola_dma.h, with refusals for statuses.
 class AxiDma {
  public:
-  explicit AxiDma(Registers& registers) : registers_(&registers) {}
+  explicit AxiDma(Registers& registers);
 
   /// Resets and starts the channel, and measures its length register. Refuses if it is no such DMA.
   void reset(Seconds timeout);
@@ -36,12 +37,10 @@ class AxiDma {
   /// Valid after `reset`.
   int length_bits() const;
 
- private:
-  void reset_registers(Seconds timeout);
+  SystolaDma& state() { return state_; }
 
-  Registers* registers_;
-  uint32_t longest_bytes_ = 0;
-  uint32_t last_address_ = 0;
+ private:
+  SystolaDma state_;
 };
 
 }  // namespace systola

@@ -12,6 +12,11 @@
 
 namespace systola {
 
+bool is_present(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
 DeviceFile::DeviceFile(std::filesystem::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC)) {
   if (descriptor_ < 0) fail("open");

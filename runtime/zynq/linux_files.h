@@ -8,6 +8,9 @@
 
 namespace systola {
 
+/// False also if the folder above it cannot be read.
+bool is_present(const std::filesystem::path& path);
+
 /// An open device or sysfs file.
 class DeviceFile {
  public:

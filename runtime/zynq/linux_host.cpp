@@ -5,6 +5,9 @@
 #include <atomic>
 
 #include "arch/zynq.h"
+#include "runtime/zynq/bus_errors.h"
+#include "runtime/zynq/driver_bridge.h"
+#include "runtime/zynq/fabric_clock.h"
 #include "runtime/zynq/linux_files.h"
 #include "runtime/zynq/udmabuf_memory.h"
 #include "runtime/zynq/xrt_memory.h"
@@ -17,34 +20,61 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kRegisterBytes = 4096;
+constexpr const char* kManager = "sys/class/fpga_manager/fpga0";
 
+/// The fabric may hold any design, and another at any moment, so every access is guarded.
 class MappedRegisters final : public Registers {
  public:
   /// O_SYNC makes the mapping uncached.
-  MappedRegisters(const fs::path& physical_memory, uint64_t address) : file_(physical_memory, O_RDWR | O_SYNC) {
+  MappedRegisters(const fs::path& root, ZynqFamily family, uint64_t address)
+      : root_(root), family_(family), address_(address), file_(root / "dev/mem", O_RDWR | O_SYNC) {
     file_.claim(address, kRegisterBytes);
-    words_ = reinterpret_cast<volatile uint32_t*>(file_.map(address, kRegisterBytes).data());
+    words_ =
+        reinterpret_cast<volatile uint32_t*>(file_.map(address, SYSTOLA_CLOCK_RECORD_OFFSET + kRegisterBytes).data());
   }
 
-  uint32_t read(uint32_t offset_bytes) override { return words_[offset_bytes / 4]; }
+  uint32_t read(uint32_t offset_bytes) override {
+    uint32_t value = 0;
+    const bool has_answered = survives_bus_errors([&] { value = words_[offset_bytes / 4]; });
+    // A design need not have the record.
+    if (!has_answered && offset_bytes != SYSTOLA_CLOCK_RECORD_OFFSET) refuse_bus_error(address_ + offset_bytes);
+    return value;
+  }
 
   void write(uint32_t offset_bytes, uint32_t value) override {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    words_[offset_bytes / 4] = value;
+    if (!survives_bus_errors([&] { words_[offset_bytes / 4] = value; })) refuse_bus_error(address_ + offset_bytes);
+  }
+
+  std::optional<double> clock_mhz() override {
+    const uint32_t khz = read_fabric_clock(root_, family_).khz;
+    return khz == 0 ? std::nullopt : std::optional(khz / 1e3);
   }
 
  private:
+  fs::path root_;
+  ZynqFamily family_;
+  uint64_t address_;
   DeviceFile file_;
   volatile uint32_t* words_ = nullptr;
 };
 
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
+/// A Kria boots with a design that only drives its fan. Its device-tree overlay can outlast it, but PYNQ and fpgautil
+/// change the manager's flags from those of the boot.
+bool holds_kria_boot_design(const fs::path& root) {
+  const fs::path flags = root / kManager / "flags";
+  return is_present(root / "sys/kernel/config/device-tree/overlays/k26-starter-kits_image_1") && is_present(flags) &&
+         DeviceFile(flags, O_RDONLY).read_line() == "100";
+}
+
+/// Where nothing in the fabric can answer, not even with an error, an access would hang the processor.
+void refuse_silent_fabric(const fs::path& root, ZynqFamily family) {
+  if (holds_kria_boot_design(root)) refuse_status(SYSTOLA_NO_DMA, "the fabric still holds k26-starter-kits");
+  if (read_fabric_clock(root, family).is_stopped) refuse_status(SYSTOLA_NO_DMA, "the fabric's clock is stopped");
 }
 
 ZynqFamily find_loaded_zynq(const fs::path& root) {
-  const fs::path manager = root / "sys/class/fpga_manager/fpga0";
+  const fs::path manager = root / kManager;
   const std::string name = is_present(manager) ? DeviceFile(manager / "name", O_RDONLY).read_line() : "";
   if (name.find("Zynq") == std::string::npos) {
     refuse("this machine is not a Zynq: it has no Zynq FPGA manager at {}. Without a board, use emulate or simulate",
@@ -94,7 +124,10 @@ LinuxHost open_linux_host(const LinuxOptions& options) {
         "{:#x} is not the start of a page in the fabric's address range. An AXI DMA is usually at {:#x} on this chip",
         address, default_dma_address(family));
   }
-  auto registers = std::make_unique<MappedRegisters>(options.root / "dev/mem", address);
+  // Whoever gives the address has a design of their own, which may have another clock.
+  if (!options.dma_address) refuse_silent_fabric(options.root, family);
+  auto registers = std::make_unique<MappedRegisters>(options.root, family, address);
+  registers->read(0);  // the wrong design is a likelier fault than any that the memory will show
   return {std::move(registers), open_memory(options)};
 }
 

@@ -24,7 +24,8 @@ struct LinuxHost {
   std::unique_ptr<ContiguousMemory> memory;
 };
 
-/// Refuses unless this is a Zynq with a bitstream loaded, since reading an empty fabric hangs the processor.
+/// Refuses unless this is a Zynq with a bitstream loaded, since reading an empty fabric hangs the processor. An
+/// address that the loaded design lacks is a refusal too, here or at any later access.
 LinuxHost open_linux_host(const LinuxOptions& options = {});
 
 }  // namespace systola

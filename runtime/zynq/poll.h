@@ -2,28 +2,36 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <thread>
+
+#include "runtime/driver/systola_platform.h"
 
 namespace systola {
 
 using Seconds = std::chrono::duration<double>;
 
-/// Whether `is_done` became true in time. Only the pauses between polls count as time, so a process that was suspended
-/// does not take that for a hang. Pauses grow with the wait, of which they add about a hundredth.
+/// For what takes microseconds.
+constexpr Seconds kShortTimeout = std::chrono::microseconds(SYSTOLA_SHORT_TIMEOUT_US);
+
+/// A timeout for the C driver, to which 0 would mean its default.
+inline uint64_t to_microseconds(Seconds timeout) {
+  return static_cast<uint64_t>(std::clamp(1e6 * timeout.count(), 1.0, 1e18));
+}
+
+inline void sleep_microseconds(void* /*context*/, uint32_t microseconds) {
+  std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+}
+
+/// Whether `is_done` became true in time. It waits as systola_keep_waiting does.
 template <typename Condition>
 bool poll(Seconds timeout, Condition is_done) {
-  constexpr int kPollsBeforePausing = 8;
-  constexpr Seconds kShortestPause{20e-6};
-  for (int i = 0; i < kPollsBeforePausing; ++i) {
-    if (is_done()) return true;
+  const SystolaPlatform platform{.pause = sleep_microseconds};
+  SystolaWait wait{.timeout_us = to_microseconds(timeout)};
+  while (!is_done()) {
+    if (!systola_keep_waiting(&wait, &platform)) return false;
   }
-  for (Seconds waited{0}; waited < timeout;) {
-    const Seconds pause = std::max(kShortestPause, waited / 64);
-    std::this_thread::sleep_for(pause);
-    waited += pause;
-    if (is_done()) return true;
-  }
-  return false;
+  return true;
 }
 
 }  // namespace systola

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "runtime/driver/systola_platform.h"
 #include "runtime/zynq/host.h"
 #include "support/integers.h"
 
@@ -15,18 +16,20 @@ class Window {
   /// `purpose` names the memory in refusals.
   Window(ContiguousMemory& memory, size_t size_bytes, size_t alignment_bytes, std::string_view purpose);
 
-  uint32_t address() const { return static_cast<uint32_t>(buffer_->physical_address() + start_); }
+  uint32_t address() const { return range_.address; }
   size_t allocated_bytes() const { return buffer_->bytes().size(); }
 
   void write(size_t offset_bytes, std::span<const uint8_t> bytes);
   Bytes read(size_t offset_bytes, size_t size_bytes);
 
+  /// For the C driver.
+  const SystolaBuffer& buffer() const { return range_; }
+
  private:
-  std::span<uint8_t> part(size_t offset_bytes, size_t size_bytes);
+  void check_range(size_t offset_bytes, size_t size_bytes) const;
 
   std::unique_ptr<DmaBuffer> buffer_;
-  size_t start_ = 0;
-  size_t size_ = 0;
+  SystolaBuffer range_{};
 };
 
 }  // namespace systola

@@ -77,15 +77,18 @@ class XrtMemory final : public ContiguousMemory {
  public:
   explicit XrtMemory(const std::filesystem::path& library)
       : xrt_(library), device_(xrt_.open_device(0), xrt_.close_device) {
-    if (!device_) refuse("XRT finds no device. Run as root, with the zocl kernel module loaded");
+    if (!device_)
+      refuse(
+          "XRT finds no device. Run as root, with the zocl kernel module loaded and in the device tree; on a Kria, "
+          "`source /etc/profile.d/pynq_venv.sh` puts it there");
   }
 
   std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override {
     Handle handle(xrt_.allocate(device_.get(), size_bytes, kCacheable, kProcessorMemory), xrt_.release);
     if (!handle) {
       refuse(
-          "XRT has none to give. It allocates only after PYNQ has loaded an overlay. If it has, the pool (CmaFree in "
-          "/proc/meminfo) is used up: end other users of it, or raise cma= on the kernel's command line");
+          "XRT has none to give. Most likely the pool (CmaFree in /proc/meminfo) is used up: end other users of it, or "
+          "raise cma= on the kernel's command line");
     }
     return std::make_unique<XrtBuffer>(xrt_, std::move(handle), size_bytes);
   }

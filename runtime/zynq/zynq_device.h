@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/driver/systola_clock.h"
 #include "runtime/zynq/axi_dma.h"
 #include "runtime/zynq/handshake.h"
 #include "runtime/zynq/host.h"
@@ -28,9 +29,11 @@ struct ZynqReport {
   double copy_in_seconds = 0;
   double core_seconds = 0;  ///< from the first instruction sent until the probe is seen
   double copy_out_seconds = 0;
+  SystolaClock clock{};
 };
 
 /// Systola's or Tensil's core on a Zynq, fed by an AXI DMA. Several devices may share one core and take turns on it.
+/// It gives the C driver its memory, a thread and a lock.
 class ZynqDevice final : public Device {
  public:
   /// The registers and the memory must outlive the device.
@@ -39,12 +42,13 @@ class ZynqDevice final : public Device {
   ZynqDevice& operator=(const ZynqDevice&) = delete;
   ~ZynqDevice() override;
 
-  /// Refuses a bitstream of another architecture.
+  /// Refuses a bitstream of another architecture, and a clock that is too fast for it.
   void load(const Artifacts& artifacts) override;
 
   /// A thread feeds the DMA meanwhile, so the caller is free however many transfers the program takes.
   void start(const std::vector<Bytes>& inputs) override;
   std::vector<Bytes> finish() override;
+  bool select(size_t program) override;
 
   /// Not during a run.
   const ZynqReport& report() const { return report_; }
@@ -52,16 +56,13 @@ class ZynqDevice final : public Device {
  private:
   struct Model;
 
-  /// Checks the core and preloads it. This is needed again whenever something else has used it.
-  void take_over(Model& model);
   void run(Model& model);
-  void execute(Model& model, size_t offset_bytes, size_t size_bytes);
+  void note_findings();
   void abandon_run();
 
   Registers* registers_;
   ContiguousMemory* memory_;
   ZynqOptions options_;
-  AxiDma dma_;
   std::unique_ptr<Model> model_;
   std::future<void> running_;
   ZynqReport report_;

@@ -3,7 +3,7 @@
 #include "arch/artifacts/programs.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "sim/emulator/entries.h"
 #include "support/error.h"
 

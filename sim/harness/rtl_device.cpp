@@ -4,7 +4,7 @@
 
 #include "arch/artifacts/programs.h"
 #include "arch/isa/program_check.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "sim/emulator/entries.h"
 #include "sim/harness/watchdog.h"
 #include "support/error.h"

@@ -6,7 +6,7 @@
 
 #include "arch/isa/disassemble.h"
 #include "arch/isa/encoding.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "support/text.h"
 
 namespace systola {

@@ -1,7 +1,7 @@
 #include "sim/profile/timeline.h"
 
 #include "arch/isa/units.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 
 namespace systola {
 

@@ -6,3 +6,8 @@ foreach(file IN LISTS files)
   add_test(NAME ${name} COMMAND python3 -B -m pytest -q -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "SYSTOLA=$<TARGET_FILE:systola>")
 endforeach()
+
+# Its C program links the simulated board, and so needs that library's sanitizers.
+list(JOIN sanitizers " " c_flags)
+set_property(TEST cli_export_c APPEND PROPERTY ENVIRONMENT "SYSTOLA_BOARD_LIBRARY=$<TARGET_FILE:board_library>"
+                                                           "SYSTOLA_C_FLAGS=${c_flags}")

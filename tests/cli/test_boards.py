@@ -3,6 +3,7 @@
 The names of the IP's pins, ports and address segments are those in block designs that Vivado exported.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -27,6 +28,14 @@ def run_vivado(folder, *settings):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+def built_clock(folder, preset):
+    """The bitstream, its .hwh, the report and the record in the design must all be of one clock."""
+    (text,) = {Path(folder, name).read_text() for name in (f"top_{preset}.bit", f"top_{preset}.hwh", "timing.rpt")}
+    mhz, record = text.split()
+    assert int(record) - 0x53000000 == pytest.approx(1000 * float(mhz), abs=0.51)
+    return float(mhz)
+
+
 class Design:
     """What the recorded calls build, and what Vivado would want of it."""
 
@@ -41,7 +50,7 @@ class Design:
         self.drivers = {pin: driver for driver, pin in self.arguments("connect_bd_net")}
         self.slaves = dict(self.arguments("connect_bd_intf_net"))
         self.addresses = {
-            space: (segment, int(offset, 16), int(size, 16))
+            (space, segment, int(offset, 16), int(size, 16))
             for _, offset, _, size, _, space, segment in self.arguments("assign_bd_address")
         }
         self.is_zynq7000 = self.cells["ps"].endswith("processing_system7")
@@ -67,16 +76,19 @@ class Design:
     def wanted_drivers(self):
         clock, reset = ("ps/FCLK_CLK0", "ps/FCLK_RESET0_N") if self.is_zynq7000 else ("ps/pl_clk0", "ps/pl_resetn0")
         clocked = ["core/clock", "reset/slowest_sync_clk", "axi_dma_0/s_axi_lite_aclk", "axi_dma_0/m_axi_mm2s_aclk"]
+        clocked += ["clock_record/s_axi_aclk"]
         clocked += [f"{name}/aclk" for name in self.converters()] + [pin for pin, _ in self.processor_ports().values()]
-        held = ["core/reset", "axi_dma_0/axi_resetn"] + [f"{name}/aresetn" for name in self.converters()]
+        held = ["core/reset", "axi_dma_0/axi_resetn", "clock_record/s_axi_aresetn"]
+        held += [f"{name}/aresetn" for name in self.converters()]
         wanted = dict.fromkeys(clocked, clock) | dict.fromkeys(held, "reset/peripheral_aresetn")
-        return wanted | {"reset/ext_reset_in": reset}
+        return wanted | {"reset/ext_reset_in": reset, "clock_record/gpio_io_i": "closed_khz/dout"}
 
     def wanted_buses(self, top_ports):
         """Vivado groups the top's ports into buses by their prefixes."""
         buses = {f"core/{port.rpartition('_')[0]}" for port in top_ports if f"core/{port}" not in self.drivers}
         buses |= {f"axi_dma_0/{name}" for name in ("S_AXI_LITE", "M_AXI_MM2S", "M_AXIS_MM2S")}
         buses |= {f"{name}/{side}" for name in self.converters() for side in ("S00_AXI", "M00_AXI")}
+        buses |= {"control/M01_AXI", "clock_record/S_AXI"}
         return sorted(buses | set(self.processor_ports()))
 
     def destination(self, master):
@@ -98,7 +110,8 @@ def test_connects_every_port_clock_reset_and_segment(systola, board):
     ports = re.findall(r"^\s*(?:input|output)\b.*?(\w+),?$", re.sub(r"`ifdef.*?`endif", "", top, flags=re.S), re.M)
     assert len(ports) > 80 and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
     assert design.cells["core"] == f"top_{preset}"
-    assert design.drivers == design.wanted_drivers()
+    fan = {"fan/Din": "ps/emio_ttc0_wave_o", "fan_en_b": "fan/Dout"} if board == "kv260" else {}
+    assert design.drivers == design.wanted_drivers() | fan
     assert sorted(end for ends in design.arguments("connect_bd_intf_net") for end in ends) == design.wanted_buses(ports)
     assert design.destination("axi_dma_0/M_AXIS_MM2S") == "core/instruction"
 
@@ -106,7 +119,15 @@ def test_connects_every_port_clock_reset_and_segment(systola, board):
     masters["axi_dma_0/Data_MM2S"] = "axi_dma_0/M_AXI_MM2S"
     segments = {space: design.processor_ports()[design.destination(master)][1] for space, master in masters.items()}
     wanted = {space: (segment, 0, ddr_bytes) for space, segment in segments.items()}
-    assert design.addresses == wanted | {"ps/Data": ("axi_dma_0/S_AXI_LITE/Reg", dma_address, 0x10000)}
+    registers = {"axi_dma_0/S_AXI_LITE/Reg": dma_address, "clock_record/S_AXI/Reg": dma_address + 0x8000}
+    assert design.addresses == {(space, *where) for space, where in wanted.items()} | {
+        ("ps/Data", segment, address, 0x1000) for segment, address in registers.items()
+    }
+    assert design.slaves["control/M01_AXI"] == "clock_record/S_AXI" and design.settings["control"]["NUM_MI"] == "2"
+    dram0, dram1, instructions = (int(re.search(r"/HP(\d)", segment)[1]) for segment in segments.values())
+    controller_port = [0, 0, 1, 1] if design.is_zynq7000 else [0, 1, 1, 2]
+    assert controller_port[dram0] != controller_port[dram1]
+    assert design.is_zynq7000 or controller_port[instructions] not in (controller_port[dram0], controller_port[dram1])
     (control,) = (port for port in design.processor_ports() if port.startswith("ps/M_"))
     assert design.destination(control) == "axi_dma_0/S_AXI_LITE"
 
@@ -114,22 +135,58 @@ def test_connects_every_port_clock_reset_and_segment(systola, board):
     assert (dma["c_include_sg"], dma["c_include_s2mm"], dma["c_sg_length_width"]) == ("0", "0", "26")
     assert dma["c_m_axi_mm2s_data_width"] == dma["c_m_axis_mm2s_tdata_width"] == str(width)
     assert [value for key, value in design.settings["ps"].items() if key.endswith("FREQMHZ")] == [str(clock)]
+    assert design.is_zynq7000 or design.settings["ps"]["PSU__CRL_APB__PL0_REF_CTRL__SRCSEL"] == "IOPLL"
     assert design.arguments("create_project")[0][-1] == part
     assert ["board_part", f"*:{board_files}:part0:*", "project"] in design.arguments("set_property")
     assert all(kind.count(":") in (0, 2) for kind in design.cells.values()), "no IP has a version"
     assert sorted(design.arguments("add_files")[0][-1].split()) == sorted(path.name for path in folder.glob("*.*v"))
-    assert (folder / f"top_{preset}.bit").exists() and (folder / f"top_{preset}.hwh").exists()
+    assert built_clock(folder, preset) == pytest.approx(clock, rel=1e-4)
+
+
+def test_drives_the_kv260s_fan(systola):
+    systola("rtl", "-a", "kv260_ext", "--board", "kv260")
+    design = Design(run_vivado(".").stdout)
+    assert ["-fileset", "constrs_1", "-norecurse", "fan.xdc"] in design.arguments("add_files")
+    assert re.search(r"PACKAGE_PIN A12 IOSTANDARD LVCMOS33 .*get_ports fan_en_b", Path("fan.xdc").read_text())
+    assert design.settings["fan"] == {"DIN_WIDTH": "3", "DIN_FROM": "2", "DIN_TO": "2"}
+    assert design.settings["ps"]["PSU__TTC0__WAVEOUT__IO"] == "EMIO"
+
+
+@pytest.mark.parametrize(("clock", "made"), [(250, 250), (160, 150), (10, 10)])
+def test_builds_at_the_fastest_clock_within_the_request(systola, clock, made):
+    systola("rtl", "-a", "ultra96v2", "--board", "ultra96v2", "--clock", clock)
+    result = run_vivado(".", "path_ns", "3")
+    assert result.stdout.count("launch_runs") == 1
+    assert built_clock(".", "ultra96v2") == pytest.approx(made, rel=1e-4)
+    assert ("below the" in result.stdout) == (made < clock)
+
+
+@pytest.mark.parametrize("path_ns", [8.01, 9.5, 31, 95])
+def test_steps_the_clock_down_until_timing_closes(systola, path_ns):
+    systola("rtl", "-a", "pynqz1", "--board", "pynqz1", "--clock", "125")
+    result = run_vivado(".", "pll_mhz", "1000", "path_ns", str(path_ns))
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("launch_runs") == 2 and "below the 125 MHz" in result.stdout
+    assert 0.7 < built_clock(".", "pynqz1") * path_ns / 1000 <= 1
+
+
+@pytest.mark.parametrize(("board", "pll_mhz", "highest_mhz"), [("pynqz1", 1000, 250), ("ultra96v2", 1500, 333)])
+@pytest.mark.parametrize("path_ns", [2, 4.9, 7.3, 13.1])
+def test_finds_the_highest_clock_that_closes(systola, board, pll_mhz, highest_mhz, path_ns):
+    assert "the highest clock" in systola("rtl", "-a", board, "--board", board, "--clock", "max").stdout
+    result = run_vivado(".", "pll_mhz", str(pll_mhz), "path_ns", str(path_ns))
+    assert result.returncode == 0, result.stderr
+    best = max(pll_mhz / n for n in range(1, 200) if pll_mhz / n <= min(highest_mhz, 1000 / path_ns))
+    assert built_clock(".", board) == pytest.approx(best)
+    assert result.stdout.count("launch_runs") <= 7
 
 
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        (
-            ["setup_slack", "-1.5"],
-            "missed by 1.5 ns at 125 MHz; see timing.rpt. Run systola rtl again with --clock 105.",
-        ),
+        (["path_ns", "120"], "closes at no clock down to 10 MHz"),
         (["hold_slack", "-0.01"], "hold time is missed"),
-        (["setup_slack", ""], "timed no path"),
+        (["has_timed_paths", "0"], "timed no path"),
         (["progress", "40%"], "The build failed"),
         (["has_board_files", "0"], "lacks the board files for pynq-z1"),
     ],
@@ -139,6 +196,19 @@ def test_leaves_no_bitstream_unless_all_went_well(systola, settings, words):
     result = run_vivado(".", *settings)
     assert result.returncode != 0 and words in result.stderr
     assert not Path("top_pynqz1.bit").exists()
+
+
+def test_fails_if_the_processing_system_ignores_the_clock(systola):
+    systola("rtl", "-a", "ultra96v2", "--board", "ultra96v2", "--clock", "50")
+    assert "stays at 100 MHz" in run_vivado(".", "keeps_override", "1").stderr
+
+
+def test_suits_a_newer_vivado_and_finds_board_files(systola, monkeypatch):
+    systola("rtl", "-a", "kv260_ext", "--board", "kv260", "-t", "out")
+    monkeypatch.setenv("SYSTOLA_BOARD_FILES", "files")
+    design = Design(run_vivado("out", "has_utility_ip", "0").stdout)
+    assert design.cells["fan"].endswith("inline_hdl:ilslice") and design.cells["closed_khz"].endswith(":ilconstant")
+    assert design.arguments("set_param") == [["board.repoPaths", f"{{{Path('files').resolve()}}}"]]
 
 
 def test_suits_an_older_vivado_and_keeps_a_name_as_text(systola, root):
@@ -158,6 +228,7 @@ def test_suits_an_older_vivado_and_keeps_a_name_as_text(systola, root):
         ("-a pynqz1 --board pynqz1 --enable-status", "status or sample stream"),
         ("-a pynqz1 --board ultra96v2 --use-xilinx-ultra-ram", "no UltraRAM"),
         ("-a pynqz1 --clock 100", "needs --board"),
+        ("-a pynqz1 --clock max", "needs --board"),
     ],
 )
 def test_refuses_what_the_board_cannot_hold(systola, arguments, words):
@@ -177,3 +248,19 @@ def test_run_looks_before_it_touches_the_fabric(systola, relu):
     (manager / "state").write_text("operating\n")
     assert "usually at 0xa0000000" in systola.refuses(*run, "--dma-address", "0x40400000")
     assert "cannot open board/dev/mem" in systola.refuses(*run)
+
+    # A mapping past the end of a file raises SIGBUS, as an address that the fabric lacks does.
+    selftest = ["selftest", "-a", "pynqz1", "--system-root", "board"]
+    Path("board/dev").mkdir()
+    Path("board/dev/mem").touch()
+    for command in (run, selftest):
+        assert re.search("0xa0000000 with a bus error.*base.bit.*top_<arch>.bit", systola.refuses(*command))
+
+    os.truncate("board/dev/mem", 0xA0010000)
+    Path("board/dev/udmabuf0").write_bytes(bytes(1 << 20))
+    attributes = Path("board/sys/class/u-dma-buf/udmabuf0")
+    attributes.mkdir(parents=True)
+    for name, text in {"phys_addr": "0x1f100000", "size": "1048576", "sync_for_cpu": "", "sync_for_device": ""}.items():
+        (attributes / name).write_text(text)
+    report = systola(*selftest, status=3).stdout
+    assert re.match(r"DMA +failed +no AXI DMA answers", report) and report.endswith("Faulty: DMA.\n")

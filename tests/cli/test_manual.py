@@ -18,7 +18,7 @@ def test_the_tutorials_commands_run(systola, root):
 
 
 def test_the_reference_has_every_option_and_no_other(systola, root):
-    commands = re.findall(r"^  (\w+)  ", systola("--help").stdout, re.MULTILINE)
+    commands = re.findall(r"^  ([\w-]+)  ", systola("--help").stdout, re.MULTILINE)
     assert "compile" in commands
     offered = {name for command in commands for name in re.findall(r"--[a-z-]+", systola(command, "--help").stdout)}
     documented = set(re.findall(r"(?<![-|])--[a-z][a-z-]+", (root / "docs/commands.md").read_text()))

@@ -3,12 +3,20 @@
 #   tclsh vivado_recorder.tcl build.tcl [VARIABLE VALUE]...
 #
 # A call is a line of tab-separated words after "@". Objects are their names. Any other command is an error.
+#
+# The processing system divides a PLL by the nearest whole number, and the design's longest path takes `path_ns`. A
+# router that is asked for too much does worse, by `strain` times the shortfall, and one that has met its goal stops.
 
-set setup_slack 0.412
+set path_ns 6.0
+set strain 0.3
 set hold_slack 0.031
 set progress 100%
 set has_board_files 1
+set has_utility_ip 1
+set has_timed_paths 1
 set generated gen
+set pll_mhz 1499.985
+set keeps_override 0
 foreach {variable value} [lrange $argv 1 end] {
   set $variable $value
 }
@@ -18,8 +26,8 @@ proc record {args} {
 }
 
 foreach command {
-  add_files apply_bd_automation assign_bd_address connect_bd_intf_net connect_bd_net create_bd_design create_project
-  generate_target open_run report_timing_summary report_utilization save_bd_design set_property update_compile_order
+  add_files apply_bd_automation assign_bd_address connect_bd_intf_net connect_bd_net close_project create_bd_design
+  generate_target open_run report_utilization save_bd_design set_param update_compile_order
   validate_bd_design wait_on_run
 } {
   interp alias {} $command {} record $command
@@ -43,18 +51,57 @@ proc get_board_parts {args} {
   return [expr {$::has_board_files ? [lindex $args end] : ""}]
 }
 
-proc get_property {property object} {
-  return [dict get [list PROGRESS [list impl_1 $::progress] SLACK [list max $::setup_slack min $::hold_slack]] \
-    $property $object]
+proc create_bd_port {args} {return [lindex $args end]}
+proc get_ipdefs {option pattern} {return [expr {$::has_utility_ip ? $pattern : ""}]}
+
+# As the Ultra96's preset leaves it.
+proc create_project {args} {
+  record create_project {*}$args
+  set ::settings {CONFIG.PSU__OVERRIDE__BASIC_CLOCK 1}
 }
+
+proc set_property {args} {
+  record set_property {*}$args
+  if {[lindex $args 0] eq "-dict"} {set ::settings [dict merge $::settings [lindex $args 1]]}
+}
+
+proc actual_mhz {} {
+  set requested [dict filter $::settings key *FREQMHZ]
+  set is_ultrascale [string match *PSU__* [dict keys $requested]]
+  if {$is_ultrascale && ($::keeps_override || [dict get $::settings CONFIG.PSU__OVERRIDE__BASIC_CLOCK])} {return 100}
+  return [format %.6f [expr {double($::pll_mhz) / round($::pll_mhz / double([lindex $requested 1]))}]]
+}
+
+proc setup_slack {} {
+  set slack [expr {1000.0 / [actual_mhz] - $::path_ns}]
+  return [format %.3f [expr {$slack < 0 ? $slack * (1 + $::strain) : min($slack, 0.05)}]]
+}
+
+proc get_property {property object} {
+  switch -- "$property $object" {
+    "PROGRESS impl_1" {return $::progress}
+    "SLACK max" {return [expr {$::has_timed_paths ? [setup_slack] : ""}]}
+    "SLACK min" {return $::hold_slack}
+    "CONFIG.PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ ps" -
+    "CONFIG.PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ ps" {return [actual_mhz]}
+    default {error "$object has no property $property"}
+  }
+}
+
+# Each file that a build writes holds its clock, and the value of its clock record.
+proc write_result {path} {
+  file mkdir [file dirname $path]
+  set file [open $path w]
+  puts $file "[actual_mhz] [dict get $::settings CONFIG.CONST_VAL]"
+  close $file
+}
+
+proc report_timing_summary {option path} {write_result $path}
 
 proc launch_runs {args} {
   record launch_runs {*}$args
-  foreach path [list vivado/systola.runs/impl_1/systola_wrapper.bit \
-    vivado/systola.$::generated/sources_1/bd/systola/hw_handoff/systola.hwh] {
-    file mkdir [file dirname $path]
-    close [open $path w]
-  }
+  write_result vivado/systola.runs/impl_1/systola_wrapper.bit
+  write_result vivado/systola.$::generated/sources_1/bd/systola/hw_handoff/systola.hwh
 }
 
 source [lindex $argv 0]

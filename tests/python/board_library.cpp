@@ -1,4 +1,5 @@
-// The simulated board behind a C interface, on which fake_pynq.py builds PYNQ's classes.
+// The simulated board behind a C interface, on which fake_pynq.py builds PYNQ's classes, and
+// tests/cli/bare_metal_application.c its callbacks.
 
 #include "arch/architecture_file.h"
 #include "support/error.h"
@@ -17,6 +18,7 @@ SimulatedBoard* board_open(const char* preset, int dma_length_bits, size_t pool_
 uint32_t board_read(SimulatedBoard* board, uint32_t offset) { return board->read(offset); }
 void board_write(SimulatedBoard* board, uint32_t offset, uint32_t value) { board->write(offset, value); }
 void board_fail_transfer(SimulatedBoard* board, uint32_t status) { board->settings.dma_error = status; }
+void board_record_clock(SimulatedBoard* board, double mhz) { board->settings.closed_mhz = mhz; }
 int64_t board_allocated_bytes(SimulatedBoard* board) { return board->counts().allocated_bytes; }
 
 DmaBuffer* board_allocate(SimulatedBoard* board, size_t size) {

@@ -58,3 +58,31 @@ def test_finds_the_dma(demo):
     overlay.ip_dict.clear()
     with pytest.raises(systola.Error, match="no AXI DMA"):
         systola.Session(demo, overlay)
+
+
+def test_compares_the_clock_with_the_one_at_which_timing_closed(demo):
+    systola.Session(demo, Overlay("pynqz1", closed_mhz=100))
+    with pytest.raises(systola.Error, match="runs at 100 MHz, and timing closed at 71.429 MHz.*fclk0_mhz"):
+        systola.Session(demo, Overlay("pynqz1", closed_mhz=71.429))
+
+
+def test_survives_a_design_that_another_process_has_loaded(demo):
+    overlay = Overlay("pynqz1")
+    session = systola.Session(demo, overlay)
+    overlay.device.load_another_design()
+    with pytest.raises(systola.Error, match="bus error.*top_<arch>.bit"):
+        session.run(random_feeds(session, 1))
+    with pytest.raises(systola.Error, match="bus error"):
+        systola.selftest("pynqz1", overlay)
+
+
+def test_selftest():
+    overlay = Overlay("pynqz1", closed_mhz=100)
+    report = systola.selftest("pynqz1", overlay)
+    assert report and {finding.verdict for finding in report.findings} == {"passed"}
+    assert "100 MHz, at which timing closed" in str(report)
+
+    report = systola.selftest("ultra96v2", overlay, timeout=0.005)
+    assert not report and report.failed == ["bitstream"] and "another architecture" in str(report)
+    with pytest.raises(systola.Error, match="checks a board"):
+        systola.selftest("pynqz1", "emulator")

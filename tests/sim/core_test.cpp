@@ -4,7 +4,7 @@
 
 #include "arch/isa/identity.h"
 #include "arch/isa/program_check.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "sim/emulator.h"
 #include "sim/profile/profile.h"
 #include "sim/rtl_device.h"

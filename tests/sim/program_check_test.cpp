@@ -6,7 +6,7 @@
 
 #include "arch/isa/accumulator_hazard.h"
 #include "arch/isa/disassemble.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "tests/sim/programs.h"
 #include "tests/sim/random_program.h"
 #include "tests/support/refusal.h"

@@ -48,7 +48,7 @@ def test_passes_ask_for_capabilities_and_not_for_the_family():
     askers = [path for path, text in sources("*.h", "*.cpp", "*.sv") for _ in question.findall(text)]
     assert sorted(path for path in askers if not path.startswith("arch/")) == [
         "compiler/report/driver_notes.cpp",
-        "runtime/zynq/handshake.cpp",
+        "runtime/loader/core_tables.cpp",
     ]
 
 

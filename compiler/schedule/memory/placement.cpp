@@ -10,7 +10,7 @@
 
 #include "arch/extended.h"
 #include "compiler/schedule/cost/scoreboard_model.h"
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 #include "support/error.h"
 
 namespace systola {

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <array>
+#include <optional>
 #include <thread>
 
 #include "arch/architecture_file.h"
@@ -90,6 +92,44 @@ TEST(ZynqDevice, TwoModelsTakeTurnsOnOneCore) {
   run_many(second, other);
   const std::jthread meanwhile([&] { run_many(first, bench.device); });
   run_many(second, other);
+}
+
+TEST(ZynqDevice, RunsEachOfSeveralPrograms) {
+  const std::array models = {MovingModel(kPynq, 30, 1), MovingModel(kPynq, 500, 1)};
+  Artifacts both{.constants = models[0].artifacts.constants, .metadata = Metadata()};
+  for (const MovingModel& model : models) {
+    const Artifacts& part = model.artifacts;
+    both.metadata->steps.emplace_back(ProgramStep{std::vector<Port>(1), std::vector<Port>(2),
+                                                  std::ssize(both.program) / 8, std::ssize(part.program) / 8});
+    both.program.insert(both.program.end(), part.program.begin(), part.program.end());
+    both.inputs.push_back(part.inputs[0]);
+    both.outputs.insert(both.outputs.end(), part.outputs.begin(), part.outputs.end());
+  }
+  Bench bench;
+  bench.device.load(both);
+  const int64_t before = bench.board.counts().transfers;
+  for (const uint32_t turn : {0, 1, 2, 3}) {
+    ASSERT_TRUE(bench.device.select(turn % 2));
+    EXPECT_TRUE(models.at(turn % 2).runs_right(bench.device, turn));
+  }
+  EXPECT_EQ(bench.board.counts().transfers - before, 4);
+  EXPECT_EQ(bench.device.report().runs, 2);
+}
+
+TEST(ZynqDevice, RefusesAClockAboveTheOneAtWhichTimingClosed) {
+  const MovingModel model(kPynq, 10, 1);
+  Bench fast({.clock_mhz = 100, .closed_mhz = 90.909});
+  EXPECT_REFUSAL(fast.device.load(model.artifacts), "runs at 100 MHz, and timing closed at 90.909 MHz", "fclk0_mhz");
+  EXPECT_EQ(fast.board.counts().transfers, 0);
+
+  for (const auto& [closed, words] : {std::pair<std::optional<double>, const char*>(99.999, "at which timing closed\n"),
+                                      {125, "though timing closed at 125 MHz"},
+                                      {std::nullopt, "does not record"}}) {
+    Bench bench({.clock_mhz = 100, .closed_mhz = closed});
+    bench.device.load(model.artifacts);
+    EXPECT_TRUE(model.runs_right(bench.device, 1));
+    EXPECT_NE(timing_report(bench.device.report(), {}).find(words), std::string::npos) << words;
+  }
 }
 
 TEST(ZynqDevice, NoticesANewBitstream) {

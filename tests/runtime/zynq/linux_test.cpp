@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "runtime/zynq/linux_host.h"
@@ -42,6 +43,12 @@ class LinuxHostTest : public testing::Test {
     std::string text(size_bytes, '\0');
     std::ifstream(root() / name).seekg(offset_bytes).read(text.data(), size_bytes);
     return text;
+  }
+
+  void poke(uint64_t address, uint32_t word) const {
+    std::fstream(root() / "dev/mem", std::ios::in | std::ios::out)
+        .seekp(static_cast<std::streamoff>(address))
+        .write(reinterpret_cast<const char*>(&word), sizeof word);
   }
 
   LinuxHost open(LinuxOptions options = {}) const {
@@ -93,6 +100,62 @@ TEST_F(LinuxHostTest, TellsMemoryFromADma) {
   const LinuxHost host = open();
   ZynqDevice device(*host.registers, *host.memory, {0.002});
   EXPECT_REFUSAL(device.load(MovingModel({}, 10, 1).artifacts), "no AXI DMA answers", ".hwh");
+  EXPECT_EQ(host.registers->read(0), 0U) << "another design's registers are left alone";
+}
+
+// A mapping past the end of a file raises SIGBUS, as an address that the fabric lacks does.
+TEST_F(LinuxHostTest, SaysWhichDesignToLoadInPlaceOfABusError) {
+  put_udmabuf();
+  const auto usual_handler = std::signal(SIGBUS, SIG_IGN);
+  {
+    const LinuxHost host = open();
+    fs::resize_file(root() / "dev/mem", 0x4040'1000);
+    EXPECT_EQ(host.registers->read(SYSTOLA_CLOCK_RECORD_OFFSET), 0U);
+    fs::resize_file(root() / "dev/mem", 0);
+    EXPECT_REFUSAL(host.registers->read(4), "0x40400004 with a bus error");
+    EXPECT_REFUSAL(host.registers->write(0, 1), "bus error");
+  }
+  EXPECT_REFUSAL(open(), "0x40400000 with a bus error", "base.bit", "top_<arch>.bit");
+  EXPECT_EQ(std::signal(SIGBUS, usual_handler), SIG_IGN);
+}
+
+TEST_F(LinuxHostTest, LeavesTheKriasBootDesignAlone) {
+  put_udmabuf();
+  put(kManager / "name", "Xilinx ZynqMP FPGA Manager\n");
+  put("sys/kernel/config/device-tree/overlays/k26-starter-kits_image_1/status", "applied\n");
+  put(kManager / "flags", "100\n");
+  EXPECT_REFUSAL(open(), "still holds k26-starter-kits", "top_<arch>.bit");
+  put(kManager / "flags", "0\n");
+  EXPECT_NO_THROW(open());
+}
+
+TEST_F(LinuxHostTest, ReadsTheClockOfAZynq7000) {
+  put_udmabuf();
+  EXPECT_EQ(open().registers->clock_mhz(), std::nullopt);
+  poke(0xF800'0100, 26 << 12);
+  poke(0xF800'0108, 20 << 12);
+  poke(0xF800'0170, 2 << 20 | 4 << 8);
+  EXPECT_EQ(open().registers->clock_mhz(), 125);
+  poke(0xF800'0170, 2 << 20 | 4 << 8 | 2 << 4);
+  EXPECT_EQ(open().registers->clock_mhz(), 162.5) << "from the processor's PLL";
+  put("sys/kernel/debug/clk/ps_clk/clk_rate", "40000000\n");
+  EXPECT_EQ(open().registers->clock_mhz(), 130);
+  poke(0xF800'0178, 1);
+  EXPECT_REFUSAL(open(), "clock is stopped");
+  EXPECT_NO_THROW(open({.dma_address = 0x4040'0000}));
+}
+
+TEST_F(LinuxHostTest, ReadsTheClockOfAnUltraScale) {
+  put_udmabuf();
+  put(kManager / "name", "Xilinx ZynqMP FPGA Manager\n");
+  poke(0xFF5E'0020, 1 << 16 | 90 << 8);
+  poke(0xFF5E'0030, 36 << 8);
+  poke(0xFF5E'00C0, 1 << 24 | 2 << 16 | 3 << 8);
+  EXPECT_EQ(open().registers->clock_mhz(), 250);
+  poke(0xFF5E'00C0, 1 << 24 | 2 << 16 | 3 << 8 | 2);
+  EXPECT_EQ(open().registers->clock_mhz(), 200) << "from the RPLL";
+  poke(0xFF5E'00C0, 2 << 16 | 3 << 8);
+  EXPECT_REFUSAL(open(), "clock is stopped");
 }
 
 TEST_F(LinuxHostTest, CutsBuffersFromAUdmabuf) {
@@ -131,7 +194,7 @@ TEST_F(LinuxHostTest, PrefersXrt) {
   EXPECT_EQ(Bytes(&buffer->bytes()[98], &buffer->bytes()[104]), (Bytes{7, 0, 7, 7, 0, 7}));
 
   EXPECT_REFUSAL(buffer->flush(8192, 1), "cannot synchronise");
-  EXPECT_REFUSAL(host.memory->allocate(2 << 20), "loaded an overlay", "cma=");
+  EXPECT_REFUSAL(host.memory->allocate(2 << 20), "used up", "cma=");
 }
 
 TEST_F(LinuxHostTest, RefusesABrokenXrt) {

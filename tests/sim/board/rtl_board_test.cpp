@@ -1,7 +1,6 @@
 // The Zynq driver, on a simulated board whose core is the RTL.
 //
-// SYSTOLA_BOARD_MODEL names another ONNX model than the demo's. SYSTOLA_BOARD_VERILOG names a folder of Verilog for
-// pynqz1 with 64-bit ports, such as Tensil's, to stand in for our core.
+// SYSTOLA_BOARD_MODEL names another ONNX model than the demo's.
 
 #include <gtest/gtest.h>
 
@@ -26,8 +25,6 @@ std::string setting(const char* variable, const char* otherwise) {
   const char* value = std::getenv(variable);
   return value != nullptr ? value : otherwise;
 }
-
-CoreMaker pynq_core() { return rtl_core(kPynq, {.verilog = setting("SYSTOLA_BOARD_VERILOG", "")}); }
 
 Artifacts compile_model(const Architecture& arch) {
   return compile(setting("SYSTOLA_BOARD_MODEL", "demo/fashion.onnx"), arch, {}).artifacts;

@@ -1,6 +1,7 @@
 #include "tests/runtime/zynq/board/simulated_board.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "support/error.h"
@@ -11,6 +12,8 @@ namespace {
 // The register map is spelt out again, from AMD's product guide, so that a slip in the driver's does not cancel out.
 enum Register : uint8_t { kDmacr = 0x00, kDmasr = 0x04, kSa = 0x18, kLength = 0x28 };
 constexpr uint32_t kDmaDecErr = 0x40;
+constexpr uint32_t kDecodedBytes = 1024;
+constexpr uint32_t kClockRecord = 0x8000;
 
 constexpr size_t kLineBytes = 32;
 constexpr size_t kPageBytes = 4096;
@@ -70,7 +73,8 @@ void SimulatedBoard::load_bitstream(const CoreMaker& make_core) {
 
 uint32_t SimulatedBoard::read(uint32_t offset_bytes) {
   const std::scoped_lock lock(mutex_);
-  switch (offset_bytes) {
+  if (offset_bytes == kClockRecord && settings.closed_mhz) return 0x5300'0000 + std::lround(1e3 * *settings.closed_mhz);
+  switch (offset_bytes % kDecodedBytes) {
     case kDmacr: return dma_.is_running ? 0x10003 : 0x10002;
     case kDmasr: return status();
     case kSa: return dma_.source;

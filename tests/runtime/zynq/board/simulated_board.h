@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "runtime/zynq/host.h"
 #include "sim/bus_memory.h"
@@ -35,6 +36,8 @@ struct BoardSettings {
   bool fails_dram_reads = false;  ///< the core's
   bool ignores_flushes = false;
   bool ignores_invalidations = false;
+  std::optional<double> clock_mhz;   ///< as the host reads it
+  std::optional<double> closed_mhz;  ///< in the bitstream's record, if it has one
 };
 
 struct BoardCounts {
@@ -56,6 +59,7 @@ class SimulatedBoard final : public Registers, public ContiguousMemory, private 
 
   uint32_t read(uint32_t offset_bytes) override;
   void write(uint32_t offset_bytes, uint32_t value) override;
+  std::optional<double> clock_mhz() override { return settings.clock_mhz; }
   std::unique_ptr<DmaBuffer> allocate(size_t size_bytes) override;
 
   BoardCounts counts();

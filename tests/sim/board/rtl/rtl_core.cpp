@@ -1,5 +1,7 @@
 #include "tests/sim/board/rtl/rtl_core.h"
 
+#include <cstdlib>
+
 namespace systola {
 namespace {
 
@@ -29,6 +31,11 @@ class RtlCore final : public BoardCore {
 
 CoreMaker rtl_core(const Architecture& arch, const TestbenchOptions& options) {
   return [arch, options](BusMemory& dram) { return std::make_unique<RtlCore>(arch, options, dram); };
+}
+
+CoreMaker pynq_core() {
+  const char* const verilog = std::getenv("SYSTOLA_BOARD_VERILOG");
+  return rtl_core({}, {.verilog = verilog != nullptr ? verilog : ""});
 }
 
 }  // namespace systola

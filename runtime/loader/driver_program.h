@@ -13,6 +13,9 @@ namespace systola {
 /// Configure takes the address of a DRAM bank in units of this many bytes.
 constexpr uint32_t kDramAlignmentBytes = 1 << 16;
 
+/// Modifiable but not bufferable: a write is answered once it is in memory, which the probe relies on.
+constexpr uint8_t kAxiCacheBits = 0b0010;
+
 /// The probe copies DRAM0[probe_target + 1] through the last local vector to DRAM0[probe_target]. A driver writes
 /// probe_marker to the first and zeros to the second, and the run has ended when the marker arrives.
 constexpr int kProbeVectors = 2;
@@ -34,7 +37,7 @@ struct DramFootprint {
 /// Refuses a model that leaves no room in DRAM0 for the probe, which can then lie at `dram0_vectors`.
 DramFootprint dram_footprint(std::span<const Instruction> program, const Artifacts& artifacts);
 
-/// The Configure instructions that come before the body.
+/// The Configure instructions that come before the body. systola_place_banks relies on their order.
 Program driver_preamble(const DriverSetup& setup);
 
 /// The instructions that come after it.

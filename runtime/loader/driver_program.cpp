@@ -1,4 +1,4 @@
-#include "runtime/driver/driver_program.h"
+#include "runtime/loader/driver_program.h"
 
 #include <numeric>
 

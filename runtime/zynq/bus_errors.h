@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace systola {
+
+/// Runs `access`, and says false if it raised SIGBUS, as an address that nothing in the fabric answers does. It is then
+/// left at that point, so it must own nothing. The process's own handler is back in place afterwards.
+bool survives_bus_errors(const std::function<void()>& access);
+
+/// Says which design to load.
+[[noreturn]] void refuse_bus_error(uint64_t address);
+
+}  // namespace systola
