@@ -18,7 +18,7 @@ bool add_to_window(StagedWindow& window, TileRun& run, int largest) {
   const Extent before = extends ? window.spans.back() : Extent{run.in, run.in};
   const Extent after{before.begin, std::max<int64_t>(before.end, input_end(run))};
   const auto size = static_cast<int>(window.size + after.size() - before.size());
-  if (size > largest) return false;
+  if (size > largest / window.pitch) return false;
   if (extends) window.spans.pop_back();
   window.spans.push_back(after);
   window.size = size;
@@ -28,14 +28,20 @@ bool add_to_window(StagedWindow& window, TileRun& run, int largest) {
 
 }  // namespace
 
-PixelTiler::PixelTiler(const MachineLayer& layer, const std::vector<Home>& homes, int largest_window)
+PixelTiler::PixelTiler(const MachineLayer& layer, const std::vector<Home>& homes, int largest_window, PortStaging ports)
     : outline_(layer.outline),
       homes_(homes),
       largest_window_(largest_window),
+      ports_(ports),
       readers_(outline_.taps.size(), Reader::VectorUnit) {
   for (const auto& products : layer.contraction.products) {
     for (const Product& product : products) readers_[product.source.tap] = Reader::Array;
   }
+}
+
+int PixelTiler::pitch_of(BufferId source) const {
+  const int64_t step = homes_[source].pixel_step;
+  return ports_ == PortStaging::ByPixel && step <= largest_window_ ? static_cast<int>(step) : 1;
 }
 
 PixelTile PixelTiler::one(int tile_pixels, int index) const {
@@ -57,13 +63,14 @@ std::vector<PixelTile> PixelTiler::cut(int tile_pixels, int first_index, int end
   const int end = tiles.back().first + tiles.back().count;
   for (size_t tap = 0; tap < outline_.taps.size(); ++tap) {
     const bool staged = !homes_[outline_.taps[tap].source].is_local();
+    const int window_pixels = largest_window_ / pitch_of(outline_.taps[tap].source);
     for (const Run& run : outline_.taps[tap].runs) {
       // How many of the run's vectors land before an output pixel.
       const auto before = [&](int pixel) {
         if (pixel <= run.out) return 0;
         return run.out_step == 0 ? run.count : std::min(run.count, ceil_div(pixel - run.out, run.out_step));
       };
-      const int longest = staged && run.in_step > 0 ? (largest_window_ - 1) / run.in_step + 1 : run.count;
+      const int longest = staged && run.in_step > 0 ? (window_pixels - 1) / run.in_step + 1 : run.count;
       for (int i = before(begin), stop = before(end); i < stop;) {
         const int out = run.out + i * run.out_step;
         PixelTile& tile = tiles[out / tile_pixels - first_index];
@@ -97,7 +104,7 @@ void PixelTiler::gather_windows(PixelTile& tile) const {
   for (const Read& read : reads) {
     const bool alike = !windows.empty() && windows.back().source == read.source && windows.back().reader == read.reader;
     if (!alike || !add_to_window(windows.back(), *read.run, largest_window_)) {
-      windows.push_back({read.source, read.reader, homes_[read.source].blocks});
+      windows.push_back({read.source, read.reader, homes_[read.source].blocks, pitch_of(read.source)});
       add_to_window(windows.back(), *read.run, largest_window_);
     }
     read.run->window = static_cast<int>(windows.size()) - 1;

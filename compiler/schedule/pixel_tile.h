@@ -10,13 +10,22 @@ namespace systola {
 /// Who reads a staged window. The two have separate room, so that neither evicts the other's or shares its bank.
 enum class Reader : uint8_t { Array, VectorUnit };
 
-/// Pixels of a buffer in DRAM that are staged together, block by block, with the gaps between the spans left out.
+/// How a layer loads a port, whose blocks are interleaved in DRAM.
+enum class PortStaging : uint8_t {
+  ByBlock,  ///< with strided moves, which make a burst of each vector
+  ByPixel,  ///< all blocks in one move, so that the readers stride through local memory instead
+};
+
+/// Pixels of a buffer in DRAM that are staged together, with the gaps between the spans left out.
 struct StagedWindow {
   BufferId source = 0;
   Reader reader = Reader::Array;
   int blocks = 0;  ///< of the source
+  int pitch = 1;   ///< how many of them share a slot, interleaved: one, or all
   std::vector<Extent> spans;
-  int size = 0;
+  int size = 0;  ///< in pixels
+
+  int slot_vectors() const { return size * pitch; }
 };
 
 constexpr int kNoWindow = -1;
@@ -39,7 +48,8 @@ struct PixelTile {
 class PixelTiler {
  public:
   /// No window grows beyond `largest_window` vectors.
-  PixelTiler(const MachineLayer& layer, const std::vector<Home>& homes, int largest_window);
+  PixelTiler(const MachineLayer& layer, const std::vector<Home>& homes, int largest_window,
+             PortStaging ports = PortStaging::ByBlock);
 
   /// Takes time in proportion to the whole layer; use `all` for more than a sample.
   PixelTile one(int tile_pixels, int index) const;
@@ -47,11 +57,13 @@ class PixelTiler {
 
  private:
   std::vector<PixelTile> cut(int tile_pixels, int first_index, int end_index) const;
+  int pitch_of(BufferId source) const;
   void gather_windows(PixelTile& tile) const;
 
   const LayerOutline& outline_;
   const std::vector<Home>& homes_;
   int largest_window_;
+  PortStaging ports_;
   std::vector<Reader> readers_;  ///< of each tap
 };
 

@@ -50,7 +50,8 @@ class LayerScheduler {
         store_constants(layer, groups, target_.array_size,
                         [&](auto vectors, bool divisible) { return constant_stream_.append(vectors, divisible); });
 
-    const std::vector<PixelTile> tiles = PixelTiler(layer, homes, largest_slot(room.free)).all(tiling.pixels);
+    const std::vector<PixelTile> tiles =
+        PixelTiler(layer, homes, largest_slot(room.free), tiling.ports).all(tiling.pixels);
     SlotSizes sizes;
     for (const PixelTile& tile : tiles) sizes.cover(tile);
     if (stages_results(layer, homes)) sizes.result = tiling.pixels;

@@ -4,6 +4,7 @@
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
 #include "compiler/schedule/memory/placement.h"
+#include "compiler/schedule/pixel_tile.h"
 
 namespace systola {
 
@@ -12,6 +13,7 @@ struct Tiling {
   int pixels = 1;
   int blocks = 1;
   double cycles = 0;  ///< a rough estimate, for comparing plans
+  PortStaging ports = PortStaging::ByBlock;
 };
 
 /// What choosing a layer's tiling needs to know.

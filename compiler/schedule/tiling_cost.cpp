@@ -126,10 +126,11 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
          kExposedTailShare * (tail + load.lead_in);
 }
 
-double TilingCost::count_instructions(const std::vector<TileRun>& runs) const {
+double TilingCost::count_instructions(const PixelTile& tile, size_t tap) const {
   double instructions = 0;
-  for (const TileRun& run : runs) {
-    instructions += steps_are_encodable(problem_.target, run.in_step, run.out_step) ? 1 : run.count;
+  for (const TileRun& run : tile.taps[tap]) {
+    const int64_t pitch = run.window == kNoWindow ? 1 : tile.windows[run.window].pitch;
+    instructions += steps_are_encodable(problem_.target, run.in_step * pitch, run.out_step) ? 1 : run.count;
   }
   return instructions;
 }
@@ -147,7 +148,7 @@ void TilingCost::add_products(const PixelTile& tile, Load& load) const {
     const auto products = static_cast<double>(products_by_tap_[tap]);
     sampled += products * static_cast<double>(vectors);
     idle += products * idle_with(vectors);
-    load.instructions += products * (2 + count_instructions(tile.taps[tap]));
+    load.instructions += products * (2 + count_instructions(tile, tap));
   }
   // The sample may lie on padding that few taps reach, or none, so the amount of work comes from the whole layer.
   const double typical = vectors_per_pixel_ * tile.count;
@@ -164,7 +165,7 @@ void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
       // Blocks differ in their sources but hardly in how much they read.
       if (const int tap = fetch->sources.front().tap; tap >= 0) {
         vectors = static_cast<double>(count_vectors(tile.taps[tap]));
-        instructions += count_instructions(tile.taps[tap]);
+        instructions += count_instructions(tile, tap);
       }
     } else if (const auto* loop = std::get_if<action::SimdLoop>(&action)) {
       instructions = static_cast<double>(loop->body.size()) * tile.count;
@@ -177,10 +178,37 @@ void TilingCost::add_actions(const PixelTile& tile, Load& load) const {
   }
 }
 
-double TilingCost::transfer_cycles(const Home& home, int64_t vectors) const {
+double TilingCost::transfer_cycles(bool is_strided, int64_t vectors) const {
   const auto count = static_cast<double>(vectors);
-  if (!is_serial_) return count * (home.pixel_step == 1 ? vector_cycles_ : strided_vector_cycles_) + 1;
-  return count * vector_cycles_ + tensil_transfer_overhead(problem_.target.bus, home.pixel_step == 1 ? 0 : vectors);
+  if (!is_serial_) return count * (is_strided ? strided_vector_cycles_ : vector_cycles_) + 1;
+  return count * vector_cycles_ + tensil_transfer_overhead(problem_.target.bus, is_strided ? vectors : 0);
+}
+
+/// To fill one slot.
+double TilingCost::loading_cycles(const StagedWindow& window) const {
+  const bool is_strided = problem_.placement.homes[window.source].pixel_step > window.pitch;
+  double cycles = 0;
+  for (const Extent span : window.spans) cycles += transfer_cycles(is_strided, span.size() * window.pitch);
+  return cycles;
+}
+
+TilingCost::Crowding TilingCost::find_crowding(const PixelTile& tile, size_t slots) const {
+  Crowding crowding;
+  // The memory without a board is a baseline, whose schedules stay the same from release to release.
+  if (problem_.target.bus.board == nullptr || tile.windows.size() <= 1) return crowding;
+  for (size_t tap = 0; tap < tile.taps.size(); ++tap) {
+    if (products_by_tap_[tap] == 0) continue;
+    std::set<int> windows;
+    for (const TileRun& run : tile.taps[tap]) {
+      if (run.window != kNoWindow) windows.insert(run.window);
+    }
+    crowding.windows = std::max(crowding.windows, windows.size());
+    if (windows.size() <= slots) continue;
+    for (const int window : windows) {
+      crowding.reloads += static_cast<double>(products_by_tap_[tap]) * loading_cycles(tile.windows[window]);
+    }
+  }
+  return crowding;
 }
 
 void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load) const {
@@ -193,7 +221,7 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
     const auto* store = std::get_if<action::Store>(&action);
     if (store == nullptr || homes[store->buffer].is_local() || !results.insert(store->buffer).second) continue;
     sizes.result = tiling.pixels;
-    load.writes += layer.outline.blocks * transfer_cycles(homes[store->buffer], tile.count);
+    load.writes += layer.outline.blocks * transfer_cycles(homes[store->buffer].pixel_step > 1, tile.count);
   }
   const StagingSlots slots = carve_slots(problem_.room.free, sizes, problem_.target.local_bank_depth());
 
@@ -201,23 +229,28 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
   double once = 0;     // cycles to load each of them once
   double per_group = 0;
   double fetches = 0;
+  const double groups = ceil_div(layer.outline.blocks, tiling.blocks);
   const size_t size = tiling.blocks == layer.outline.blocks ? 0 : 1 + ceil_log2(tiling.blocks);
   for (const StagedWindow& window : tile.windows) {
-    double cycles = 0;
-    for (const Extent span : window.spans) cycles += transfer_cycles(homes[window.source], span.size());
+    const double cycles = loading_cycles(window);
+    // One load brings all of an interleaved window's blocks, as long as the tile's other windows do not push it out.
+    const size_t pool = (window.reader == Reader::Array ? slots.array : slots.vector).size();
+    const bool loads_once = window.pitch > 1 && tile.windows.size() <= pool;
     if (window.reader == Reader::VectorUnit) {
       const auto blocks = fetched_blocks_.find(window.source);
-      if (blocks != fetched_blocks_.end()) fetches += cycles * static_cast<double>(blocks->second);
+      if (blocks != fetched_blocks_.end()) fetches += cycles * static_cast<double>(loads_once ? 1 : blocks->second);
       continue;
     }
     const std::vector<int64_t>& blocks = multiplied_blocks_.at(window.source);
-    windows += static_cast<double>(blocks.back());
-    once += cycles * static_cast<double>(blocks.back());
-    per_group += cycles * static_cast<double>(size == 0 ? blocks.back() : blocks[size - 1]);
+    const auto filled_slots = static_cast<double>(window.pitch > 1 ? 1 : blocks.back());
+    windows += filled_slots;
+    once += cycles * filled_slots;
+    per_group += cycles * (loads_once ? groups : static_cast<double>(size == 0 ? blocks.back() : blocks[size - 1]));
   }
   const auto array_slots = static_cast<double>(slots.array.size());
   const bool kept = windows <= array_slots;
-  load.reads = fetches + (kept ? once : per_group);
+  const Crowding crowding = find_crowding(tile, slots.array.size());
+  load.reads = fetches + (kept ? once : std::max(per_group, crowding.reloads));
 
   // A slot is busy while it fills, while DRAM answers and while it is read; few slots cannot hide all three.
   const double latency = problem_.target.memory.read_latency_cycles + kHandOverCycles;
@@ -227,12 +260,12 @@ void TilingCost::add_transfers(Tiling tiling, const PixelTile& tile, Load& load)
     const double turns = transfers + reading + latency * transfers / (slot_size * vector_cycles_);
     return std::max(0.0, turns / static_cast<double>(slot_count) - work);
   };
-  load.unhidden = stall(load.reads - fetches, sizes.array, slots.array.size(), load.array) +
+  const size_t array_turns = std::max<size_t>(slots.array.size() / crowding.windows, 1);
+  load.unhidden = stall(load.reads - fetches, sizes.array, array_turns, load.array) +
                   stall(fetches, sizes.vector, slots.vector.size(), load.vector) +
                   stall(load.writes, sizes.result, slots.result.size(), load.vector);
   if (windows == 0) return;
   // The first group needs its share of the inputs at once. Those without a free slot cannot be loaded ahead.
-  const double groups = ceil_div(layer.outline.blocks, tiling.blocks);
   const double first_group = per_group / groups;
   load.lead_in = once / windows + std::max(0.0, first_group - load.array / groups);
   if (kept && per_group > once) {

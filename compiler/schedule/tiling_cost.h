@@ -28,11 +28,19 @@ class TilingCost {
     double lead_in = 0;   ///< what the array waits for before the first tile
   };
 
+  /// What it costs that a tile's inputs are cut into several windows.
+  struct Crowding {
+    size_t windows = 1;  ///< the most that one product walks through, which hold their slots together
+    double reloads = 0;  ///< cycles, for products that walk through more than there are slots, and so find none
+  };
+
   void add_products(const PixelTile& tile, Load& load) const;
   void add_actions(const PixelTile& tile, Load& load) const;
   void add_transfers(Tiling tiling, const PixelTile& tile, Load& load) const;
-  double transfer_cycles(const Home& home, int64_t vectors) const;
-  double count_instructions(const std::vector<TileRun>& runs) const;
+  double transfer_cycles(bool is_strided, int64_t vectors) const;
+  double loading_cycles(const StagedWindow& window) const;
+  Crowding find_crowding(const PixelTile& tile, size_t slots) const;
+  double count_instructions(const PixelTile& tile, size_t tap) const;
 
   const TilingProblem& problem_;
   bool is_serial_;        ///< the units take turns, as Tensil's do

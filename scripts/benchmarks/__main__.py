@@ -24,7 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         runner = Runner(options.tool, Path(work), options.folders)
-        for model in sorted({model for model, _, _ in cycles.TARGETS if runner.case(model) is None}):
+        for model in sorted({model for model, _, _ in cycles.ROWS if runner.case(model) is None}):
             print(f"No folder holds {model}, so its rows are left out.")
         if options.only != "cycles":
             speed.report(runner, options.tensil)

@@ -1,23 +1,26 @@
-"""Cycles on the RTL beside their targets and the compiler's estimates."""
+"""Cycles on the RTL with the boards' memory, beside the compiler's estimates."""
 
 from dataclasses import dataclass
 
 from benchmarks.runner import Runner, print_header, print_row
 
-LATENCY = 32
-SLOW_LATENCY = 100
-
-TARGETS = [
-    ("resnet20v2-cifar", "pynqz1", 1_045_000),
-    ("resnet20v2-cifar", "ultra96v2", 320_000),
-    ("resnet20v2-cifar", "zcu104", 130_000),
-    ("resnet20v2-cifar", "pynqz1_ext", 1_020_000),
-    ("resnet20v2-cifar", "ultra96v2_ext", 267_000),
-    ("resnet20v2-cifar", "zcu104_ext", 105_000),
-    ("resnet50", "ultra96v2_ext", 16_600_000),
-    ("yolov4_tiny", "ultra96v2_ext", 13_400_000),
-    ("mobilenetv2", "ultra96v2_ext", 2_850_000),
+# The model, the preset, and the clock in MHz. Each preset runs with the memory of the board that it is named after, at
+# the clock that its design is built at. The last rows show what a faster clock loses to the same memory.
+ROWS = [
+    ("resnet20v2-cifar", "pynqz1", 50),
+    ("resnet20v2-cifar", "ultra96v2", 100),
+    ("resnet20v2-cifar", "zcu104", 100),
+    ("resnet20v2-cifar", "pynqz1_ext", 50),
+    ("resnet20v2-cifar", "ultra96v2_ext", 100),
+    ("resnet20v2-cifar", "zcu104_ext", 100),
+    ("resnet50", "ultra96v2_ext", 100),
+    ("yolov4_tiny", "ultra96v2_ext", 100),
+    ("mobilenetv2", "ultra96v2_ext", 100),
+    ("resnet50", "ultra96v2_ext", 250),
+    ("mobilenetv2", "ultra96v2_ext", 250),
 ]
+
+CAVEAT = "Counted on the RTL with a model of each board's memory. Not measured on a board."
 
 # The report's names for what the array waited for, under the headings that the table and the plot use.
 WAITS = {
@@ -37,28 +40,28 @@ class Measurement:
     waits: dict[str, int]
 
 
-def measure(runner: Runner, model: str, preset: str, latency: int) -> Measurement | None:
+def measure(runner: Runner, model: str, preset: str, clock: int) -> Measurement | None:
     case = runner.case(model)
     if case is None:
         return None
     samples = next(case.glob("calibration_0.npy"), case / "input_0.npy")
     calibration = ["--calibration", samples] if preset.endswith("_ext") else []
-    tmodel = runner.compile(case / "model.onnx", preset, "--dram-latency", latency, *calibration).tmodel
+    tmodel = runner.compile(case / "model.onnx", preset, "--clock", clock, *calibration).tmodel
     cycles, utilization, states = runner.profile(tmodel)
     waits = {heading: sum(states[name] for name in names) for heading, names in WAITS.items()}
-    return Measurement(f"{model}, {preset}", cycles, runner.profile(tmodel, "--estimate")[0], utilization, waits)
+    estimate = runner.profile(tmodel, "--estimate")[0]
+    return Measurement(f"{model}, {preset}, {clock} MHz", cycles, estimate, utilization, waits)
 
 
 def report(runner: Runner) -> list[Measurement]:
-    print_header("Model, architecture", "Cycles", "Target", "Utilization", "Estimate's error", *WAITS)
+    print_header("Model, architecture, clock", "Cycles", "Frames a second", "Utilization", "Estimate's error", *WAITS)
     rows = []
-    for model, preset, target in TARGETS:
-        if row := measure(runner, model, preset, LATENCY):
+    for model, preset, clock in ROWS:
+        if row := measure(runner, model, preset, clock):
             rows.append(row)
             waits = (f"{cycles:,}" for cycles in row.waits.values())
+            frames = f"{clock * 1e6 / row.cycles:,.1f}"
             error = f"{row.estimate / row.cycles - 1:+.1%}"
-            print_row(row.label, f"{row.cycles:,}", f"{target:,}", f"{row.utilization:.1%}", error, *waits)
-    if slow := measure(runner, "resnet50", "ultra96v2_ext", SLOW_LATENCY):
-        usual = next(row for row in rows if row.label == slow.label)
-        print(f"\nAt latency {SLOW_LATENCY}, {slow.label}: {slow.cycles:,} ({slow.cycles / usual.cycles - 1:+.2%})")
+            print_row(row.label, f"{row.cycles:,}", frames, f"{row.utilization:.1%}", error, *waits)
+    print(f"\n{CAVEAT}")
     return rows

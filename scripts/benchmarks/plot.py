@@ -1,9 +1,9 @@
 """A stacked bar for each measurement: how the array spends its cycles."""
 
-from benchmarks.cycles import WAITS, Measurement
+from benchmarks.cycles import CAVEAT, WAITS, Measurement
 
 COLOURS = ("#2b6cb0", "#a9c8e8", "#dd8452", "#55a868", "#c44e52", "#8c8c8c")
-LEFT, BAR, ROW = 240, 560, 26
+LEFT, BAR, ROW = 290, 510, 26
 
 
 def shares(row: Measurement) -> list[float]:
@@ -12,7 +12,7 @@ def shares(row: Measurement) -> list[float]:
 
 
 def svg(rows: list[Measurement]) -> str:
-    height = ROW * (len(rows) + 2)
+    height = ROW * (len(rows) + 3)
     parts = [f'<rect width="{LEFT + BAR + 20}" height="{height}" fill="white"/>']
     for index, row in enumerate(rows):
         x, y = float(LEFT), 10 + ROW * index
@@ -23,9 +23,10 @@ def svg(rows: list[Measurement]) -> str:
         parts.append(f'<text x="{LEFT + 6}" y="{y + 14}" fill="white">{row.utilization:.1%}</text>')
     names = ("Useful products", "Empty lanes", *WAITS)
     for index, (name, colour) in enumerate(zip(names, COLOURS, strict=True)):
-        x, y = 40 + 130 * index, height - ROW
+        x, y = 40 + 130 * index, height - 2 * ROW
         parts.append(f'<rect x="{x}" y="{y}" width="12" height="12" fill="{colour}"/>')
         parts.append(f'<text x="{x + 17}" y="{y + 11}">{name}</text>')
+    parts.append(f'<text x="40" y="{height - 14}" fill="#555">{CAVEAT}</text>')
     size = f'width="{LEFT + BAR + 20}" height="{height}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     return "\n".join([head, *parts, "</svg>\n"])

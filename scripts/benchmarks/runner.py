@@ -45,13 +45,12 @@ class Runner:
         return Usage(seconds, float(user) + float(system), int(peak) * 1024)
 
     def compile(self, model: Path, preset: str, *options: object) -> Compiled:
-        """For the preset's usual bus. The artifacts last until the next compile."""
+        """For the preset's board, unless the options say otherwise. The artifacts last until the next compile."""
         target = self.work / "artifacts"
         for old in target.glob("*"):
             old.unlink()
-        width = 64 if preset.startswith("pynq") else 128
         architecture = PRESETS / f"{preset}.tarch"
-        usage = self.run("compile", "-m", model, "-a", architecture, "-t", target, "-d", width, *options)
+        usage = self.run("compile", "-m", model, "-a", architecture, "-t", target, *options)
         return Compiled(next(target.glob("*.tmodel")), usage)
 
     def profile(self, tmodel: Path, *options: object) -> tuple[int, float, dict[str, int]]:

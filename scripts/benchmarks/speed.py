@@ -86,7 +86,7 @@ def report_spreading(runner: Runner, case: Path) -> None:
 
 def report_simulation(runner: Runner, case: Path, program: Path, verilog: Path) -> None:
     """The first of the repeats builds each simulator, so the best time leaves that out."""
-    ours = ("-m", runner.compile(case / "model.onnx", "zcu104").tmodel, "-i", case / "input_0.npy")
+    ours = ("-m", runner.compile(case / "model.onnx", "zcu104", "-d", 128).tmodel, "-i", case / "input_0.npy")
     theirs = ("-m", next(program.glob("*.tmodel")), "-i", program / "input.csv", "--verilog", verilog)
     seconds = [min(runner.run("simulate", *args).wall_seconds for _ in range(REPEATS)) for args in (ours, theirs)]
     print_ratio("Simulate resnet20v2-cifar on zcu104 / Tensil's program on its Verilog", seconds[0], seconds[1], 0.5)

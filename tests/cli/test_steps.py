@@ -34,6 +34,22 @@ def test_attention_is_right_on_the_emulator_and_the_rtl(systola, attention, arch
     assert "obeys every rule" in systola("disassemble", "-m", tmodel, "--check").stdout
 
 
+def test_simulate_and_profile_cover_every_program(systola, attention):
+    tmodel = systola.compile(attention)
+    np.save("twice.npy", np.tile(np.load("x.npy"), (2, 1)))
+    reports = []
+    for command in (["simulate", "-i", "twice.npy", "-o", "y.npy"], ["profile"], ["profile", "--estimate"]):
+        assert "host ms (estimate)" in systola(*command, "-m", tmodel, "--report", "report.json").stdout
+        reports.append(json.loads(Path("report.json").read_text()))
+    simulated, profiled, estimated = reports
+    programs = [step["cycles"] for step in simulated["steps"] if step["on"] == "core"]
+    assert len(programs) == 2
+    assert simulated["run_cycles"] == [sum(programs)] * 2
+    assert simulated["instruction_bytes"] > tmodel.with_suffix(".tprog").stat().st_size
+    assert all(profiled[key] == simulated[key] for key in ("cycles", "steps", "dram_bytes"))
+    assert estimated["cycles"] == json.loads(tmodel.with_suffix(".tmeta").read_text())["estimated_cycles"]
+
+
 def test_the_summary_lists_the_steps_and_the_host_products_draw_a_warning(systola, attention):
     result = systola("compile", "-a", "pynqz1_ext", "-m", attention, "-s")
     steps = [line.split(maxsplit=2)[2] for line in result.stdout.splitlines() if line.startswith("Step ")]

@@ -97,8 +97,8 @@ void SlotSizes::cover(const PixelTile& tile) {
   int windows = 0;
   for (const StagedWindow& window : tile.windows) {
     int& size = window.reader == Reader::Array ? array : vector;
-    size = std::max(size, window.size);
-    if (window.reader == Reader::Array) windows += window.blocks;
+    size = std::max(size, window.slot_vectors());
+    if (window.reader == Reader::Array) windows += window.blocks / window.pitch;
   }
   array_windows = std::max(array_windows, windows);
 }

@@ -26,12 +26,13 @@ Walk InputStager::locate(Source source, const TileRun& run) {
   }
   const StagedWindow& window = tile_->windows[run.window];
   SlotPool& pool = window.reader == Reader::Array ? array_pool_ : vector_pool_;
-  SlotPool::Turn& turn = turns_[run.window][source.block];
+  SlotPool::Turn& turn = turns_[run.window][source.block / window.pitch];
   if (!pool.still_holds(turn)) {
     turn = pool.take(assembler_.position());
-    load(window, source.block, pool.address(turn));
+    load(window, source.block - source.block % window.pitch, pool.address(turn));
   }
-  return {pool.address(turn) + run.in, run.in_step};
+  const int64_t pitch = window.pitch;
+  return {pool.address(turn) + run.in * pitch + source.block % pitch, run.in_step * pitch};
 }
 
 void InputStager::load(const StagedWindow& window, int block, int64_t address) {
@@ -39,8 +40,9 @@ void InputStager::load(const StagedWindow& window, int block, int64_t address) {
   const size_t first = assembler_.position();
   for (const Extent span : window.spans) {
     assembler_.move(home.memory == Memory::Dram0 ? Flow::Dram0ToLocal : Flow::Dram1ToLocal, {address},
-                    {home.address(block, static_cast<int>(span.begin)), home.pixel_step}, span.size());
-    address += span.size();
+                    {home.address(block, static_cast<int>(span.begin)), home.pixel_step / window.pitch},
+                    span.size() * window.pitch);
+    address += span.size() * window.pitch;
   }
   if (window.reader == Reader::VectorUnit) assembler_.assign_stream(first, kFetchStream);
 }

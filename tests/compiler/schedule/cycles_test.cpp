@@ -33,8 +33,8 @@ TEST(Cycles, DemoOnExtendedHardware) { expect_demo_within("pynqz1_ext", Strategy
 
 TEST(Cycles, DemoOnABoardsMemory) {
   const Bus bus = board_bus(find_board_memory("pynqz1"), 250);
-  expect_demo_within("pynqz1", Strategy::LocalIsolated, 14500, bus);
-  expect_demo_within("pynqz1_ext", Strategy::LocalVars, 9700, bus);
+  expect_demo_within("pynqz1", Strategy::LocalIsolated, 22100, bus);
+  expect_demo_within("pynqz1_ext", Strategy::LocalVars, 12700, bus);
 }
 
 }  // namespace

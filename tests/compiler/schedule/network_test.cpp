@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "arch/architecture_file.h"
+#include "arch/bus.h"
 #include "compiler/compile.h"
 #include "graph/builder.h"
 #include "graph/interpreter.h"
@@ -97,6 +99,35 @@ TEST(Schedule, GivesTheRightAnswerOnExtendedHardware) {
     arch.accumulator_depth = accumulators;
     expect_float_answer(emulate(arch, {.strategy = Strategy::LocalIsolated}), 0.05F);
   }
+}
+
+TEST(Schedule, ABoardChangesNoBitInAnyMemory) {
+  const Bus bus = board_bus(find_board_memory("pynqz1"), 250);
+  // The input has three blocks, then two.
+  for (const int lanes : {2, 4}) {
+    for (const int local : {16, 50, 300, 8192}) {
+      SCOPED_TRACE(testing::Message() << lanes << " lanes, " << local << " local");
+      Architecture arch{DataType::Fp32Bp16, lanes};
+      arch.local_depth = local;
+      EXPECT_EQ(emulate(arch, {.bus = bus}), emulate(arch, {}));
+    }
+  }
+}
+
+TEST(Schedule, LoadsAPortOnceAndInLongBurstsOnABoard) {
+  const Shape input{1, 32, 120, 160};
+  GraphBuilder builder;
+  const Shape kernel{input[1], 1, 3, 3};
+  const ValueId weights = builder.constant(kernel, std::vector<float>(element_count(kernel), 0.125F));
+  const ValueId result =
+      builder.conv({false, input[1], {2, 2}, {}, {1, 1}}, {builder.input("x", input), weights}, {1, 1});
+  builder.output(result, "y");
+  const auto bytes = static_cast<double>(2 * (element_count(input) + element_count(builder.shape(result))));
+  CompileOptions options;
+  options.schedule.bus = board_bus(find_board_memory("ultra96v2"), 250);
+  const Artifacts artifacts = compile(builder.finish(), read_architecture("ultra96v2_ext"), options).artifacts;
+  // DRAM gives 12.8 bytes a cycle. With a burst for each vector, the input would take 3.3 times as long.
+  EXPECT_LT(static_cast<double>(artifacts.metadata->estimated_cycles), 1.6 * bytes / 12.8);
 }
 
 TEST(Schedule, StrategiesChangeNoBit) {
