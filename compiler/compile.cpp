@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/build.h"
+#include "compiler/check/coarse_steps.h"
 #include "compiler/check/remedies.h"
 #include "compiler/onnx/import.h"
 #include "compiler/quantize/finer_choice.h"
@@ -43,20 +44,22 @@ std::string describe_error(const Finding& finding, const Checker& checker, const
       host_ops == HostOps::Anywhere ? "" : "let the host help with --host-ops true, or ", finer);
 }
 
-}  // namespace
-
-Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,
-                    const CompileObserver& observer) {
-  return compile(import_onnx(model, options.import), arch, options, observer);
+std::string describe_steps(const CoarseSteps& coarse, bool kept) {
+  const std::string what =
+      fmt::format("{} with coarse steps, such as \"{}\"", counted(std::ssize(coarse.quantizers), "quantizer"),
+                  printable(*coarse.quantizers.begin()));
+  if (kept)
+    return fmt::format("The host rounds for {}; without that, the answers would change by {}.", what,
+                       percent(coarse.error));
+  return fmt::format(
+      "the array does not round for {}, so accuracy may be lost: the answers change by {}. Let the host round with "
+      "--host-ops true",
+      what, percent(coarse.error));
 }
 
-Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
-                    const CompileObserver& observer) {
-  verify_graph(graph);
-  const Graph model = graph;
-  simplify(graph);
-  if (observer.graph) observer.graph(graph);
-
+/// Builds `graph`, which is `model` simplified, checks the result, and tries remedies if it is inaccurate.
+Compilation build_accurately(const Graph& model, const Graph& graph, const Architecture& arch,
+                             const CompileOptions& options, const CompileObserver& observer) {
   Build built = build(graph, arch, options, {}, observer);
   const Target target(arch, options.schedule.bus, options.schedule.tune);
   if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
@@ -87,6 +90,28 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
     result.warnings.push_back(describe_error(best.finding, checker, target, host_ops));
   }
   return std::move(result);
+}
+
+}  // namespace
+
+Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,
+                    const CompileObserver& observer) {
+  return compile(import_onnx(model, options.import), arch, options, observer);
+}
+
+Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
+                    const CompileObserver& observer) {
+  verify_graph(graph);
+  const Graph model = graph;
+  simplify(graph);
+  std::optional<CoarseSteps> coarse = find_coarse_steps(model, graph, options.calibration);
+  const bool keeps_steps = coarse && host_ops_of(options) == HostOps::Anywhere;
+  if (keeps_steps) graph = std::move(coarse->graph);
+  if (observer.graph) observer.graph(graph);
+
+  Compilation result = build_accurately(model, graph, arch, options, observer);
+  if (coarse) (keeps_steps ? result.host_notes : result.warnings).push_back(describe_steps(*coarse, keeps_steps));
+  return result;
 }
 
 }  // namespace systola

@@ -45,7 +45,8 @@ std::optional<Quantizer> find_fine_quantizer(const Rewriter& rewriter, ValueId i
     if (binary->function == Min) greatest = std::min(greatest, *bound);
     id = rewriter.operand(id);
   }
-  if (rewriter.produced_by<op::Quantize>(id) == nullptr || graph.shape(id) != shape) return std::nullopt;
+  if (rewriter.produced_by<op::Quantize>(id) == nullptr || graph.shape(id) != shape || rewriter.keeps_rounding(id))
+    return std::nullopt;
   const bool capped = greatest < integer_range(in_whole_bytes(element)).second;
   if (capped && (greatest < least || static_cast<uint64_t>(greatest) - least < kFewestSteps)) return std::nullopt;
 

@@ -23,8 +23,8 @@ std::optional<double> find_uniform(const Tensor* tensor) {
 
 }  // namespace
 
-Graph Rewriter::rewrite(const Graph& graph, std::span<const Rule> rules) {
-  Rewriter rewriter(rules);
+Graph Rewriter::rewrite(const Graph& graph, std::span<const Rule> rules, const std::set<std::string>& kept_roundings) {
+  Rewriter rewriter(rules, kept_roundings);
   GraphBuilder& builder = rewriter.builder_;
   std::vector<ValueId> mapped(graph.values.size());
   for (const ValueId id : graph.inputs) {

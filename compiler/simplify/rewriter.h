@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "graph/builder.h"
@@ -26,7 +28,7 @@ using Rule = Rewritten (*)(Rewriter&, const PendingNode&);
 /// and add nodes, so they need not ask who else reads a value, and one walk is enough.
 class Rewriter {
  public:
-  static Graph rewrite(const Graph& graph, std::span<const Rule> rules);
+  static Graph rewrite(const Graph& graph, std::span<const Rule> rules, const std::set<std::string>& kept_roundings);
 
   /// Adds a node, or what the rules make of it. See infer_result for `stated`.
   ValueId emit(Operation operation, std::vector<ValueId> inputs, const TensorType& stated = {});
@@ -57,13 +59,18 @@ class Rewriter {
   /// The number that fills a constant, if one does.
   std::optional<double> uniform_value(ValueId id) const { return uniform_[id]; }
 
+  /// Whether the Quantize that computes a value must stay.
+  bool keeps_rounding(ValueId id) const { return kept_roundings_.contains(graph().name(id)); }
+
  private:
-  explicit Rewriter(std::span<const Rule> rules) : rules_(rules) {}
+  Rewriter(std::span<const Rule> rules, const std::set<std::string>& kept_roundings)
+      : rules_(rules), kept_roundings_(kept_roundings) {}
 
   ValueId add_once(PendingNode node);
   void note_constants();
 
   std::span<const Rule> rules_;
+  const std::set<std::string>& kept_roundings_;
   GraphBuilder builder_;
   std::string node_name_;
   std::string origin_;

@@ -7,7 +7,7 @@
 
 namespace systola {
 
-void simplify(Graph& graph) {
+void simplify(Graph& graph, const std::set<std::string>& kept_roundings) {
   // The first rule to answer wins, so the later ones never see a node that does nothing, or an unmerged chain.
   constexpr auto rules = std::to_array<Rule>({
       drop_no_op,
@@ -25,7 +25,7 @@ void simplify(Graph& graph) {
       recognize_simple_activation,
   });
   multiply_inner_squares(graph);
-  graph = Rewriter::rewrite(graph, rules);
+  graph = Rewriter::rewrite(graph, rules, kept_roundings);
   verify_graph(graph);
 }
 
