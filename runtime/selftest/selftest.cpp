@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "arch/isa/units.h"
+#include "runtime/loader/driver_tables.h"
 #include "runtime/selftest/known_answers.h"
 #include "runtime/selftest/mismatch.h"
 #include "runtime/selftest/port_probe.h"
@@ -20,6 +21,8 @@ namespace {
 
 constexpr const char* kDmaPart = "DMA";
 constexpr const char* kClockPart = "clock";
+/// What separate buffers lose to their alignment, at most.
+constexpr size_t kAlignmentSlackBytes = size_t{4} * kDramAlignmentBytes;
 
 class Selftest {
  public:
@@ -98,6 +101,12 @@ class Selftest {
     return has_failed(kLocalMemoryPart) || std::ranges::any_of(answer.program, is_faulty);
   }
 
+  /// A lack of memory is the host's, so it is refused here and not taken for a fault of the core.
+  void require_memory(const Artifacts& model) {
+    const DriverTables tables(model);
+    const Window room(*memory_, systola_memory_bytes(&tables.binary()) + kAlignmentSlackBytes, 1, "the test");
+  }
+
   /// False if the core has stopped.
   bool try_answer(const KnownAnswer& answer) {
     if (!answer.fits(arch_)) {
@@ -105,7 +114,8 @@ class Selftest {
       return true;
     }
     const NumberFormat& format = arch_.format();
-    device_.load(answer.model(arch_));
+    // A core that misses timing may answer the handshake at one time and not at the next.
+    if (!survives(kBitstreamPart, [&] { device_.load(answer.model(arch_)); })) return false;
     Mismatch mismatch(arch_);
     const bool has_ended = survives(answer.part, [&] {
       device_.start({format.store(answer.input)});
@@ -122,6 +132,9 @@ class Selftest {
   void try_known_answers() {
     const std::vector<KnownAnswer> answers = known_answers(arch_);
     for (const KnownAnswer& answer : answers) ++untried_[answer.part];
+    for (const KnownAnswer& answer : answers) {
+      if (answer.fits(arch_)) require_memory(answer.model(arch_));
+    }
     if (!try_answer(answers[0]) || !try_answer(answers[1])) return;
     // Every answer comes back through DRAM0, so its writer has no test of its own.
     PartFinding& first = finding(answers[0].part);

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <utility>
 
 #include "arch/architecture_file.h"
 #include "arch/isa/program_check.h"
@@ -12,6 +14,7 @@
 #include "runtime/selftest/known_answers.h"
 #include "tests/sim/board/faulty_core.h"
 #include "tests/sim/board/rtl/rtl_core.h"
+#include "tests/support/refusal.h"
 
 namespace systola {
 namespace {
@@ -115,6 +118,13 @@ TEST(Selftest, NamesAWrongBitstream) {
   expect_blame(test_board(faulty_core(other)), {"bitstream"}, "array_size: 4 in the bitstream, 8 in the model");
   expect_blame(test_board(faulty_core(kSmall), kSmall, {.has_scatter_gather = true}), {"DMA"}, "scatter-gather");
   expect_blame(test_board(faulty_core(kSmall), kSmall, {.dma_error = 0x40}), {"DMA"}, "decode error");
+}
+
+TEST(Selftest, TellsACoreThatFailsLateFromAHostWithoutMemory) {
+  int questions = 0;
+  const auto later = [&](const Instruction& next) { return next.opcode == Opcode::Identify && ++questions > 60; };
+  expect_blame(test_fault({.strikes = later, .hangs = true}), {"bitstream"}, "DRAM0 read    passed");
+  EXPECT_REFUSAL(test_board(faulty_core(kSmall), kSmall, {.pool_bytes = 200'000}), "cannot allocate", "for the test");
 }
 
 TEST(Selftest, NamesAWrongClock) {
