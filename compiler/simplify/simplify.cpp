@@ -1,9 +1,11 @@
 #include "compiler/simplify/simplify.h"
 
 #include <array>
+#include <utility>
 
 #include "compiler/simplify/rules.h"
 #include "compiler/simplify/squares.h"
+#include "compiler/simplify/steps.h"
 
 namespace systola {
 
@@ -25,7 +27,12 @@ void simplify(Graph& graph, const std::set<std::string>& kept_roundings) {
       recognize_simple_activation,
   });
   multiply_inner_squares(graph);
-  graph = Rewriter::rewrite(graph, rules, kept_roundings);
+  Graph simplified = Rewriter::rewrite(graph, rules, kept_roundings);
+  if (std::set<std::string> kept = quantizers_before_steps(graph, simplified); !kept.empty()) {
+    kept.insert(kept_roundings.begin(), kept_roundings.end());
+    simplified = Rewriter::rewrite(graph, rules, kept);
+  }
+  graph = std::move(simplified);
   verify_graph(graph);
 }
 

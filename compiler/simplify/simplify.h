@@ -11,7 +11,8 @@ namespace systola {
 /// convolutions, and recognises the activations that exporters spell out in primitives. Inputs and outputs keep their
 /// names, types and order; other values are renumbered.
 ///
-/// The rounding of a quantizer of 7 bits or more is dropped, unless its result is named in `kept_roundings`.
+/// The rounding of a quantizer of 7 bits or more is dropped, unless a coarser step follows it or its result is named
+/// in `kept_roundings`.
 void simplify(Graph& graph, const std::set<std::string>& kept_roundings = {});
 
 }  // namespace systola

@@ -28,6 +28,17 @@ def test_coarse_steps_are_kept(m):
     return m.DequantizeLinear(q, 0.25, kind(0))
 
 
+def test_fine_steps_are_kept_before_a_coarse_one_and_dropped_after_it():
+    def fine(x):
+        return m.DequantizeLinear(m.QuantizeLinear(x, 0.03, np.int8(0)), 0.03, np.int8(0))
+
+    m = Model()
+    y = m.QuantizeLinear(m.MatMul(fine(m.input(50, 8)), m.floats(8, 8) / 3), 0.5, np.uint8(0))
+    y = m.DequantizeLinear(m.Clip(y, np.uint8(0), np.uint8(3)), 0.5, np.uint8(0))
+    printed = assert_matches(m, fine(m.MatMul(y, m.floats(8, 4) / 3)), tolerance=0.0151)
+    assert operations(printed).count("Quantize") == 2
+
+
 @agrees(13, seeds=8)
 def test_fine_steps_are_dropped_behind_a_narrow_range_or_a_relu(m):
     q = m.QuantizeLinear(m.input(1, 2, 6, 6), 0.01, np.int8(0))
