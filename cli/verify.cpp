@@ -4,11 +4,14 @@
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "compiler/verify/verify_model.h"
+#include "graph/run_time_sizes.h"
 #include "runtime/io/npy.h"
 #include "runtime/session/classes.h"
 #include "runtime/tensor_files.h"
 #include "sim/emulator.h"
+#include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
@@ -36,12 +39,17 @@ class Verify : public Command {
     warn_if_unused(model_.image, samples);
     const LoadedModel loaded = model_.load(model_.bus.for_architecture_file(architecture_));
     const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
+    const TensorType& scores = loaded.graph.values[loaded.graph.outputs.at(0)].type;
+    if ((top_ || !labels_.empty()) && has_run_time_size(scores.shape)) {
+      refuse("the size of output \"{}\" depends on the data, so it holds no classes; leave out --labels and --top",
+             printable(scores.name));
+    }
     std::vector<std::string> class_names;
     for (const std::filesystem::path& path : labels_) {
       if (extension_of(path) == ".npy") {
         options_.true_classes = read_npy(path);
       } else {
-        class_names = read_class_names(path, loaded.graph.values[loaded.graph.outputs.at(0)].type);
+        class_names = read_class_names(path, scores);
       }
     }
     Emulator emulator;

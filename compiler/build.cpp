@@ -73,13 +73,13 @@ HostStep host_step(const std::vector<Part>& parts, size_t index, const Target& t
 }
 
 Artifacts program_step(const Graph& graph, const Target& target, Strategy strategy,
-                       const std::vector<std::vector<Tensor>>& samples, const CompileObserver& observer,
-                       std::vector<std::string>& warnings) {
+                       const std::vector<std::vector<Tensor>>& samples, const std::vector<Bounds>& bounds,
+                       const CompileObserver& observer, std::vector<std::string>& warnings) {
   TiledNetwork tiled = lower(graph, target);
   verify_tiled(tiled);
   if (observer.tiled) observer.tiled(tiled);
 
-  const Quantized quantized = quantize(std::move(tiled), target, samples);
+  const Quantized quantized = quantize(std::move(tiled), target, samples, bounds);
   verify_machine(quantized.network, target);
   if (observer.quantized) observer.quantized(quantized);
   llvm::append_range(warnings, quantized.warnings);
@@ -126,13 +126,15 @@ Build build(const Graph& graph, const Architecture& arch, const CompileOptions& 
   for (const ValueId id : graph.inputs) {
     if (attempt.scales_inputs) scaled_inputs.insert(graph.name(id));
   }
+  BoundsTracker bounds(types_of(graph, graph.inputs));
   std::vector<LinkedStep> steps;
   for (size_t index = 0; index < parts.size(); ++index) {
+    const std::vector<Bounds> input_bounds = bounds.follow(parts[index].graph);
     if (parts[index].is_on_array) {
       Graph array = parts[index].graph;
       const std::vector<std::vector<float>> factors = scale_standardised_inputs(array, scaled_inputs, target);
-      Artifacts program =
-          program_step(array, target, options.schedule.strategy, samples.inputs_of_part(index), observer, warnings);
+      Artifacts program = program_step(array, target, options.schedule.strategy, samples.inputs_of_part(index),
+                                       input_bounds, observer, warnings);
       scale_ports(program, factors, target, warnings);
       steps.emplace_back(std::move(program));
     } else {

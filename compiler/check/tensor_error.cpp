@@ -100,7 +100,7 @@ void TensorError::add(const Tensor& expected, const Tensor& found) {
   }
 }
 
-PartError TensorError::worst() const {
+std::vector<PartError> TensorError::parts() const {
   std::vector<Sums> parts = parts_;
   std::erase_if(parts, [](const Sums& part) { return part.count == 0; });
   std::ranges::stable_sort(parts, std::greater(), &Sums::rms);
@@ -115,10 +115,18 @@ PartError TensorError::worst() const {
       loudest = part.rms();
     }
   }
-  PartError worst;
+  std::vector<PartError> errors;
   for (const Sums& group : groups) {
     const double error = is_floating_ ? group.error() : group.squared_errors / static_cast<double>(group.count);
-    if (error > worst.error) worst = {error, groups.size() > 1 ? group.name : ""};
+    errors.push_back({error, groups.size() > 1 ? group.name : ""});
+  }
+  return errors;
+}
+
+PartError TensorError::worst() const {
+  PartError worst;
+  for (const PartError& part : parts()) {
+    if (part.error > worst.error) worst = part;
   }
   return worst;
 }

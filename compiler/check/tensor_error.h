@@ -28,6 +28,8 @@ class TensorError {
 
   void add(const Tensor& expected, const Tensor& found);
 
+  /// The loudest first.
+  std::vector<PartError> parts() const;
   PartError worst() const;
 
  private:

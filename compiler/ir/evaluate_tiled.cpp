@@ -53,6 +53,11 @@ float combine(step::Combiner combiner, float value, float x) {
   }
 }
 
+void complete_buffer(BufferId id, std::vector<Table>& tables, const TiledObserver& observer) {
+  if (const Table* other = observer.replacement ? observer.replacement(id) : nullptr) tables[id] = *other;
+  if (observer.buffer) observer.buffer(id, tables[id]);
+}
+
 class LayerEvaluator {
  public:
   LayerEvaluator(const TiledNetwork& network, int index, std::vector<Table>& tables, const TiledObserver& observer)
@@ -145,7 +150,7 @@ class LayerEvaluator {
 
   void apply(const step::Store& store) {
     tables_[store.buffer] = values_;
-    if (observer_.buffer) observer_.buffer(store.buffer, values_);
+    complete_buffer(store.buffer, tables_, observer_);
   }
 
   const TiledNetwork& network_;
@@ -181,8 +186,8 @@ std::vector<Table> initial_tables(const TiledNetwork& network, const std::vector
 std::vector<Tensor> evaluate_tiled(const TiledNetwork& network, const std::vector<Tensor>& inputs,
                                    const TiledObserver& observer) {
   std::vector<Table> tables = initial_tables(network, inputs);
-  for (BufferId id = 0; observer.buffer && id < std::ssize(tables); ++id) {
-    if (!tables[id].empty()) observer.buffer(id, tables[id]);
+  for (BufferId id = 0; id < std::ssize(tables); ++id) {
+    if (!tables[id].empty()) complete_buffer(id, tables, observer);
   }
   std::vector<int> last_reader(tables.size(), -1);
   for (int index = 0; index < std::ssize(network.layers); ++index) {

@@ -20,6 +20,8 @@ struct TiledObserver {
   std::function<void(int layer, int stage, const Table& values)> stage;
   /// For each lane of a contraction, the largest magnitude that its sums reached on the way. It costs time.
   std::function<void(int layer, const LaneValues& peaks)> partial_sums;
+  /// The values that an input or a stored buffer is to hold in place of its own, or null.
+  std::function<const Table*(BufferId buffer)> replacement;
 };
 
 /// Evaluates a network in float32 on one tensor for each input port, and gives one for each output port.

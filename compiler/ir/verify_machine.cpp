@@ -142,7 +142,9 @@ class LayerVerifier {
     require(target_.has(Capability::Drain), "stock hardware has no Drain");
     check_rows(store.drain->parameters, kDrainParameterRows);
     const int rows = store.drain->activation == DrainActivation::Table ? kTableParameterRows : 0;
-    require(std::ssize(store.drain->table) == int64_t{rows} * target_.array_size, "a drain's table has the wrong size");
+    const int64_t size = int64_t{rows} * target_.array_size;
+    const int64_t given = std::ssize(store.drain->table);
+    require(given == size || given == size * layer_.outline.blocks, "a drain's table has the wrong size");
   }
 
   const MachineNetwork& network_;

@@ -29,16 +29,19 @@ std::vector<BoundPort> with_scales(std::vector<BoundPort> ports, const TiledNetw
 
 }  // namespace
 
-Quantized quantize(TiledNetwork network, const Target& target, const PortSamples& port_samples) {
+Quantized quantize(TiledNetwork network, const Target& target, const PortSamples& port_samples,
+                   const std::vector<Bounds>& input_bounds) {
   const Grid grid(target.types.activation);
   const PortSamples no_samples;
   const PortSamples& samples = grid.is_float() ? no_samples : port_samples;
   Quantized result;
 
+  if (samples.empty()) split_off_large_weights(network, grid);
   if (target.has(Capability::Drain)) split_for_drains(network);
-  const Observations seen = observe(network, samples, target);
+  const Observations seen = observe(network, samples, input_bounds, target);
   Ranges ranges = estimate_ranges(network, seen, target);
-  const std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, target, result.warnings);
+  const std::vector<ScalePlan> plans =
+      plan_buffer_scales(network, seen, ranges, target, result.warnings);
 
   for (size_t id = 0; id < plans.size(); ++id) {
     result.scales.push_back(plans[id].scale);

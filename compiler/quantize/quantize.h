@@ -7,6 +7,7 @@
 #include "compiler/ir/machine_network.h"
 #include "compiler/ir/tiled_network.h"
 #include "compiler/options.h"
+#include "compiler/quantize/ranges/bounds.h"
 #include "graph/tensor.h"
 
 namespace systola {
@@ -22,7 +23,9 @@ struct Quantized {
 };
 
 /// Turns real numbers and steps into the machine's scalars and actions. Each sample has one tensor for each input
-/// port; with samples the scales are fitted to the values that they produce, and without, to the weights alone.
-Quantized quantize(TiledNetwork network, const Target& target, const std::vector<std::vector<Tensor>>& port_samples);
+/// port; with samples the scales are fitted to the values that they produce, and without, to the weights and to any
+/// bounds, of which there is one for each input port or none at all.
+Quantized quantize(TiledNetwork network, const Target& target, const std::vector<std::vector<Tensor>>& port_samples,
+                   const std::vector<Bounds>& input_bounds = {});
 
 }  // namespace systola

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <optional>
 #include <utility>
 
+#include "compiler/ir/keep_used.h"
 #include "compiler/ir/layer_taps.h"
 #include "compiler/quantize/drain/drain_chain.h"
+#include "compiler/quantize/weights.h"
 #include "support/error.h"
 
 namespace systola {
@@ -136,7 +139,88 @@ class LayerSplitter {
   Phase phase_ = Phase::Summing;
 };
 
+/// The magnitude above which weights must leave a layer, if some that are beyond the type would cost a good part of a
+/// sum's other weights more than about half a percent.
+std::optional<float> large_weight_threshold(const TiledLayer& layer, int lanes, const Grid& grid) {
+  float largest = 0;
+  for (const float weight : layer.contraction.tiles) largest = std::max(largest, std::abs(weight));
+  if (largest <= grid.largest() || std::isinf(largest)) return std::nullopt;
+  const double threshold = std::max(largest * grid.step(), std::sqrt(grid.largest()));
+
+  struct Column {
+    double largest = 0;
+    double small_squares = 0;
+    int64_t small = 0;
+    int64_t large = 0;
+  };
+  std::vector<Column> columns(layer.contraction.bias.size());
+  for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
+    for (int j = 0; j < lanes; ++j) {
+      Column& column = columns[row.first_column + j];
+      const double magnitude = std::abs(row.weights[j]);
+      column.largest = std::max(column.largest, magnitude);
+      if (magnitude > threshold) {
+        ++column.large;
+      } else if (magnitude > grid.step() / 2) {
+        ++column.small;
+        column.small_squares += magnitude * magnitude;
+      }
+    }
+  });
+  const auto is_lopsided = [&](const Column& column) {
+    constexpr double kLeastSteps = 64;
+    if (column.largest <= grid.largest() || 3 * column.small < column.large) return false;
+    const double step = grid.step() * column.largest / grid.largest();
+    return std::sqrt(column.small_squares / static_cast<double>(column.small)) < kLeastSteps * step;
+  };
+  if (std::ranges::none_of(columns, is_lopsided)) return std::nullopt;
+  return static_cast<float>(threshold);
+}
+
+/// Takes the weights above the threshold out of a layer, and has it add the result of the layer that is returned.
+TiledLayer take_large_weights(TiledNetwork& network, TiledLayer& layer, float threshold, const Grid& grid) {
+  TiledLayer large{.outline = layer.outline, .contraction = layer.contraction};
+  large.outline.name += " (large weights)";
+  large.outline.macs = 0;
+  Contraction<float>& taken = large.contraction;
+  const int64_t tile_size = int64_t{network.lanes} * network.lanes;
+  std::vector<bool> is_used(taken.tiles.size() / tile_size);
+  for (size_t i = 0; i < taken.tiles.size(); ++i) {
+    const bool is_large = std::abs(taken.tiles[i]) > threshold;
+    (is_large ? layer.contraction.tiles : taken.tiles)[i] = 0;
+    if (is_large) is_used[i / tile_size] = true;
+  }
+  // A large bias is likely to be there to cancel the large products.
+  for (size_t j = 0; j < taken.bias.size(); ++j) {
+    (std::abs(taken.bias[j]) > grid.largest() / 2 ? layer.contraction.bias : taken.bias)[j] = 0;
+  }
+  const std::vector<int> numbers = keep_used(taken.tiles, is_used, tile_size);
+  for (std::vector<Product>& products : taken.products) {
+    std::erase_if(products, [&](const Product& product) { return !is_used[product.tile]; });
+    for (Product& product : products) product.tile = numbers[product.tile];
+  }
+  const LayerOutline& outline = large.outline;
+  const BufferId sums =
+      add_temporary(network, outline.name, outline.blocks, outline.pixels, channels_of(layer, network));
+  large.steps.emplace_back(step::Store{sums});
+  remove_unused_taps(large);
+
+  assign_from(layer, sums);
+  std::get<step::Combine>(layer.steps.back()).combiner = Combiner::Add;
+  std::ranges::rotate(layer.steps, layer.steps.end() - 1);
+  return large;
+}
+
 }  // namespace
+
+void split_off_large_weights(TiledNetwork& network, const Grid& grid) {
+  for (TiledLayer& layer : std::exchange(network.layers, {})) {
+    while (const std::optional<float> threshold = large_weight_threshold(layer, network.lanes, grid)) {
+      network.layers.push_back(take_large_weights(network, layer, *threshold, grid));
+    }
+    network.layers.push_back(std::move(layer));
+  }
+}
 
 void split_for_drains(TiledNetwork& network) {
   for (TiledLayer& layer : std::exchange(network.layers, {})) LayerSplitter(network, std::move(layer)).run();

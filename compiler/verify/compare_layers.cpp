@@ -1,33 +1,45 @@
 #include "compiler/verify/compare_layers.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <utility>
 
-#include "compiler/ir/evaluate_tiled.h"
 #include "compiler/ir/tables.h"
+#include "compiler/quantize/grid.h"
+#include "compiler/quantize/lanes.h"
 #include "compiler/quantize/relative_error.h"
-#include "compiler/verify/layer_emulator.h"
 
 namespace systola {
 namespace {
 
 class Tally {
  public:
-  explicit Tally(TensorComparison row) : row_(std::move(row)) {}
+  Tally(const ArrayStep& step, size_t index, const EmulatedTensor& tensor, const Grid& grid)
+      : buffer_(&step.tiled.buffers[tensor.buffer]),
+        limits_(times(step.quantized.scales[tensor.buffer], grid.largest() + 2 * grid.step())),
+        row_{.step = index,
+             .layer = buffer_->name,
+             .operators = "input",
+             .limit = grid.largest() * largest_of(step.quantized.scales[tensor.buffer], buffer_->channels)} {
+    if (tensor.layer < 0) return;
+    const LayerOutline& outline = step.quantized.network.layers[tensor.layer].outline;
+    row_.layer = outline.name;
+    row_.operators = outline.operators;
+    row_.weight_loss = step.quantized.weight_losses[tensor.layer];
+  }
 
-  void add(const TiledBuffer& buffer, const Table& expected, const StoredBuffer& found, const LaneValues& scale,
-           const Target& target) {
-    const Grid grid(target.types.activation);
+  void add(const Table& expected, const EmulatedTensor& found) {
     int64_t out_of_range = 0;
-    for_each_value(buffer, target.array_size, [&](size_t lane, size_t index) {
-      if (std::cmp_greater_equal(lane, buffer.channels)) return;
+    for_each_value(*buffer_, limits_.size() / buffer_->blocks, [&](size_t lane, size_t index) {
+      if (std::cmp_greater_equal(lane, buffer_->channels)) return;
       const double value = expected[index];
-      error_.add(value, grid.real(found.values[index]) * scale[lane]);
+      error_.add(value, found.values[index]);
       row_.peak = std::max(row_.peak, std::abs(value));
-      out_of_range += std::abs(value) > (grid.largest() + 2 * grid.step()) * scale[lane] ? 1 : 0;
-      ++row_.values;
+      out_of_range += std::abs(value) > limits_[lane] ? 1 : 0;
     });
-    row_.limit = grid.largest() * largest_of(scale, buffer.channels);
-    row_.saturated += std::clamp(found.saturated, out_of_range, int64_t{buffer.pixels} * buffer.channels);
+    const int64_t values = int64_t{buffer_->pixels} * buffer_->channels;
+    row_.values += values;
+    row_.saturated += std::clamp(found.saturated, out_of_range, values);
   }
 
   TensorComparison result() const {
@@ -37,36 +49,38 @@ class Tally {
   }
 
  private:
+  const TiledBuffer* buffer_;
+  LaneValues limits_;
   TensorComparison row_;
   RelativeError error_;
 };
 
 }  // namespace
 
-std::vector<TensorComparison> compare_layers(const TiledNetwork& tiled, const Quantized& quantized,
-                                             const Target& target, const PortSamples& samples, Strategy strategy) {
-  if (samples.empty()) return {};
-  const auto first_row = [&](int layer, BufferId buffer) -> TensorComparison {
-    if (layer < 0) return {buffer, tiled.buffers[buffer].name, "input"};
-    const LayerOutline& outline = quantized.network.layers[layer].outline;
-    return {.buffer = buffer,
-            .layer = outline.name,
-            .operators = outline.operators,
-            .weight_loss = quantized.weight_losses[layer]};
-  };
-  LayerEmulator emulator(quantized.network, target, strategy);
+std::vector<TensorComparison> compare_layers(const SteppedModel& model, const std::vector<NamedTensors>& runs) {
+  const Grid grid(model.target.types.activation);
+  std::vector<NamedTensors> in_floats = runs;
+  std::vector<NamedTensors> emulated = runs;
   std::vector<Tally> tallies;
-  for (const std::vector<Tensor>& sample : samples) {
-    std::vector<Table> expected(tiled.buffers.size());
-    evaluate_tiled(tiled, sample, {.buffer = [&](BufferId buffer, const Table& values) { expected[buffer] = values; }});
-    size_t next = 0;
-    emulator.run(sample, [&](const StoredBuffer& found) {
-      const BufferId buffer = found.buffer;
-      if (buffer >= std::ssize(expected)) return;
-      if (next == tallies.size()) tallies.emplace_back(first_row(found.layer, buffer));
-      tallies[next++].add(tiled.buffers[buffer], std::exchange(expected[buffer], {}), found, quantized.scales[buffer],
-                          target);
-    });
+  for (size_t index = 0; index < model.steps.size(); ++index) {
+    const auto* step = std::get_if<ArrayStep>(&model.steps[index]);
+    if (step == nullptr) {
+      for (NamedTensors& values : llvm::concat<NamedTensors>(in_floats, emulated)) {
+        run_on_host(std::get<Graph>(model.steps[index]), values);
+      }
+      continue;
+    }
+    LayerEmulator emulator(step->quantized.network, model.target, model.strategy);
+    const size_t first = tallies.size();
+    for (size_t run = 0; run < runs.size(); ++run) {
+      std::vector<Table> expected(step->tiled.buffers.size());
+      evaluate_step(*step, in_floats[run], {.buffer = [&](BufferId id, const Table& table) { expected[id] = table; }});
+      size_t next = first;
+      emulate_step(*step, emulator, emulated[run], [&](const EmulatedTensor& found) {
+        if (run == 0) tallies.emplace_back(*step, index, found, grid);
+        tallies[next++].add(std::exchange(expected[found.buffer], {}), found);
+      });
+    }
   }
   std::vector<TensorComparison> rows(tallies.size());
   std::ranges::transform(tallies, rows.begin(), &Tally::result);

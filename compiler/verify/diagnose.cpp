@@ -2,58 +2,62 @@
 
 #include <fmt/core.h>
 
+#include "compiler/partition/describe.h"
 #include "compiler/quantize/finer_choice.h"
 #include "support/text.h"
 
 namespace systola {
 namespace {
 
-/// The first to saturate before the error passes the tolerance, or else the one at which it does. If it never does,
-/// the host's operators magnified it, and the layer that added most is at fault.
-const TensorComparison& first_at_fault(const std::vector<TensorComparison>& layers, double tolerance) {
-  const TensorComparison* saturating = nullptr;
-  const TensorComparison* steepest = &layers.front();
-  double largest_rise = 0;
-  double highest = 0;
-  for (const TensorComparison& layer : layers) {
-    // A few values that saturate and barely move the error are not the cause.
-    if (saturating == nullptr && layer.saturated > 0 && layer.error > tolerance / 2) saturating = &layer;
-    if (layer.error > tolerance) return saturating != nullptr ? *saturating : layer;
-    if (layer.error - highest > largest_rise) {
-      largest_rise = layer.error - highest;
-      steepest = &layer;
-    }
-    highest = std::max(highest, layer.error);
-  }
-  return *steepest;
-}
+/// An error that is this many times as large in the outputs as in the tensor has been magnified on the way.
+constexpr double kMagnification = 10;
 
-std::string cause_of(const TensorComparison& layer, const Target& target) {
-  if (layer.saturated > 0) {
-    return fmt::format("{} of its {} saturate; in floats they reach {:.4g}", with_commas(layer.saturated),
-                       counted(layer.values, "value"), layer.peak);
-  }
-  if (layer.weight_loss > layer.error / 2) {
-    return fmt::format("its weights lose {:.1f}% to rounding in {}", 100 * layer.weight_loss,
-                       target.types.activation.name);
-  }
-  return fmt::format("rounding in {} has grown to {:.1f}% there", target.types.activation.name, 100 * layer.error);
-}
+std::string percent(double error) { return error > 1 ? "over 100%" : fmt::format("{:.3g}%", 100 * error); }
 
-std::string remedy_for(const TensorComparison& layer, const Target& target, bool is_calibrated) {
-  if (!is_calibrated) return "compile with --calibration on some typical inputs";
-  if (layer.saturated > 0) return "these inputs go beyond the calibration samples; add some like them to --calibration";
-  return finer_choice(target);
+/// What the tensor passes through next.
+std::string later_operators(const TensorComparison& layer, const SteppedModel& model) {
+  const size_t next = layer.step + 1;
+  const Graph* host = next < model.steps.size() ? std::get_if<Graph>(&model.steps[next]) : nullptr;
+  if (host == nullptr) return "later layers";
+  return fmt::format("later operators, among them the host's {},", list_operators(*host));
 }
 
 }  // namespace
 
-std::string diagnose(const std::vector<TensorComparison>& layers, double tolerance, const Target& target,
-                     bool is_calibrated) {
-  if (layers.empty()) return "No layer runs on the array, so the difference is that of floats; raise --tolerance.";
-  const TensorComparison& layer = first_at_fault(layers, tolerance);
-  return fmt::format("First at fault: \"{}\" ({}): {}.\nRemedy: {}.", printable(layer.layer), layer.operators,
-                     cause_of(layer, target), remedy_for(layer, target, is_calibrated));
+std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& layers, const SteppedModel& model,
+                     const CompileOptions& options) {
+  if (!fault.tensor) {
+    return fmt::format(
+        "No layer is at fault: the compiled model is {} off even in floats. It adds in another order, and leaves out "
+        "fine rounding such as that of QuantizeLinear.\nRemedy: raise --tolerance.",
+        percent(fault.error_before));
+  }
+  const TensorComparison& layer = layers.at(*fault.tensor);
+  const std::string_view type = model.target.types.activation.name;
+  const bool is_magnified = fault.error_after > kMagnification * layer.error;
+  const bool saturates = layer.saturated > 0 && (!is_magnified || layer.peak > layer.limit);
+
+  std::string cause = fmt::format("rounding in {} has grown to {} there", type, percent(layer.error));
+  if (saturates) {
+    cause = fmt::format("{} of its {} saturate; in floats they reach {:.4g}", with_commas(layer.saturated),
+                        counted(layer.values, "value"), layer.peak);
+  } else if (layer.weight_loss > layer.error / 2) {
+    cause = fmt::format("its weights lose {} to rounding in {}", percent(layer.weight_loss), type);
+  }
+  if (is_magnified) cause += fmt::format(", and {} magnify that", later_operators(layer, model));
+
+  std::string remedy = finer_choice(model.target);
+  if (options.calibration.empty()) {
+    remedy = "compile with --calibration on some typical inputs";
+  } else if (saturates) {
+    remedy = "these inputs go beyond the calibration samples; add some like them to --calibration";
+  } else if (is_magnified && (!options.host_ops || options.host_ops_only_at_ends)) {
+    remedy = "let the host help with --host-ops true, or " + remedy;
+  }
+  return fmt::format(
+      "First at fault: \"{}\" ({}): {}.\nIn the worst run it takes the error of the outputs from {} to {}.\nRemedy: "
+      "{}.",
+      printable(layer.layer), layer.operators, cause, percent(fault.error_before), percent(fault.error_after), remedy);
 }
 
 }  // namespace systola

@@ -26,6 +26,8 @@ class LayerEmulator {
   /// The network must outlive this.
   LayerEmulator(const MachineNetwork& network, const Target& target, Strategy strategy = Strategy::LocalVars);
 
+  const Target& target() const { return target_; }
+
   /// From one tensor for each input port to one for each output port.
   std::vector<Tensor> run(const std::vector<Tensor>& inputs, const Observer& observer = {});
 

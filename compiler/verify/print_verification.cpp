@@ -28,6 +28,7 @@ std::string print_outputs(const Verification& verification) {
   std::vector<std::vector<std::string>> rows = {{"Output", "Error", "Largest difference"}};
   for (const OutputComparison& output : verification.outputs) {
     rows.push_back({output.name, percent(output.error), fmt::format("{:.4g}", output.largest_difference)});
+    for (const PartError& part : output.parts) rows.push_back({"  from " + part.part, percent(part.error), ""});
   }
   return print_table(rows) + "\n";
 }

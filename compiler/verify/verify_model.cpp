@@ -1,12 +1,18 @@
 #include "compiler/verify/verify_model.h"
 
-#include <limits>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "compiler/compile.h"
+#include "compiler/quantize/lanes.h"
+#include "compiler/quantize/relative_error.h"
 #include "compiler/verify/diagnose.h"
 #include "graph/graph_json.h"
 #include "graph/interpreter.h"
+#include "graph/run_time_sizes.h"
 #include "runtime/session.h"
 #include "runtime/session/classes.h"
 #include "runtime/session/host_steps.h"
@@ -14,50 +20,66 @@
 namespace systola {
 namespace {
 
-/// Compares `count` values from `first` on.
-OutputComparison compare_values(const Tensor& expected, const Tensor& found, int64_t first, int64_t count) {
-  OutputComparison result;
-  double errors = 0;
-  double squares = 0;
-  for (int64_t i = first; i < first + count; ++i) {
-    const double difference = found.at(i) == expected.at(i) ? 0 : std::abs(found.at(i) - expected.at(i));
-    result.largest_difference = std::max(result.largest_difference, difference);
-    errors += is_floating(expected.element) ? difference * difference : std::min(difference, 1.0);
-    if (std::isfinite(expected.at(i))) squares += expected.at(i) * expected.at(i);
-  }
-  const auto total = static_cast<double>(std::max<int64_t>(count, 1));
-  result.error = is_floating(expected.element) ? std::sqrt(errors / (squares > 0 ? squares : total)) : errors / total;
-  if (std::isnan(result.error)) result.error = std::numeric_limits<double>::infinity();
-  return result;
-}
+/// Gathers the errors of one output.
+class OutputErrors {
+ public:
+  OutputErrors(const Graph& graph, ValueId id) : type_(graph.values[id].type), by_part_(graph, id) {}
 
-/// The indices of the runs, the one with the worst output first.
-std::vector<int64_t> worst_first(const std::vector<Tensor>& expected, const std::vector<Tensor>& found, int64_t runs) {
-  std::vector<double> errors(runs);
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const int64_t size = expected[i].size() / runs;
-    for (int64_t run = 0; run < runs; ++run) {
-      errors[run] = std::max(errors[run], compare_values(expected[i], found[i], run * size, size).error);
+  void add(const Tensor& expected, const Tensor& found) {
+    by_part_.add(expected, found);
+    for (int64_t i = 0, size = std::min(expected.size(), found.size()); i < size; ++i) {
+      if (!std::isfinite(expected.at(i)) || std::isnan(found.at(i))) continue;
+      largest_difference_ = std::max(largest_difference_, std::abs(found.at(i) - expected.at(i)));
+      if (is_floating(type_.element)) whole_.add(expected.at(i), found.at(i));
     }
   }
-  std::vector<int64_t> order(runs);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int64_t run) { return errors[run]; });
-  return order;
+
+  OutputComparison result() const {
+    std::vector<PartError> parts = by_part_.parts();
+    if (parts.size() == 1) parts.clear();
+    return {type_.name, std::max(whole_.value(), by_part_.worst().error), largest_difference_, std::move(parts)};
+  }
+
+ private:
+  TensorType type_;
+  TensorError by_part_;
+  RelativeError whole_;
+  double largest_difference_ = 0;
+};
+
+/// The largest error of any output in one run, given gatherers that are still empty.
+double error_of_run(std::vector<OutputErrors> outputs, const std::vector<Tensor>& expected,
+                    const std::vector<Tensor>& found) {
+  double worst = 0;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    outputs[i].add(expected[i], found[i]);
+    worst = std::max(worst, outputs[i].result().error);
+  }
+  return worst;
 }
 
-/// What the program's ports receive in one run, before it is rounded. Empty if the host does everything.
-std::vector<Tensor> port_inputs(const Metadata& metadata, std::vector<Tensor> inputs) {
-  NamedTensors named = name_tensors(metadata.inputs, std::move(inputs));
-  std::vector<Tensor> tensors;
-  for (const RunStep& step : metadata.steps) {
-    if (const auto* program = std::get_if<ProgramStep>(&step)) {
-      for (const Port& port : program->inputs) tensors.push_back(named.at(port.name));
-      break;
+/// Compiles the model, and keeps its steps in `model`.
+Compilation compile_in_steps(const Graph& graph, const CompileOptions& options, const Architecture& arch,
+                             SteppedModel& model) {
+  std::vector<ArrayStep> programs;
+  Compilation compilation =
+      compile(graph, arch, options,
+              {.tiled = [&](const TiledNetwork& network) { programs.push_back({network}); },
+               .quantized = [&](const Quantized& network) { programs.back().quantized = network; },
+               .restarted = [&] { programs.clear(); }});
+  auto next = programs.begin();
+  for (const RunStep& step : compilation.artifacts.metadata.value().steps) {
+    if (const auto* host = std::get_if<HostStep>(&step)) {
+      model.steps.emplace_back(graph_from_json(host->graph_json));
+      continue;
     }
-    run_on_host(graph_from_json(std::get<HostStep>(step).graph_json), named);
+    for (const auto& [port, own] : llvm::zip(std::get<ProgramStep>(step).inputs, next->quantized.network.inputs)) {
+      if (port.scales == own.port.scales) continue;
+      next->input_divisors[port.name] = own.port.scales.empty() ? port.scales : over(port.scales, own.port.scales);
+    }
+    model.steps.emplace_back(std::move(*next++));
   }
-  return tensors;
+  return compilation;
 }
 
 /// An integer output is the class itself.
@@ -112,41 +134,50 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
                       .tolerance = options.tolerance};
   if (options.true_classes) check_true_classes(*options.true_classes, output_types[0], result.runs);
 
-  const Target target(arch, compile_options.schedule.bus, compile_options.schedule.tune);
-  TiledNetwork tiled;
-  Quantized quantized;
-  Compilation compilation = compile(graph, arch, compile_options,
-                                    {.tiled = [&](const TiledNetwork& network) { tiled = network; },
-                                     .quantized = [&](const Quantized& network) { quantized = network; }});
+  const ScheduleOptions& schedule = compile_options.schedule;
+  SteppedModel model{Target(arch, schedule.bus, schedule.tune), schedule.strategy};
+  Compilation compilation = compile_in_steps(graph, compile_options, arch, model);
   result.warnings = std::move(compilation.warnings);
   Session session(std::move(compilation.artifacts), device);
-  std::vector<Tensor> found = session.run(inputs);
 
-  std::vector<Tensor> expected(found.size());
+  std::vector<OutputErrors> blanks;
+  blanks.reserve(graph.outputs.size());
+  for (const ValueId id : graph.outputs) blanks.emplace_back(graph, id);
+  std::vector<OutputErrors> outputs = blanks;
+  std::vector<double> run_errors;
   for (int64_t run = 0; run < result.runs; ++run) {
-    std::vector<Tensor> outputs = interpret(graph, select_run(inputs, input_types, run));
-    for (size_t i = 0; i < outputs.size(); ++i) append_run(expected[i], std::move(outputs[i]));
+    const std::vector<Tensor> given = select_run(inputs, input_types, run);
+    std::vector<Tensor> expected = interpret(graph, given);
+    std::vector<Tensor> found = session.run(given);
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i].add(expected[i], found[i]);
+    run_errors.push_back(error_of_run(blanks, expected, found));
+    if (has_run_time_size(output_types[0].shape)) continue;
+    append_run(result.float_scores, std::move(expected[0]));
+    append_run(result.compiled_scores, std::move(found[0]));
   }
-  for (size_t i = 0; i < found.size(); ++i) {
-    result.outputs.push_back(compare_values(expected[i], found[i], 0, found[i].size()));
-    result.outputs.back().name = output_types[i].name;
-  }
-
-  const std::vector<int64_t> order = worst_first(expected, found, result.runs);
-  result.layer_runs = std::min<int64_t>(result.runs, options.layer_runs);
-  PortSamples samples;
-  for (int64_t i = 0; i < result.layer_runs && !tiled.outputs.empty(); ++i) {
-    samples.push_back(port_inputs(session.artifacts().metadata.value(), select_run(inputs, input_types, order[i])));
-  }
-  result.layers = compare_layers(tiled, quantized, target, samples, compile_options.schedule.strategy);
-
-  result.float_scores = std::move(expected[0]);
-  result.compiled_scores = std::move(found[0]);
+  for (const OutputErrors& output : outputs) result.outputs.push_back(output.result());
   if (options.true_classes) result.top_one = count_top_one(result, *options.true_classes);
-  const auto fails = [&](const OutputComparison& output) { return output.error > options.tolerance; };
-  if (std::ranges::any_of(result.outputs, fails)) {
-    result.fault = diagnose(result.layers, options.tolerance, target, !compile_options.calibration.empty());
+
+  std::vector<int64_t> worst_first(result.runs);
+  std::iota(worst_first.begin(), worst_first.end(), 0);
+  std::ranges::stable_sort(worst_first, std::greater(), [&](int64_t run) { return run_errors[run]; });
+  result.layer_runs = std::min<int64_t>(result.runs, options.layer_runs);
+  std::vector<NamedTensors> worst_runs(result.layer_runs);
+  for (int64_t i = 0; i < result.layer_runs; ++i) {
+    worst_runs[i] = name_tensors(input_types, select_run(inputs, input_types, worst_first[i]));
   }
+  result.layers = compare_layers(model, worst_runs);
+
+  const auto fails = [&](const OutputComparison& output) { return output.error > options.tolerance; };
+  if (std::ranges::none_of(result.outputs, fails)) return result;
+  const std::vector<Tensor> expected = interpret(graph, inputs_of(graph, worst_runs.at(0)));
+  const Fault fault = find_fault(model, worst_runs[0], [&](const NamedTensors& values) {
+    std::vector<Tensor> found;
+    found.reserve(output_types.size());
+    for (const TensorType& type : output_types) found.push_back(values.at(type.name));
+    return error_of_run(blanks, expected, found);
+  });
+  result.fault = diagnose(fault, result.layers, model, compile_options);
   return result;
 }
 

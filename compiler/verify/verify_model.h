@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/check/tensor_error.h"
 #include "compiler/options.h"
 #include "compiler/verify/compare_layers.h"
 #include "graph/graph.h"
@@ -19,8 +20,10 @@ struct VerifyOptions {
 
 struct OutputComparison {
   std::string name;
-  double error = 0;  ///< relative RMS over all runs; for an integer output, the part of its values that differ
+  /// Over all runs: the relative RMS error, or what TensorError finds in any part if that is more.
+  double error = 0;
   double largest_difference = 0;
+  std::vector<PartError> parts;  ///< empty unless it joins tensors of very different sizes
 };
 
 /// Counts of the samples that the first output classifies.

@@ -1,9 +1,11 @@
 """verify, and compile --calibration, as a user meets them."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from onnx import helper
 
@@ -75,6 +77,73 @@ def test_past_the_tolerance_the_remedy_is_finer_hardware(systola, lopsided, root
     assert (
         f"Remedy: {remedy}" in systola("verify", "-a", "mine.tarch", "-m", lopsided, *options, status=MISMATCH).stdout
     )
+
+
+def test_blames_the_layer_whose_small_error_a_host_step_magnifies(systola, save_model):
+    """The first layer's own error is far larger, but Round takes it away."""
+    random = np.random.default_rng(1)
+    weights = {"w1": np.eye(6, dtype=np.float32), "w2": random.uniform(4, 5, (6, 8)).astype(np.float32)}
+    np.save("x.npy", np.float32(random.integers(2, 5, (4, 6)) + random.uniform(-0.3, 0.3, (4, 6))))
+    nodes = [
+        helper.make_node("MatMul", ["x", "w1"], ["rough"], name="harmless"),
+        helper.make_node("Round", ["rough"], ["whole"]),
+        helper.make_node("MatMul", ["whole", "w2"], ["angles"], name="steep"),
+        helper.make_node("Sin", ["angles"], ["y"]),
+    ]
+    model = save_model(nodes, {"x": [1, 6]}, ["y"], weights)
+    result = systola("verify", "-a", "pynqz1_ext", "-m", model, "-i", "x.npy", "--tolerance", "1e-4", status=MISMATCH)
+    errors = {name: float(error) for name, error in re.findall(r"^(\w+) +MatMul +([\d.]+)%", result.stdout, re.M)}
+    assert errors["harmless"] > 5 * errors["steep"]
+    assert re.search('First at fault: "steep".*the host\'s Sin, magnify', result.stdout)
+
+
+def test_judges_scores_apart_from_the_boxes_beside_them(systola, save_model):
+    random = np.random.default_rng(2)
+    weights = {"w1": random.normal(0, 10, (6, 4)), "w2": random.normal(0, 0.004, (6, 4))}
+    np.save("x.npy", np.float32(random.normal(0, 1, (8, 6))))
+    nodes = [
+        helper.make_node("MatMul", ["x", "w1"], ["boxes"], name="loud"),
+        helper.make_node("MatMul", ["x", "w2"], ["scores"], name="faint"),
+        helper.make_node("Concat", ["boxes", "scores"], ["y"], axis=0),
+    ]
+    model = save_model(nodes, {"x": [1, 6]}, ["y"], {name: np.float32(value) for name, value in weights.items()})
+    result = systola("verify", "-a", "pynqz1", "-m", model, "-i", "x.npy", "--host-ops", "false", status=MISMATCH)
+    parts = {name: float(error) for name, error in re.findall(r"^  from (\w+) +([\d.]+)%", result.stdout, re.M)}
+    assert parts["boxes"] < 0.2
+    assert parts["scores"] > 2
+    assert 'First at fault: "faint"' in result.stdout
+
+
+@pytest.mark.parametrize("arch", ["pynqz1", "pynqz1_ext"])
+def test_bytes_need_no_samples(systola, save_model, arch):
+    random = np.random.default_rng(3)
+    nodes = [
+        helper.make_node("Cast", ["x"], ["pixels"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("MatMul", ["pixels", "w"], ["y"]),
+    ]
+    constants = {"w": random.normal(0, 0.05, (12, 5)).astype(np.float32)}
+    model = onnx.load(path := save_model(nodes, {"x": [1, 12]}, ["y"], constants))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    onnx.save(model, path)
+    np.save("x.npy", random.integers(0, 256, (6, 12), np.uint8))
+    result = systola("verify", "-a", arch, "-m", path, "-i", "x.npy", "--tolerance", "0.01")
+    assert re.search(r"^pixels +input +0.00% +25\d +256 +0 ", result.stdout, re.M)
+
+
+def test_follows_inputs_that_are_scaled_as_the_graph_standardises_them(systola, save_model):
+    random = np.random.default_rng(4)
+    deviation = np.float32([900, 0.002, 1])
+    constants = {"mean": 2 * deviation, "deviation": deviation, "w": np.float32(random.normal(0, 1, (3, 4)))}
+    nodes = [
+        helper.make_node("Sub", ["x", "mean"], ["centred"]),
+        helper.make_node("Div", ["centred", "deviation"], ["standard"]),
+        helper.make_node("MatMul", ["standard", "w"], ["y"], name="last"),
+    ]
+    np.save("x.npy", np.float32(random.normal(2, 1, (6, 3)) * deviation))
+    result = systola(
+        "verify", "-a", "pynqz1_ext", "-m", save_model(nodes, {"x": [1, 3]}, ["y"], constants), "-i", "x.npy"
+    )
+    assert re.search(r"^last +MatMul +0\.\d+% +\d\.\d+ ", result.stdout, re.M)
 
 
 def test_refuses_labels_that_do_not_fit(systola, lopsided):

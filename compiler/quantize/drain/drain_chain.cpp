@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "arch/extended.h"
-#include "compiler/quantize/drain/drain_table.h"
 #include "compiler/quantize/piecewise_linear.h"
 
 namespace systola {
@@ -100,17 +99,44 @@ LaneValues DrainChain::least_inner_scale(const LaneValues& sum_scale, const Grid
   });
 }
 
-float DrainChain::table_input_scale(const LaneValues& sum_scale, const Grid& grid) const {
-  const float largest = largest_of(least_inner_scale(sum_scale, grid), channels_);
+LaneValues DrainChain::largest_by_table(const LaneValues& values) const {
+  LaneValues largest(tables_);
+  for (size_t j = 0; j < channels_; ++j) largest[j % tables_] = std::max(largest[j % tables_], values[j]);
+  return per_lane(values.size(), [&](size_t j) { return largest[j % tables_]; });
+}
+
+LaneValues DrainChain::table_input_scale(const LaneValues& sum_scale, const Grid& grid) const {
+  const LaneValues least = largest_by_table(least_inner_scale(sum_scale, grid));
   // At a power of two the table's segments end at small whole numbers, such as the corners of HardSwish.
-  return static_cast<float>(std::exp2(std::ceil(std::log2(largest) - Grid::kSlack)));
+  return per_lane(least.size(), [&](size_t j) { return std::exp2(std::ceil(std::log2(least[j]) - Grid::kSlack)); });
+}
+
+std::map<float, DrainTable> DrainChain::fit_tables(const LaneValues& input_scale, const Grid& grid) const {
+  std::map<float, DrainTable> tables;
+  for (const float scale : input_scale)
+    tables.try_emplace(scale, curve_.value(), curve_gain_, curve_offset_, scale, grid);
+  return tables;
+}
+
+void DrainChain::use_tables(int count) {
+  if (tail_slope(curve_.value()) != 0) tables_ = std::min<size_t>(count, channels_);
+}
+
+LaneValues DrainChain::table_noise(const LaneValues& wanted, const LaneValues& sum_scale, const Grid& grid) const {
+  const LaneValues input_scale = table_input_scale(sum_scale, grid);
+  const LaneValues scale = largest_by_table(wanted);
+  return per_lane(scale.size(), [&](size_t j) {
+    return std::pow(grid.step() * std::hypot(curve_gain_ * input_scale[j], scale[j]), 2) / 12;
+  });
 }
 
 LaneValues DrainChain::usable_scale(const LaneValues& wanted, const LaneValues& sum_scale, const Grid& grid) const {
   if (!curve_) return larger(wanted, least_inner_scale(sum_scale, grid));
-  const DrainTable table(*curve_, curve_gain_, curve_offset_, table_input_scale(sum_scale, grid), grid);
-  const float largest = largest_of(wanted, channels_);
-  return LaneValues(wanted.size(), std::max(largest, table.least_scale()));
+  const LaneValues input_scale = table_input_scale(sum_scale, grid);
+  const std::map<float, DrainTable> tables = fit_tables(input_scale, grid);
+  LaneValues scale = largest_by_table(wanted);
+  for (size_t j = 0; j < tables_; ++j) scale[j] = std::max(scale[j], tables.at(input_scale[j]).least_scale());
+  return largest_by_table(scale);
 }
 
 action::DrainSettings DrainChain::settings(const LaneValues& sum_scale, const LaneValues& scale, int lanes,
@@ -120,9 +146,17 @@ action::DrainSettings DrainChain::settings(const LaneValues& sum_scale, const La
   LaneValues inner_scale = scale;
   if (!slope_.empty()) settings.activation = DrainActivation::Slope;
   if (curve_) {
-    inner_scale.assign(scale.size(), table_input_scale(sum_scale, grid));
+    inner_scale = table_input_scale(sum_scale, grid);
     settings.activation = DrainActivation::Table;
-    settings.table = DrainTable(*curve_, curve_gain_, curve_offset_, inner_scale[0], grid).rows(scale[0], lanes);
+    const size_t table_lanes = std::cmp_greater(tables_, lanes) ? scale.size() : lanes;
+    settings.table.resize(kTableParameterRows * table_lanes);
+    const std::map<float, DrainTable> tables = fit_tables(inner_scale, grid);
+    for (size_t j = 0; j < table_lanes; ++j) {
+      const auto rows = tables.at(inner_scale[j]).rows(scale[j]);
+      for (size_t row = 0; row < rows.size(); ++row) {
+        settings.table[(j / lanes * kTableParameterRows + row) * lanes + j % lanes] = rows.at(row);
+      }
+    }
   }
   // Idle lanes keep parameters of zero, and so hold zero.
   for (size_t j = 0; j < channels_; ++j) {

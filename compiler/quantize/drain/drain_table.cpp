@@ -15,7 +15,10 @@ DrainTable::DrainTable(const op::Unary& curve, float gain, float offset, float i
   const Scalar end = 1 << (bits - 1);
   for (Scalar first = -end, next = first; first < end; first = next) {
     const int entry = table_entry(first, bits);
-    while (next < end && table_entry(next, bits) == entry) ++next;
+    for (Scalar stride = end; stride > 0; stride /= 2) {
+      if (next + stride < end && table_entry(next + stride, bits) == entry) next += stride;
+    }
+    ++next;
     const int points = std::min(next - first, kMostPoints);
     Line& line = lines_.at(entry);
     line.middle = (first + next - 1) * grid.step() / 2;
@@ -40,13 +43,14 @@ float DrainTable::least_scale() const {
   return static_cast<float>(least);
 }
 
-std::vector<Scalar> DrainTable::rows(float scale, int lanes) const {
-  std::vector<Scalar> rows;
+std::array<Scalar, kTableParameterRows> DrainTable::rows(float scale) const {
+  std::array<Scalar, kTableParameterRows> rows{};
+  size_t row = 0;
   for (const Line& line : lines_) {
     const Scalar slope = drain_slope(line.slope / scale, grid_.format());
     const double intercept = line.value / scale - std::ldexp(slope, 3 - grid_.format().bits) * line.middle;
-    rows.insert(rows.end(), lanes, grid_.scalar(intercept));
-    rows.insert(rows.end(), lanes, slope);
+    rows.at(row++) = grid_.scalar(intercept);
+    rows.at(row++) = slope;
   }
   return rows;
 }

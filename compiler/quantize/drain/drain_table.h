@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "arch/extended.h"
 #include "compiler/quantize/grid.h"
@@ -20,8 +19,8 @@ class DrainTable {
   /// The smallest scale of the result at which every slope and intercept fits.
   float least_scale() const;
 
-  /// The rows of ParameterSet::Table, the same in every lane.
-  std::vector<Scalar> rows(float scale, int lanes) const;
+  /// One lane of the rows of ParameterSet::Table.
+  std::array<Scalar, kTableParameterRows> rows(float scale) const;
 
  private:
   /// From the machine's input to the model's result, through the middle of a segment.

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <utility>
 
 #include "arch/extended.h"
@@ -11,6 +12,9 @@ namespace systola {
 namespace {
 
 using step::Combiner;
+
+/// Tables for each block take time to load, so they must save this much relative error.
+constexpr double kBlockTablesGain = 0.001;
 
 /// Something that the accumulators hold, or will hold, and the way from there to the model's value.
 struct Term {
@@ -132,8 +136,22 @@ class ExtendedLayerBuilder {
     terms_.push_back({&combine, sum_scale({zeros, zeros, zeros}, {&combine}), plain_chain()});
   }
 
+  /// A quiet channel that matters suffers from sharing a table with a loud one. Each of the machine's lanes can have
+  /// its own for nothing, and each block at a price.
+  void choose_tables(Term& term, BufferId buffer) const {
+    const auto noise_with = [&](int tables) {
+      term.chain.use_tables(tables);
+      const LaneValues noise = term.chain.table_noise(context_.plans[buffer].scale, term.sum_scale, grid_);
+      return std::inner_product(noise.begin(), noise.end(), context_.ranges.sensitivities[buffer].begin(), 0.0);
+    };
+    const double shared = noise_with(lanes_);
+    const bool pays = shared - noise_with(context_.channels) > kBlockTablesGain * kBlockTablesGain;
+    term.chain.use_tables(pays ? context_.channels : lanes_);
+  }
+
   /// Each term of a maximum is drained in turn over the one before.
   void append_store(BufferId buffer) {
+    if (context_.ranges.are_measured && terms_[0].chain.has_table()) choose_tables(terms_[0], buffer);
     LaneValues scale = context_.plans[buffer].scale;
     for (const Term& term : terms_) scale = term.chain.usable_scale(scale, term.sum_scale, grid_);
     for (const Term& term : terms_) {

@@ -7,6 +7,7 @@
 #include "compiler/ir/layer_taps.h"
 #include "compiler/quantize/rewrite_layers.h"
 #include "compiler/quantize/weights.h"
+#include "support/text.h"
 
 namespace systola {
 namespace {
@@ -46,6 +47,29 @@ double operand_share(const step::Combine& combine, const LayerOutline& outline, 
   return sums_first ? 1.0 / std::max(1, most_reach(combine.sources, reach_of(outline))) : 1;
 }
 
+/// For each lane of each buffer, the least share that its readers allow it.
+BufferLanes operand_shares(const TiledNetwork& network, const Ranges& ranges, const Target& target) {
+  const auto lanes = static_cast<size_t>(network.lanes);
+  BufferLanes shares;
+  for (const LaneValues& range : ranges.buffers) shares.emplace_back(range.size(), 1);
+  for_each_combine(network, [&](size_t layer, size_t stage, const step::Combine& combine) {
+    const LayerOutline& outline = network.layers[layer].outline;
+    const std::vector<LaneValues>& stages = ranges.stages[layer];
+    const double share = operand_share(combine, outline, target);
+    const bool may_have_room = ranges.are_measured && combine.combiner == step::Combiner::Multiply;
+    for (size_t j = 0; j < stages[stage].size(); ++j) {
+      const Source& source = combine.sources[j / lanes];
+      if (source.tap < 0) continue;
+      const BufferId id = outline.taps[source.tap].source;
+      const size_t lane = source.block * lanes + j % lanes;
+      // Factors whose product needs less than the product of their ranges divide the room between them.
+      const double room = may_have_room ? stages[stage - 1][j] / stages[stage][j] * ranges.buffers[id][lane] : 1;
+      shares[id][lane] = std::min(shares[id][lane], static_cast<float>(share * std::sqrt(std::max(room, 1.0))));
+    }
+  });
+  return shares;
+}
+
 /// The scale of a buffer that there are no samples of: 1, unless it is a constant that would be lost.
 float plain_scale(const BufferObservation& seen, double largest) {
   if (seen.rounding_loss <= kPortLoss) return 1;
@@ -56,16 +80,7 @@ float plain_scale(const BufferObservation& seen, double largest) {
 std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Observations& seen, const Ranges& ranges,
                                       const Target& target) {
   const double largest = Grid(target.types.activation).largest();
-  std::vector<double> shares(network.buffers.size(), 1);
-  for_each_combine(network, [&](size_t layer, size_t, const step::Combine& combine) {
-    const LayerOutline& outline = network.layers[layer].outline;
-    const double share = operand_share(combine, outline, target);
-    for (const Source& source : combine.sources) {
-      if (source.tap < 0) continue;
-      double& least = shares[outline.taps[source.tap].source];
-      least = std::min(least, share);
-    }
-  });
+  const BufferLanes shares = operand_shares(network, ranges, target);
   std::vector<ScalePlan> plans;
   for (size_t id = 0; id < network.buffers.size(); ++id) {
     const LaneValues& range = ranges.buffers[id];
@@ -73,8 +88,8 @@ std::vector<ScalePlan> tightest_plans(const TiledNetwork& network, const Observa
     plans.push_back({per_lane(range.size(), [&](size_t j) {
       const double filling = range[j] / largest;
       const double spare = std::min(filling * kSpare, std::max(filling, 1.0));
-      if (ranges.are_measured) return filling * kSpare / shares[id];
-      return shares[id] < 1 ? std::max(spare, plain) : spare;
+      if (ranges.are_measured) return filling * kSpare / shares[id][j];
+      return shares[id][j] < 1 ? std::max(spare, plain) : spare;
     })});
   }
   return plans;
@@ -155,34 +170,42 @@ class NoiseModel {
 ScalePlan fixed_at_one(const ScalePlan& plan) { return {LaneValues(plan.scale.size(), 1), true}; }
 
 /// Without samples everything keeps a scale of 1, but for what is known to overflow and constants that would be lost.
-void plan_without_samples(const TiledNetwork& network, const Observations& seen, const Grid& grid,
+void plan_without_samples(const TiledNetwork& network, const Observations& seen, const Ranges& ranges, const Grid& grid,
                           std::vector<ScalePlan>& plans) {
   for (size_t id = 0; id < plans.size(); ++id) {
     const BufferKind kind = network.buffers[id].kind;
     const LaneValues tightest = plans[id].scale;
     plans[id] = fixed_at_one(plans[id]);
-    if (kind == BufferKind::Input || kind == BufferKind::Output) continue;
+    const bool is_port = kind == BufferKind::Input || kind == BufferKind::Output;
+    if (is_port && ranges.ceilings[id] <= grid.largest()) continue;
     const float plain = plain_scale(seen.buffers[id], grid.largest());
     plans[id].scale = per_lane(tightest.size(), [&](size_t j) { return tightest[j] > 1 ? tightest[j] : plain; });
   }
 }
 
 /// Why a stock port cannot keep a scale of 1.
-std::optional<std::string> reason_to_scale(const BufferObservation& seen, int channels, const Grid& grid) {
-  const float loud_peak = largest_of(seen.loud_peak, channels);
+std::optional<std::string> reason_to_scale(BufferId id, int channels, const Observations& seen, const Ranges& ranges,
+                                           const Grid& grid) {
+  const std::string_view type = grid.format().name;
+  if (!ranges.are_measured) {
+    if (ranges.ceilings[id] <= grid.largest()) return std::nullopt;
+    return fmt::format("can reach {:.5g}, which would overflow {}", ranges.ceilings[id], type);
+  }
+  const BufferObservation& port = seen.buffers[id];
+  const float loud_peak = largest_of(seen.loud_peaks[id], channels);
   if (loud_peak > grid.largest()) {
     return fmt::format("reaches {:.4g}, or {:.4g} with headroom, which would overflow {}",
-                       largest_of(seen.peak, channels), loud_peak, grid.format().name);
+                       largest_of(port.peak, channels), loud_peak, type);
   }
-  if (seen.rounding_loss <= kPortLoss) return std::nullopt;
-  return fmt::format("would lose {:.1f}% to rounding alone in {}", 100 * seen.rounding_loss, grid.format().name);
+  if (port.rounding_loss <= kPortLoss) return std::nullopt;
+  return fmt::format("would lose {:.1f}% to rounding alone in {}", 100 * port.rounding_loss, type);
 }
 
-void plan_ports(const TiledNetwork& network, const Observations& seen, const Grid& grid, std::vector<ScalePlan>& plans,
-                std::vector<std::string>& warnings) {
+void plan_plain_ports(const TiledNetwork& network, const Observations& seen, const Ranges& ranges, const Grid& grid,
+                      std::vector<ScalePlan>& plans, std::vector<std::string>& warnings) {
   for (const bool is_input : {true, false}) {
     for (const BoundPort& bound : is_input ? network.inputs : network.outputs) {
-      const auto reason = reason_to_scale(seen.buffers[bound.buffer], network.buffers[bound.buffer].channels, grid);
+      const auto reason = reason_to_scale(bound.buffer, network.buffers[bound.buffer].channels, seen, ranges, grid);
       if (!reason) {
         plans[bound.buffer] = fixed_at_one(plans[bound.buffer]);
         continue;
@@ -190,8 +213,22 @@ void plan_ports(const TiledNetwork& network, const Observations& seen, const Gri
       warnings.push_back(fmt::format(
           "{} \"{}\" {}, so it is stored with a scale for each channel. Systola's runtime applies them; with one of "
           "Tensil's drivers, {} by the scales in the .tmeta",
-          is_input ? "input" : "output", bound.port.name, *reason,
+          is_input ? "input" : "output", printable(bound.port.name), *reason,
           is_input ? "divide the input" : "multiply the output"));
+    }
+  }
+}
+
+/// Pixels, counts and readings from a converter lie on a grid of their own, and a power of two stores them exactly.
+void keep_inputs_exact(const TiledNetwork& network, const Observations& seen, const Grid& grid,
+                       std::vector<ScalePlan>& plans) {
+  for (const BoundPort& bound : network.inputs) {
+    const BufferObservation& input = seen.buffers[bound.buffer];
+    LaneValues& scale = plans[bound.buffer].scale;
+    for (size_t j = 0; j < scale.size(); ++j) {
+      const double power = std::exp2(std::ceil(std::log2(scale[j]) - Grid::kSlack));
+      const bool is_exact = seen.samples > 0 ? input.peak[j] > 0 && power * grid.step() <= input.grain[j] : power > 1;
+      if (is_exact) scale[j] = static_cast<float>(power);
     }
   }
 }
@@ -202,9 +239,10 @@ void shrink_input(TiledNetwork& network, BufferId input, ScalePlan wanted, Range
   prepend_copy_layer(network, input);
   const LaneValues range = ranges.buffers[input];
   ranges.stages.insert(ranges.stages.begin(), std::vector(3, range));
-  for (BufferLanes* values : {&ranges.buffers, &ranges.mean_squares, &ranges.means}) {
+  for (BufferLanes* values : {&ranges.buffers, &ranges.mean_squares, &ranges.means, &ranges.sensitivities}) {
     values->push_back(LaneValues((*values)[input]));
   }
+  ranges.ceilings.push_back(ranges.ceilings[input]);
   plans.push_back(std::move(wanted));
 }
 
@@ -223,14 +261,13 @@ std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observati
                                           const Target& target, std::vector<std::string>& warnings) {
   const Grid grid(target.types.activation);
   std::vector<ScalePlan> plans = tightest_plans(network, seen, ranges, target);
-  if (target.has(Capability::Drain)) return plans;
-  if (!ranges.are_measured) {
-    plan_without_samples(network, seen, grid, plans);
-    return plans;
-  }
-  NoiseModel(network, ranges, grid, plans).run();
+  const bool has_drain = target.has(Capability::Drain);
+  if (!has_drain && ranges.are_measured) NoiseModel(network, ranges, grid, plans).run();
+  if (!has_drain && !ranges.are_measured) plan_without_samples(network, seen, ranges, grid, plans);
   const std::vector<ScalePlan> wanted = plans;
-  if (!target.has(Capability::PackedPorts)) plan_ports(network, seen, grid, plans, warnings);
+  keep_inputs_exact(network, seen, grid, plans);
+  if (target.has(Capability::PackedPorts)) return plans;
+  plan_plain_ports(network, seen, ranges, grid, plans, warnings);
   for (const BoundPort& input : network.inputs) {
     const ScalePlan& plan = wanted[input.buffer];
     const LaneValues given = plans[input.buffer].scale;

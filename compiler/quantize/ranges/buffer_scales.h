@@ -23,7 +23,7 @@ struct ScalePlan {
   double noise(const LaneValues& scales) const;
 };
 
-/// One plan for each buffer. On stock hardware a port keeps a scale of 1 where it can, and earns a warning where it
+/// One plan for each buffer. Without PackedPorts a port keeps a scale of 1 where it can, and earns a warning where it
 /// cannot; an input that is too loud for its weights gets a layer that shrinks it, which `ranges` then covers too.
 std::vector<ScalePlan> plan_buffer_scales(TiledNetwork& network, const Observations& seen, Ranges& ranges,
                                           const Target& target, std::vector<std::string>& warnings);

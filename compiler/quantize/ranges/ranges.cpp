@@ -1,5 +1,7 @@
 #include "compiler/quantize/ranges/ranges.h"
 
+#include "compiler/quantize/ranges/input_ranges.h"
+#include "compiler/quantize/ranges/sum_ranges.h"
 #include "compiler/quantize/weights.h"
 #include "support/error.h"
 
@@ -11,10 +13,6 @@ constexpr double kLeastEnergyPart = 1.0 / 8;
 /// Even if a whole layer was quiet, a lane has an RMS of its range over this: after one value, and after many.
 constexpr double kCrestAfterOne = 48;
 constexpr double kCrestAfterMany = 256;
-/// A sum may lie this many standard deviations from its bias, even if no sample did.
-constexpr float kLeastDeviations = 3;
-/// With this many values seen in each lane, a lane's own peak says as much as those of its neighbours.
-constexpr double kAmpleCount = 1000;
 
 /// Keeps every scale positive, and within a float's precision of the others.
 LaneValues with_floor(LaneValues range) {
@@ -22,71 +20,6 @@ LaneValues with_floor(LaneValues range) {
   const float floor = largest > 0 ? std::max(largest * 1e-6F, 1e-12F) : 1;
   for (float& value : range) value = std::max(value, floor);
   return range;
-}
-
-/// The length of the weights that read each lane of a buffer.
-LaneValues weight_norms(const TiledNetwork& network, BufferId buffer) {
-  LaneValues squares(size_t{1} * network.buffers[buffer].blocks * network.lanes);
-  for (const TiledLayer& layer : network.layers) {
-    if (std::ranges::none_of(layer.outline.taps, [&](const Tap& tap) { return tap.source == buffer; })) continue;
-    for_each_weight_row(layer, network.lanes, [&](const WeightRow& row) {
-      for (int j = 0; row.source == buffer && j < network.lanes; ++j)
-        squares[row.lane] += row.weights[j] * row.weights[j];
-    });
-  }
-  return per_lane(squares.size(), [&](size_t j) { return std::sqrt(squares[j]); });
-}
-
-/// Where each sum would lie if its inputs were independent.
-struct SumModel {
-  std::vector<double> centre;
-  std::vector<double> deviation;
-};
-
-SumModel model_sums(const TiledLayer& layer, int lanes, int64_t samples, const Ranges& ranges) {
-  const LaneValues& bias = layer.contraction.bias;
-  SumModel model{{bias.begin(), bias.end()}, std::vector<double>(bias.size())};
-  const std::vector<Reach> reach = reach_of(layer.outline);
-  // All of a picture's pixels may share a mean that the next picture lacks.
-  const double trust = static_cast<double>(samples) / static_cast<double>(samples + 1);
-  for_each_weight_row(layer, lanes, [&](const WeightRow& row) {
-    const double mean = ranges.means[row.source][row.lane] * trust;
-    const double variance = std::max(0.0, ranges.mean_squares[row.source][row.lane] - mean * mean);
-    for (int j = 0; j < lanes; ++j) {
-      const double weight = row.weights[j];
-      model.centre[row.first_column + j] += weight * mean * reach[row.tap].mean;
-      model.deviation[row.first_column + j] += weight * weight * variance * reach[row.tap].mean;
-    }
-  });
-  for (double& deviation : model.deviation) deviation = std::sqrt(deviation);
-  return model;
-}
-
-/// How many deviations from its centre any lane's sum may lie. What one lane did in a few samples, another may do in
-/// the next: one sample excites the logit of one class only.
-double likely_deviations(const SumModel& model, const LayerObservation& seen, int64_t count) {
-  std::vector<double> ratios;
-  for (size_t j = 0; j < model.centre.size(); ++j) {
-    const double distance = std::max(seen.highest_sum[j] - model.centre[j], model.centre[j] - seen.lowest_sum[j]);
-    if (model.deviation[j] > 0) ratios.push_back(distance / model.deviation[j]);
-  }
-  if (ratios.empty()) return 0;
-  std::ranges::sort(ratios, std::greater());
-  const double trust = std::min(1.0, static_cast<double>(count) / kAmpleCount);
-  const auto lanes = static_cast<double>(ratios.size());
-  // The deviations are themselves uncertain when they come from a handful of values.
-  const double least = kLeastDeviations * (1 + 2 / std::sqrt(lanes * static_cast<double>(count)));
-  return std::max(least, ratios[static_cast<size_t>(trust * lanes / 2)]);
-}
-
-LaneValues likely_sum_range(const TiledLayer& layer, int lanes, const LayerObservation& seen, int64_t samples,
-                            const Ranges& ranges) {
-  const SumModel model = model_sums(layer, lanes, samples, ranges);
-  const double deviations = likely_deviations(model, seen, samples * layer.outline.pixels);
-  return per_lane(model.centre.size(), [&](size_t j) {
-    const double likely = std::abs(model.centre[j]) + deviations * model.deviation[j];
-    return std::max<double>({seen.loud_peaks[0][j], kHeadroom * likely, std::abs(layer.contraction.bias[j])});
-  });
 }
 
 class RangeEstimator {
@@ -98,18 +31,25 @@ class RangeEstimator {
         caution_(target.has(Capability::WideSums) ? 1 + 2 / static_cast<float>(seen.samples + 1) : 1) {
     ranges_.are_measured = seen.samples > 0;
     ranges_.buffers.resize(network.buffers.size());
+    ranges_.ceilings.assign(network.buffers.size(), largest_);
     if (!ranges_.are_measured) return;
     ranges_.mean_squares.resize(network.buffers.size());
     ranges_.means.resize(network.buffers.size());
+    ranges_.sensitivities.resize(network.buffers.size());
+    gains_ = gains_to_outputs(network);
   }
 
   Ranges run() {
     for (BufferId id = 0; id < std::ssize(network_.buffers); ++id) {
-      if (network_.buffers[id].kind == BufferKind::Input) set_buffer(id, with_floor(input_range(id)));
-      if (network_.buffers[id].kind == BufferKind::Constant) set_buffer(id, with_floor(seen_.buffers[id].peak));
+      const BufferKind kind = network_.buffers[id].kind;
+      if (kind == BufferKind::Input) set_buffer(id, with_floor(input_range(id)));
+      if (kind == BufferKind::Constant) set_buffer(id, with_floor(seen_.buffers[id].peak));
     }
     for (const TiledLayer& layer : network_.layers) {
       layer_ = &layer;
+      channels_ = channels_of(layer, network_);
+      ceiling_ = largest_;
+      for (const Tap& tap : layer.outline.taps) ceiling_ = std::max(ceiling_, ranges_.ceilings[tap.source]);
       ranges_.stages.emplace_back();
       add_stage(layer.contraction.empty() ? LaneValues(size_t{1} * layer.outline.blocks * network_.lanes)
                                           : sum_range());
@@ -147,6 +87,12 @@ class RangeEstimator {
     ranges_.mean_squares[id] = per_lane(
         range.size(), [&](size_t j) { return std::max<double>(seen.mean_square[j], least * range[j] * range[j]); });
     ranges_.means[id] = times(seen.mean, count / (count + 1));
+    double signal = 0;
+    for (int j = 0; j < channels; ++j) {
+      signal += gains_[id][j] * (ranges_.mean_squares[id][j] - std::pow(ranges_.means[id][j], 2));
+    }
+    ranges_.sensitivities[id] =
+        per_lane(range.size(), [&](size_t j) { return signal > 0 ? gains_[id][j] / signal : 0; });
   }
 
   /// The mean square, beside their ranges, that the layer's sums would have after a Relu if their signs were random. In
@@ -161,36 +107,46 @@ class RangeEstimator {
     return energy;
   }
 
-  /// A channel that was quiet in the samples may be as loud as any other, unless its weights show that it is measured
-  /// in smaller units.
-  LaneValues input_range(BufferId id) const {
-    const LaneValues& peak = seen_.buffers[id].peak;
-    if (!ranges_.are_measured) return LaneValues(peak.size(), largest_);
-    const LaneValues norms = weight_norms(network_, id);
-    const float loudest = std::ranges::max(peak);
-    const float strongest = std::ranges::max(times(peak, norms));
-    return per_lane(peak.size(), [&](size_t j) {
-      return kHeadroom * (norms[j] > 0 && strongest > 0 ? std::min(loudest, strongest / norms[j]) : loudest);
-    });
+  /// Without samples an input is taken to fit at a scale of 1, unless its bounds say otherwise.
+  LaneValues input_range(BufferId id) {
+    const BufferObservation& seen = seen_.buffers[id];
+    if (ranges_.are_measured) return measured_input_range(seen, gains_[id]);
+    if (seen.reaches_bound) ranges_.ceilings[id] = std::max(largest_, seen.bound);
+    return LaneValues(seen.peak.size(), std::min(seen.bound, ranges_.ceilings[id]));
   }
 
-  /// Without samples a value is taken to fit at a scale of 1, unless it includes a constant that does not.
+  /// Without samples a value is taken to fit under the layer's ceiling, unless it includes a constant that does not.
   float limited(float bound, float constant = 0) const {
     if (ranges_.are_measured) return bound;
-    return std::min(bound, std::abs(constant) > largest_ ? 2 * std::abs(constant) : largest_);
+    return std::min(bound, std::abs(constant) > ceiling_ ? 2 * std::abs(constant) : ceiling_);
   }
 
   LaneValues sum_range() const {
+    if (ranges_.are_measured) {
+      return measured_sum_range(*layer_, network_.lanes, seen_layer(), seen_.samples, ranges_, caution_);
+    }
     const LaneValues& bias = layer_->contraction.bias;
     const Columns columns = summarize_columns(*layer_, network_.lanes, ranges_.buffers);
-    LaneValues bound =
-        per_lane(bias.size(), [&](size_t j) { return limited(std::abs(bias[j]) + columns.total[j], bias[j]); });
+    return per_lane(bias.size(), [&](size_t j) { return limited(std::abs(bias[j]) + columns.total[j], bias[j]); });
+  }
+
+  /// The largest of some ranges over the largest value that they had to hold. It is infinite if that was zero.
+  double slack(const LaneValues& range, const LaneValues& loud_peak) const {
+    return static_cast<double>(largest_of(magnitudes(range), channels_)) / largest_of(magnitudes(loud_peak), channels_);
+  }
+
+  /// Bounds on offsets and products take no notice of terms that cancel or factors that seldom peak together, and so
+  /// would run away from the values. No such step may leave more slack than its inputs had.
+  LaneValues tightened(LaneValues bound, double operand_slack = 0) const {
     if (!ranges_.are_measured) return bound;
-    const LaneValues likely = likely_sum_range(*layer_, network_.lanes, seen_layer(), seen_.samples, ranges_);
-    // The terms of an average rise and fall together.
-    return per_lane(bias.size(), [&](size_t j) {
-      return columns.is_uniform(j) ? bound[j] : std::min(bound[j], caution_ * likely[j]);
-    });
+    const size_t stage = ranges_.stages.back().size();
+    const std::vector<LaneValues>& loud_peaks = seen_layer().loud_peaks;
+    const int64_t values = seen_.samples * layer_->outline.pixels * channels_;
+    const double allowed =
+        std::max({caution_ * doubt_after(values), slack(current(), loud_peaks[stage - 1]), operand_slack});
+    const double most = allowed * largest_of(loud_peaks[stage], channels_);
+    if (!(most > 0)) return bound;
+    return per_lane(bound.size(), [&](size_t j) { return std::min<double>(bound[j], most); });
   }
 
   template <typename Bound>
@@ -204,9 +160,9 @@ class RangeEstimator {
   }
 
   LaneValues after(const step::Affine& affine) const {
-    return bounded([&](size_t j, float range) {
+    return tightened(bounded([&](size_t j, float range) {
       return grown(range * std::abs(affine.scale[j]) + std::abs(affine.offset[j]), range, affine.offset[j]);
-    });
+    }));
   }
 
   LaneValues after(const step::Clamp& clamp) const {
@@ -235,14 +191,20 @@ class RangeEstimator {
       case step::Combiner::Assign: return bounded([&](size_t j, float) { return assigned(combine, operand[j]); });
       case step::Combiner::Add:
         return after_add(times(operand, most_reach(combine.sources, reach_of(layer_->outline))));
-      case step::Combiner::Multiply:
-        return bounded([&](size_t j, float range) { return grown(range * operand[j], range); });
+      case step::Combiner::Multiply: return after_product(combine, operand);
       default: return larger(current(), operand);
     }
   }
 
   float assigned(const step::Combine& combine, float operand) const {
     return combine.scale.empty() ? operand : limited(operand);
+  }
+
+  LaneValues after_product(const step::Combine& combine, const LaneValues& operand) const {
+    LaneValues bound = bounded([&](size_t j, float range) { return grown(range * operand[j], range); });
+    if (!ranges_.are_measured) return bound;
+    return tightened(std::move(bound),
+                     slack(operand, operand_lanes(combine, layer_->outline, network_.lanes, seen_.loud_peaks)));
   }
 
   /// The bound would grow with every link of a residual chain, much faster than the values do.
@@ -255,6 +217,7 @@ class RangeEstimator {
 
   LaneValues after(const step::Store& store) {
     set_buffer(store.buffer, current());
+    ranges_.ceilings[store.buffer] = std::clamp(largest_of(current(), channels_), largest_, ceiling_);
     return current();
   }
 
@@ -263,7 +226,10 @@ class RangeEstimator {
   float largest_;
   /// Extended hardware has bits to spare, so it doubts a few samples more.
   float caution_;
+  std::vector<SquaredGains> gains_;
   const TiledLayer* layer_ = nullptr;
+  int channels_ = 0;
+  float ceiling_ = 0;  ///< the highest among the buffers that the layer reads
   Ranges ranges_;
 };
 

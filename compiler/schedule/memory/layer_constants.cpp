@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "arch/extended.h"
+
 namespace systola {
 namespace {
 
@@ -35,11 +37,15 @@ std::span<const Scalar> values_of(const Action& action, int blocks, int block) {
   return part(store->drain->parameters, blocks, block);
 }
 
-void store_action_constants(const MachineLayer& layer, int block, const ConstantSink& sink, LayerConstants& constants) {
+void store_action_constants(const MachineLayer& layer, int block, int lanes, const ConstantSink& sink,
+                            LayerConstants& constants) {
   for (size_t index = 0; index < layer.actions.size(); ++index) {
     const auto* store = std::get_if<action::Store>(&layer.actions[index]);
-    if (block == 0 && store != nullptr && store->drain && !store->drain->table.empty()) {
-      constants.tables[index] = sink(store->drain->table, false);
+    if (store != nullptr && store->drain) {
+      const std::vector<Scalar>& table = store->drain->table;
+      const auto count = static_cast<int>(table.size() / kTableParameterRows / lanes);
+      std::vector<Extent>& tables = constants.tables[index];
+      if (block < count) tables.push_back(sink(part(table, count, block), false));
     }
     const std::span<const Scalar> values = values_of(layer.actions[index], layer.outline.blocks, block);
     constants.values[index].push_back(values.empty() ? Extent{} : sink(values, false));
@@ -92,7 +98,7 @@ LayerConstants store_constants(const MachineLayer& layer, const std::vector<Bloc
       stored[product.tile] = true;
       constants.tiles[product.tile] = store_tile(part(contraction.tiles, tiles, product.tile), lanes, sink);
     }
-    for (int block = group.first; block < end; ++block) store_action_constants(layer, block, sink, constants);
+    for (int block = group.first; block < end; ++block) store_action_constants(layer, block, lanes, sink, constants);
   }
   return constants;
 }

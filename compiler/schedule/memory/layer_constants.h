@@ -36,7 +36,7 @@ struct LayerConstants {
   std::vector<StoredTile> tiles;
   std::vector<Extent> biases;               ///< by block
   std::vector<std::vector<Extent>> values;  ///< by action, then block: multipliers, register values, drain parameters
-  std::vector<Extent> tables;               ///< by action
+  std::vector<std::vector<Extent>> tables;  ///< the same, or one for all blocks, or none
 };
 
 /// Stores vectors and gives their addresses. Only a tile's rows are divisible, as several LoadWeights can load them.

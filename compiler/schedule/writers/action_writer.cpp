@@ -79,7 +79,8 @@ void ActionWriter::write(const action::Store& store, const Site& site) {
   const Walk local = home.is_local() ? destination : Walk{result_pool_.address(result_turn_)};
   const Walk plane{site.piece.plane_address(site.block, store.plane)};
   if (store.drain) {
-    load_parameters(ParameterSet::Table, work_.constants.tables[site.action]);
+    const std::vector<Extent>& tables = work_.constants.tables[site.action];
+    if (!tables.empty()) load_parameters(ParameterSet::Table, tables[site.block % tables.size()]);
     load_parameters(ParameterSet::Drain, work_.constants.values[site.action][site.block]);
     const int flags = static_cast<int>(store.drain->activation) | (maximum ? kDrainMaximum : 0);
     work_.assembler.add_counted(Opcode::Drain, static_cast<uint8_t>(flags), local, plane, tile.count);

@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "arch/extended.h"
 #include "compiler/verify/compare_layers.h"
 #include "compiler/verify/layer_emulator.h"
 #include "tests/compiler/quantize/networks.h"
@@ -28,6 +29,13 @@ NetworkBuilder lopsided_network() {
   const BufferId hidden = builder.dense(builder.input(32), 300, 100).then(relu()).store();
   builder.dense(hidden, 1e-4F, 0.1F).output();
   return builder;
+}
+
+std::vector<TensorComparison> compare_one_program(const TiledNetwork& network, const Quantized& quantized,
+                                                  const Architecture& arch, const PortSamples& samples) {
+  std::vector<NamedTensors> runs;
+  for (const std::vector<Tensor>& sample : samples) runs.push_back({{network.inputs[0].port.name, sample[0]}});
+  return compare_layers({Target(arch), Strategy::LocalVars, {ArrayStep{network, quantized}}}, runs);
 }
 
 TEST(Passes, ReluTakesOneAndAResidualNone) {
@@ -146,6 +154,48 @@ TEST(WithoutSamples, WeightsAndBiasesBeyondTheTypeStillCount) {
   }
 }
 
+TEST(WithoutSamples, HugeWeightsOnOneInputSpareTheOthers) {
+  for (const Architecture& arch : {stock(), extended()}) {
+    for (const float huge : {-2e3F, 1e4F, 1e6F}) {
+      NetworkBuilder builder;
+      builder.dense(builder.input(8), 0.3F, 0.5F).then(step::Slope{everywhere(0.5F)}).output();
+      for (const std::vector<Product>& products : builder.layer().contraction.products) {
+        std::fill_n(&builder.layer().contraction.tiles[products[0].tile * kLanes * kLanes], kLanes, huge);
+      }
+      const Quantized result = quantized(builder.network(), arch);
+      for (const float first : {0.0F, 1.0F / 256}) {
+        if (std::abs(first * huge) > 100) continue;
+        PortSamples samples = builder.samples(1, -3, 3);
+        for (size_t i = 0; i < samples[0][0].floats.size(); i += kChannels) samples[0][0].floats[i] = first;
+        EXPECT_LT(worst_error(builder.network(), result, arch, samples), 0.01) << huge << " times " << first;
+      }
+    }
+  }
+}
+
+TEST(WithoutSamples, BytesFitAndSoDoesWhatIsMadeOfThem) {
+  NetworkBuilder builder;
+  const BufferId x = builder.input(16);
+  builder.assign(x).then(step::Affine{everywhere(-1), everywhere(0)}).output();
+  builder.dense(builder.assign(x).then(step::Affine{everywhere(4.0F / 255), everywhere(-2)}).store(), 1).output();
+  for (const Architecture& arch : {stock(), extended()}) {
+    const Quantized result = quantize(builder.network(), Target(arch), {}, {{0, 255, true}});
+    EXPECT_THAT(result.network.inputs[0].port.scales, testing::Each(2));
+    EXPECT_LT(worst_error(builder.network(), result, arch, builder.samples(2, 0, 255)), 0.005);
+  }
+}
+
+TEST(WithoutSamples, LooseBoundsMakeScalesFinerButNeverCoarser) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(16), 1).output();
+  const auto error_within = [&](double high) {
+    const Quantized result = quantize(builder.network(), Target(extended()), {}, {{0, high}});
+    return worst_error(builder.network(), result, extended(), builder.samples(2, 0, 1));
+  };
+  EXPECT_LT(error_within(1), 2e-4);
+  EXPECT_LT(error_within(1e6), 0.01);
+}
+
 TEST(WithoutSamples, NoInputWrapsANarrowAccumulator) {
   Architecture narrow = extended();
   narrow.accumulator_bits = 32;
@@ -184,6 +234,72 @@ TEST_P(Calibration, TwiceTheInputFitsWhereABiasCancelledMostOfIt) {
   EXPECT_LT(worst_error(builder.network(), result, Target(GetParam()), builder.samples(2, 39, 40)), 0.01);
 }
 
+double largest_limit(const Quantized& quantized) {
+  double limit = 0;
+  for (const LaneValues& scale : quantized.scales) limit = std::max(limit, 128.0 * largest_of(scale, kChannels));
+  return limit;
+}
+
+/// x + r * (x^2 - x) stays between 0 and 1 if it starts there, and explodes if it starts at 2.
+TEST_P(Calibration, AnIteratedPolynomialKeepsItsRange) {
+  for (const int iterations : {2, 4, 12}) {
+    NetworkBuilder builder;
+    BufferId x = builder.input(64);
+    for (int i = 0; i < iterations; ++i) {
+      builder.assign(x).combine(Combiner::Multiply, x).combine(Combiner::Add, x, everywhere(-1));
+      builder.then(step::Affine{everywhere(i % 2 == 0 ? 0.9F : -0.7F), everywhere(0)}).combine(Combiner::Add, x);
+      x = builder.store();
+    }
+    builder.assign(x).output();
+    const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, 0, 1));
+    const PortSamples others = builder.samples(2, 0, 1);
+    EXPECT_LT(largest_limit(result), 300) << iterations;
+    EXPECT_LE(worst_error(builder.network(), result, GetParam(), others),
+              worst_error(builder.network(), quantized(builder.network(), GetParam()), GetParam(), others))
+        << iterations;
+  }
+}
+
+TEST_P(Calibration, FeaturesInDifferentUnitsEachGetTheirOwnRange) {
+  const LaneValues deviations = {200, 0.001F, 1, 30, 0.02F, 1, 1, 1};
+  NetworkBuilder builder;
+  builder.assign(builder.input(16)).then(step::Affine{over(everywhere(1), deviations), everywhere(-3)});
+  builder.dense(builder.store(), 1, 1).output();
+  PortSamples samples = builder.samples(3, 1, 5);
+  for (std::vector<Tensor>& sample : samples) {
+    for (size_t i = 0; i < sample[0].floats.size(); ++i) sample[0].floats[i] *= deviations[i % kChannels];
+  }
+  const Quantized result = quantized(builder.network(), GetParam(), {samples[0]});
+  EXPECT_LT(worst_error(builder.network(), result, GetParam(), samples), 0.005);
+}
+
+TEST_P(Calibration, DoubtDoesNotCompoundFromLayerToLayer) {
+  for (const bool is_binary : {false, true}) {
+    NetworkBuilder builder;
+    BufferId x = builder.input(is_binary ? 32 : 1);
+    for (int layer = 0; layer < 24; ++layer) {
+      builder.dense(x, 0.8F, 1);
+      for (float& weight : builder.layer().contraction.tiles) {
+        if (is_binary && weight != 0) weight = std::copysign(0.45F, weight);
+      }
+      x = builder.then(step::Slope{everywhere(0.5F)}).store();
+    }
+    builder.assign(x).output();
+    const PortSamples samples = builder.samples(1, -1, 1);
+    const Quantized result = quantized(builder.network(), GetParam(), samples);
+    EXPECT_LT(largest_limit(result), 1000) << is_binary;
+    EXPECT_LT(worst_error(builder.network(), result, GetParam(), samples), 0.02) << is_binary;
+  }
+}
+
+TEST_P(Calibration, WholeNumbersGoInExactly) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(32), 1).output();
+  PortSamples samples = builder.samples(1, 0, 1000);
+  for (float& value : samples[0][0].floats) value = std::round(value);
+  EXPECT_EQ(compare_one_program(builder.network(), quantized(builder.network(), GetParam(), samples), GetParam(), samples)[0].error, 0);
+}
+
 TEST_P(Calibration, ACopyThroughManyTapsKeepsItsRange) {
   NetworkBuilder builder;
   builder.average(builder.input(100));
@@ -210,7 +326,7 @@ TEST_P(Calibration, OneValueForEachChannelIsEnough) {
     builder.dense(second, 0.01F, 3).output();
     const Quantized result = quantized(builder.network(), GetParam(), builder.samples(1, -3, 3));
     for (const TensorComparison& row :
-         compare_layers(builder.network(), result, Target(GetParam()), builder.samples(20, -1.5F, 1.5F))) {
+         compare_one_program(builder.network(), result, GetParam(), builder.samples(20, -1.5F, 1.5F))) {
       EXPECT_EQ(row.saturated, 0) << "seed " << seed << ", " << row.layer;
     }
   }
@@ -242,6 +358,33 @@ INSTANTIATE_TEST_SUITE_P(Quantize, Calibration, testing::Values(stock(), extende
                          [](const testing::TestParamInfo<Architecture>& info) {
                            return info.param.is_extended() ? "Extended" : "Stock";
                          });
+
+/// Channel 4 shares the first lane with channel 0.
+TEST(ExtendedCalibration, AQuietChannelThatMattersGetsATableOfItsOwn) {
+  const auto tables_for = [](size_t quiet) {
+    LaneValues gain = everywhere(40);
+    gain[quiet] = 0.1F;
+    NetworkBuilder builder;
+    builder.assign(builder.input(256)).then(step::Affine{gain, everywhere(0)});
+    const BufferId curved = builder.then(step::Curve{{op::UnaryFunction::Silu}}).store();
+    builder.assign(curved, over(everywhere(1), gain)).output();
+    const Quantized result = quantized(builder.network(), extended(), builder.samples(4, -2, 2));
+    EXPECT_LT(worst_error(builder.network(), result, extended(), builder.samples(1, -2, 2)), 0.002) << quiet;
+    const auto& store = std::get<action::Store>(result.network.layers[0].actions.back());
+    return store.drain.value().table.size() / kTableParameterRows / kLanes;
+  };
+  EXPECT_EQ(tables_for(1), 1);
+  EXPECT_EQ(tables_for(4), kBlocks);
+}
+
+TEST(ExtendedCalibration, AnOutlierChannelDoesNotSetTheRangeOfTheRest) {
+  NetworkBuilder builder;
+  builder.dense(builder.input(1000), 1).output();
+  PortSamples samples = builder.samples(1, -1, 1);
+  for (size_t i = 0; i < samples[0][0].floats.size(); i += kChannels) samples[0][0].floats[i] *= 1000;
+  const LaneValues scale = quantized(builder.network(), extended(), samples).scales[0];
+  EXPECT_GT(scale[0], 100 * scale[1]);
+}
 
 TEST(StockPorts, KeepAScaleOfOneWhereTheyCan) {
   NetworkBuilder builder = lopsided_network();
