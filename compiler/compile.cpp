@@ -6,7 +6,7 @@
 #include "compiler/build.h"
 #include "compiler/check/coarse_steps.h"
 #include "compiler/check/remedies.h"
-#include "compiler/onnx/import.h"
+#include "compiler/import.h"
 #include "compiler/quantize/finer_choice.h"
 #include "compiler/simplify/simplify.h"
 #include "support/error.h"
@@ -96,7 +96,7 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
 
 Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,
                     const CompileObserver& observer) {
-  return compile(import_onnx(model, options.import), arch, options, observer);
+  return compile(import_model(model, options), arch, options, observer);
 }
 
 Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,

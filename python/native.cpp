@@ -9,6 +9,7 @@
 #include "runtime/io/npy.h"
 #include "runtime/selftest/selftest.h"
 #include "runtime/session.h"
+#include "runtime/session/output_spans.h"
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/zynq_device.h"
 #include "support/error.h"
@@ -108,16 +109,19 @@ class PythonSession {
   py::list inputs() const { return describe(inputs_); }
   py::list outputs() const { return describe(outputs_); }
 
-  py::list run(const std::vector<std::string>& arrays) {
-    std::vector<Tensor> outputs;
+  /// For each output, the .npy of each of its spans.
+  std::vector<py::list> run(const std::vector<std::string>& arrays) {
+    std::vector<Batch> runs;
     {
       const py::gil_scoped_release unlocked;
-      outputs = session_->run(parse_arrays(arrays, inputs_));
+      runs = session_->run_each(parse_arrays(arrays, inputs_), Form::Tensors);
     }
-    py::list results;
-    for (const Tensor& output : outputs) {
-      const Bytes npy = encode_npy(output);
-      results.append(py::bytes(reinterpret_cast<const char*>(npy.data()), npy.size()));
+    const std::vector<OutputSpan> spans = output_spans(session_->artifacts(), Form::Tensors, std::ssize(runs));
+    const auto tensors = std::get<std::vector<Tensor>>(join_runs(std::move(runs), spans));
+    std::vector<py::list> results(outputs_.size());
+    for (size_t i = 0; i < spans.size(); ++i) {
+      const Bytes npy = encode_npy(tensors[i]);
+      results[spans[i].output].append(py::bytes(reinterpret_cast<const char*>(npy.data()), npy.size()));
     }
     return results;
   }

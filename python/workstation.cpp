@@ -2,7 +2,7 @@
 #include "arch/artifact_files.h"
 #include "arch/bus.h"
 #include "compiler/compile.h"
-#include "compiler/onnx/import.h"
+#include "compiler/import.h"
 #include "compiler/option_names.h"
 #include "compiler/report/driver_notes.h"
 #include "graph/graph.h"
@@ -68,14 +68,21 @@ T choose(const char* option, const std::string& word, const std::vector<std::pai
   refuse("{} is \"{}\", but must be one of {}", option, printable(word), join(words, ", "));
 }
 
+std::map<std::string, Tensor> parse_pinned(const std::map<std::string, std::string>& arrays) {
+  std::map<std::string, Tensor> pinned;
+  for (const auto& [name, npy] : arrays) pinned[name] = parse_arrays({npy}, {{name}})[0];
+  return pinned;
+}
+
 /// A compile in three calls, since Python must know the inputs' names to put the calibration samples in order.
 class CompileJob {
  public:
-  CompileJob(const fs::path& model, fs::path arch_path, std::vector<std::string> outputs, InputShapes input_shapes)
+  CompileJob(const fs::path& model, fs::path arch_path, std::vector<std::string> outputs, InputShapes input_shapes,
+             const std::map<std::string, std::string>& pin)
       : arch_path_(std::move(arch_path)),
         arch_(read_architecture(arch_path_)),
-        options_{{std::move(input_shapes), std::move(outputs)}},
-        graph_(import_onnx(model, options_.import)),
+        options_{{std::move(input_shapes), std::move(outputs), parse_pinned(pin)}},
+        graph_(import_model(model, options_)),
         inputs_(types_of(graph_, graph_.inputs)) {}
 
   std::vector<std::string> input_names() const {
@@ -131,8 +138,9 @@ void bind_compiler(py::module_& module) {
   using py::arg;
   module.attr("runtime_only") = false;
   py::class_<CompileJob>(module, "CompileJob")
-      .def(py::init<const fs::path&, fs::path, std::vector<std::string>, InputShapes>(), arg("model"), arg("arch"),
-           arg("outputs"), arg("input_shapes"))
+      .def(py::init<const fs::path&, fs::path, std::vector<std::string>, InputShapes,
+                    const std::map<std::string, std::string>&>(),
+           arg("model"), arg("arch"), arg("outputs"), arg("input_shapes"), arg("pin"))
       .def("input_names", &CompileJob::input_names)
       .def("calibrate", &CompileJob::calibrate)
       .def("compile", &CompileJob::run, arg("target"), arg("model_name"), arg("host_ops"), arg("tune"), arg("strategy"),

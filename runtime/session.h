@@ -40,6 +40,9 @@ class Session {
   /// From either form to either form. Host operators run only on the side that has tensors.
   Batch run_batch(const Batch& inputs, Form output_form);
 
+  /// The same, with the outputs of each run apart, as those need whose size depends on the data.
+  std::vector<Batch> run_each(const Batch& inputs, Form output_form);
+
   /// Of the last call. "device" runs from start to finish, so it includes the host's work on other runs meanwhile.
   const std::vector<StepTime>& step_times() const { return step_times_; }
 

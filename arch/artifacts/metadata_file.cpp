@@ -7,6 +7,7 @@
 
 #include "arch/boards.h"
 #include "graph/element_storage.h"
+#include "graph/run_time_sizes.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -83,8 +84,8 @@ auto list_from_json(const JsonValue& list, Read read) {
 
 int64_t count_from_json(const JsonValue& value) { return value.integer(0, kLargestCount); }
 
-Shape shape_from_json(const JsonValue& value) {
-  Shape shape = list_from_json(value, count_from_json);
+Shape shape_from_json(const JsonValue& value, int64_t least_size = 0) {
+  Shape shape = list_from_json(value, [&](const JsonValue& size) { return size.integer(least_size, kLargestCount); });
   double elements = 1;
   for (const int64_t size : shape) elements *= static_cast<double>(std::max<int64_t>(size, 1));
   if (elements > kLargestTensorElements) {
@@ -93,10 +94,12 @@ Shape shape_from_json(const JsonValue& value) {
   return shape;
 }
 
+template <int64_t LeastSize>
 TensorType type_from_json(const JsonValue& value) {
   const std::string element = value["element"].text();
   for (const ElementStorage& known : kElementStorages) {
-    if (to_string(known.type) == element) return {value["name"].text(), known.type, shape_from_json(value["shape"])};
+    if (to_string(known.type) == element)
+      return {value["name"].text(), known.type, shape_from_json(value["shape"], LeastSize)};
   }
   value["element"].reject(fmt::format("is \"{}\", which is no element type", printable(element)));
 }
@@ -200,8 +203,8 @@ MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
   metadata.estimated_cycles = count_from_json(root["estimated_cycles"]);
   metadata.dram0_vectors = count_from_json(root["dram0_vectors"]);
   metadata.dram1_vectors = count_from_json(root["dram1_vectors"]);
-  metadata.inputs = list_from_json(root["inputs"], type_from_json);
-  metadata.outputs = list_from_json(root["outputs"], type_from_json);
+  metadata.inputs = list_from_json(root["inputs"], type_from_json<0>);
+  metadata.outputs = list_from_json(root["outputs"], type_from_json<kRunTimeSize>);
   metadata.steps = list_from_json(root["steps"], [&](const JsonValue& step) { return step_from_json(step, version); });
   metadata.layers = list_from_json(root["layers"], layer_from_json);
   metadata.ranges = ranges_from_json(root["ranges"]);

@@ -8,6 +8,7 @@
 #include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
+#include "graph/run_time_sizes.h"
 #include "runtime/io/csv.h"
 #include "runtime/io/npy.h"
 #include "runtime/session/classes.h"
@@ -109,6 +110,17 @@ void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
   check_count(paths.size(), job.artifacts.metadata.value().outputs, "output");
 }
 
+/// From a file for each output to one for each span: y.npy becomes y.0.npy and so on where the runs are kept apart.
+std::vector<fs::path> files_of_spans(const std::vector<fs::path>& paths, const Job& job) {
+  std::vector<fs::path> files;
+  if (paths.empty()) return files;
+  for (const OutputSpan& span : output_spans(job.artifacts, job.output_form, job.runs)) {
+    fs::path& file = files.emplace_back(paths[span.output]);
+    if (span.runs < job.runs) file.replace_extension(fmt::format("{}{}", span.first_run, file.extension().string()));
+  }
+  return files;
+}
+
 /// An output must not replace another, or a file that the same command reads.
 void check_nothing_is_lost(const JobOptions& options, std::vector<fs::path> written) {
   std::erase(written, fs::path());
@@ -130,6 +142,10 @@ const TensorType& classified_output(const Artifacts& artifacts) { return artifac
 void read_classes(Job& job) {
   if (job.output_form != Form::Tensors)
     refuse("--labels and --top need outputs as tensors, and so a .tmeta and no CSV");
+  if (has_run_time_size(classified_output(job.artifacts).shape)) {
+    refuse(
+        "--labels and --top need scores of a fixed size, and the first output's depends on the data; leave them out");
+  }
   if (job.options.labels.empty()) return;
   job.class_names = read_class_names(job.options.labels, classified_output(job.artifacts));
 }
@@ -146,9 +162,8 @@ void write_outputs(const std::vector<fs::path>& paths, const Batch& outputs, con
   files.commit();
 }
 
-bool compare_outputs(const Job& job, const Batch& outputs, const Artifacts& artifacts) {
+bool compare_outputs(const Job& job, const std::vector<Result>& results, const Artifacts& artifacts) {
   const double tolerance = comparison_tolerance(artifacts.arch.data_type);
-  const std::vector<Result> results = results_of(outputs, job.runs, artifacts);
   bool all_match = true;
   for (size_t i = 0; i < results.size(); ++i) {
     const Comparison comparison = compare_result(results[i], job.expected[i], tolerance, job.options.compare[i]);
@@ -194,10 +209,12 @@ Job read_job(const JobOptions& options, const std::vector<fs::path>& reports) {
   job.output_form = choose_output_form(job);
   check_output_files(options.outputs, job);
   check_output_files(options.compare, job);
-  check_nothing_is_lost(options, reports);
-  for (size_t i = 0; i < options.compare.size(); ++i) {
+  job.options.outputs = files_of_spans(options.outputs, job);
+  job.options.compare = files_of_spans(options.compare, job);
+  check_nothing_is_lost(job.options, reports);
+  for (size_t i = 0; i < job.options.compare.size(); ++i) {
     job.expected.push_back(job.output_form == Form::Tensors
-                               ? reals_of(read_npy(options.compare[i]))
+                               ? reals_of(read_npy_or_empty(job.options.compare[i]))
                                : read_csv(options.compare[i], job.artifacts.outputs[i], job.artifacts.arch));
   }
   if (wants_classes(options)) read_classes(job);
@@ -207,18 +224,26 @@ Job read_job(const JobOptions& options, const std::vector<fs::path>& reports) {
 int run_job(const Job& job, Session& session) {
   const JobOptions& options = job.options;
   const Artifacts& artifacts = session.artifacts();
-  const Batch outputs = session.run_batch(job.inputs, job.output_form);
+  const std::vector<OutputSpan> spans = output_spans(artifacts, job.output_form, job.runs);
+  const Batch outputs = join_runs(session.run_each(job.inputs, job.output_form), spans);
   for (const std::string& warning : session.warnings()) warn(warning);
   write_outputs(options.outputs, outputs, artifacts.arch);
+  for (size_t i = 0; i < options.outputs.size(); ++i) {
+    if (spans[i].runs == job.runs || spans[i].first_run > 0) continue;
+    fmt::print("The size of output \"{}\" depends on the data, so each run has a file: {} to {}\n",
+               printable(artifacts.metadata->outputs[spans[i].output].name), options.outputs[i].string(),
+               options.outputs[i + job.runs - 1].string());
+  }
 
   if (wants_classes(options)) {
     fmt::print("{}", print_classes(std::get<std::vector<Tensor>>(outputs).at(0),
                                    class_count(classified_output(artifacts).shape),
                                    options.top.value_or(kDefaultTopClasses), job.class_names, job.picture_names));
   } else if (options.outputs.empty() && options.compare.empty()) {
-    for (const Result& result : results_of(outputs, job.runs, artifacts)) fmt::print("{}", print_result(result));
+    for (const Result& result : results_of(outputs, spans, artifacts)) fmt::print("{}", print_result(result));
   }
-  const bool differs = !options.compare.empty() && !compare_outputs(job, outputs, artifacts);
+  const bool differs =
+      !options.compare.empty() && !compare_outputs(job, results_of(outputs, spans, artifacts), artifacts);
   return differs && options.mismatch_fails ? kExitMismatch : 0;
 }
 

@@ -1,19 +1,28 @@
 #include "cli/support/model_options.h"
 
+#include "compiler/import.h"
 #include "compiler/onnx/import.h"
 #include "compiler/option_names.h"
 #include "runtime/batch.h"
 #include "runtime/tensor_files.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 
 void ModelOptions::declare(Options& options, bool short_names, bool needs_board) {
-  options.path("-m,--model", "FILE", model, "The ONNX model").required();
+  options.path("-m,--model", "FILE", model, "The ONNX model, or TensorFlow frozen graph").required();
   options.texts(short_names ? "-o,--output" : "--output", "NAME,...", compile.import.outputs,
                 "The tensors to compute, which cut the graph there; by default its outputs");
   options.add(short_names ? "-i,--input-shapes" : "--input-shapes", "SHAPES",
               R"(Such as "image [1,224,224,3], other [1,8]", or "[4]" for a batch of four)",
               [this](const std::string& value) { compile.import.input_shapes = parse_input_shapes(value); });
+  const auto pin = [this](const std::string& value) {
+    const auto [pinned, is_new] = compile.import.pinned_inputs.insert(parse_pinned_input(value));
+    if (!is_new) refuse("'{}' is pinned twice", printable(pinned->first));
+  };
+  options.add("--pin", "NAME=VALUE", "Makes an input a constant: a number, a list such as [2,3], or a .npy file", pin)
+      .repeats = true;
   options.paths("--calibration", calibration, "Sample inputs to choose scales from: .npy files, pictures or folders");
   options.flag("--host-ops", compile.host_ops, kHostOpsAtEnds, compile.host_ops_only_at_ends,
                "Let the host run operators that the array lacks: anywhere, which is the default, or only at the ends");
@@ -28,7 +37,7 @@ void ModelOptions::declare(Options& options, bool short_names, bool needs_board)
 }
 
 LoadedModel ModelOptions::load(const Bus& chosen_bus) const {
-  LoadedModel loaded{import_onnx(model, compile.import), {}, compile};
+  LoadedModel loaded{import_model(model, compile), {}, compile};
   loaded.inputs = types_of(loaded.graph, loaded.graph.inputs);
   loaded.options.schedule.bus = chosen_bus;
   if (!calibration.empty()) {

@@ -36,10 +36,8 @@ void check_room(const std::string& name, const Shape& shape, int64_t vectors, co
   // Pixels are counted in an int.
   constexpr int64_t kMostVectors = int64_t{1} << 30;
   if (vectors <= std::clamp<int64_t>(target.dram0_depth, target.local_depth, kMostVectors)) return;
-  refuse(
-      "tensor '{}' {} takes at least {} vectors, but dram0_depth is {}. Raise dram0_depth, or give a smaller input "
-      "with -i",
-      printable(name), to_string(shape), with_commas(vectors), with_commas(target.dram0_depth));
+  refuse("tensor '{}' {} takes at least {} vectors, but dram0_depth is {}. Raise dram0_depth, or use a smaller input",
+         printable(name), to_string(shape), with_commas(vectors), with_commas(target.dram0_depth));
 }
 
 NetworkBuilder::NetworkBuilder(const Graph& graph, const Target& target)

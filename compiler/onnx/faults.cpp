@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/cut_refusal.h"
 #include "support/error.h"
-#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace systola::onnx_import {
@@ -13,7 +13,11 @@ constexpr size_t kShownCauses = 8;
 
 /// What to do about the operators that people meet most.
 std::string_view remedy(const std::string& type) {
-  if (type == "NonMaxSuppression") return "; select boxes in your own code";
+  if (type.starts_with("Var") || type == "ReadVariableOp" || type.ends_with("PartitionedCall")) {
+    return "; freeze the graph with TensorFlow's convert_variables_to_constants_v2";
+  }
+  if (type == "Switch" || type == "Merge")
+    return "; freeze the graph for inference, with no loop or condition left in it";
   if (type.starts_with("Random") || type == "Bernoulli")
     return "; export in evaluation mode, or make the noise an input";
   return "";
@@ -25,6 +29,12 @@ void Faults::add_unsupported(const std::string& type, const std::string& node) {
 
 void Faults::add(const std::string& type, const std::string& node, const std::string& cause) {
   causes_.push_back(fmt::format("node '{}' ({}): {}", printable(node), printable(type), cause));
+}
+
+std::vector<std::string> Faults::withdraw_after(size_t kept) {
+  std::vector<std::string> later(causes_.begin() + static_cast<std::ptrdiff_t>(kept), causes_.end());
+  causes_.resize(kept);
+  return later;
 }
 
 void Faults::report(const std::vector<std::string>& cut) const {
@@ -39,9 +49,7 @@ void Faults::report(const std::vector<std::string>& cut) const {
     const std::string others = nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "";
     lines.push_back(fmt::format("  {}, at node '{}'{}{}", printable(type), printable(nodes[0]), others, remedy(type)));
   }
-  if (!cut.empty())
-    lines.push_back("To compile what comes before, cut the graph with: -o " + shell_word(join(cut, ",")));
-  throw UserError(join(lines, "\n"));
+  throw CutRefusal(join(lines, "\n"), "To compile what comes before, cut the graph with:", cut);
 }
 
 }  // namespace systola::onnx_import

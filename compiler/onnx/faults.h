@@ -14,6 +14,11 @@ class Faults {
 
   bool empty() const { return unsupported_.empty() && causes_.empty(); }
 
+  /// Of the faults that `add` took.
+  size_t count() const { return causes_.size(); }
+  /// Gives back those after the first `kept`, which then no longer count.
+  std::vector<std::string> withdraw_after(size_t kept);
+
   /// `cut` names the tensors that can still be computed, for -o.
   [[noreturn]] void report(const std::vector<std::string>& cut) const;
 

@@ -1,6 +1,7 @@
 #include "compiler/onnx/foreign_files.h"
 
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <fstream>
 
@@ -15,22 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse_tensorflow(const fs::path& path, std::string_view kind, std::string_view option,
-                                    std::string_view more = "") {
+[[noreturn]] void refuse_tensorflow(const fs::path& path, std::string_view kind, std::string_view option) {
   fs::path converted = path.has_filename() ? path : path.parent_path();
   converted.replace_extension(extension_of(path) == ".onnx" ? ".converted.onnx" : ".onnx");
   refuse(
-      "{} is {}, not an ONNX model. Convert it (pip install tf2onnx):\n  python -m tf2onnx.convert --{} {} --output "
-      "{}{}",
-      path.string(), kind, option, shell_word(path.string()), shell_word(converted.string()), more);
-}
-
-/// A GraphDef starts with its first node, field 1, whose own first field is its name.
-bool is_graph_def(std::string_view head) {
-  if (!head.starts_with('\n')) return false;
-  size_t last = 1;
-  while (last < head.size() && (head[last] & 0x80) != 0) ++last;
-  return last + 1 < head.size() && head[last + 1] == '\n' && head.find("dtype") != std::string_view::npos;
+      "{} is {}, not an ONNX model or a frozen graph. Convert it (pip install tf2onnx):\n  python -m tf2onnx.convert "
+      "--{} {} --output "
+      "{}",
+      path.string(), kind, option, shell_word(path.string()), shell_word(converted.string()));
 }
 
 void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
@@ -40,10 +33,8 @@ void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
     refuse_tensorflow(path, "a Keras model", "keras");
   }
   if (path.filename() == "saved_model.pb") refuse_folder(fs::absolute(path).parent_path());
-  if (is_graph_def(head) || extension == ".pb") {
-    refuse_tensorflow(
-        path, "a TensorFlow frozen graph", "graphdef",
-        " --inputs x:0 --outputs Identity:0\nwith the graph's own names, if they are not x and Identity.");
+  if (extension == ".pbtxt") {
+    refuse("{} is a TensorFlow graph as text; write it with tf.io.write_graph(..., as_text=False)", path.string());
   }
 }
 
@@ -55,6 +46,19 @@ std::string read_head(const fs::path& path) {
   std::string head(kHeadBytes, '\0');
   head.resize(file.read(head.data(), kHeadBytes).gcount());
   return head;
+}
+
+std::string read_model_head(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) refuse_folder(path);
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) refuse("{} is not a regular file", path.string());
+  std::string head = read_head(path);
+  check_model_size(fs::file_size(path, error), path.string());
+  return head;
+}
+
+void check_model_size(uintmax_t size_bytes, const std::string& name) {
+  if (size_bytes > INT_MAX) refuse("{} passes protobuf's limit of 2 GiB; save it as ONNX with external data", name);
 }
 
 void refuse_if_lfs_pointer(std::string_view head, const std::string& name) {
@@ -80,7 +84,8 @@ void refuse_foreign_file(std::string_view head, const fs::path& path) {
   if (zip || head.starts_with("\x1f\x8b")) refuse("{} is an archive; unpack it and name the .onnx file in it", name);
   if (trim(head).starts_with('<')) refuse("{} is a web page, not an ONNX model; download the raw file", name);
   refuse(
-      "{} is not a whole ONNX model: it is cut short, damaged, of another format or nested more than {} deep; export "
+      "{} is not a whole ONNX model or frozen graph: it is cut short, damaged, of another format or nested more than "
+      "{} deep; export "
       "or download it again",
       name, kMaxNesting);
 }

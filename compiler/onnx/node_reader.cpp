@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/onnx/remedies.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -38,6 +40,17 @@ bool NodeReader::has_input(size_t index) const {
   return index < inputs_.size() && !std::holds_alternative<std::monostate>(inputs_[index]);
 }
 
+bool NodeReader::depends_on_data(size_t first_setting) const {
+  const Graph& graph = builder_.graph();
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto* value = std::get_if<ValueId>(&inputs_[i]);
+    if (value == nullptr) continue;
+    if (has_run_time_size(graph.shape(*value)) || (i >= first_setting && graph.constant(*value) == nullptr))
+      return true;
+  }
+  return false;
+}
+
 const Operand& NodeReader::operand(size_t index) {
   if (!has_input(index)) refuse("its input {} is missing", index);
   inputs_read_[index] = true;
@@ -66,8 +79,8 @@ Sequence NodeReader::sequence(size_t index) {
 const Tensor& NodeReader::constant(size_t index, std::string_view role) {
   const Tensor* tensor = builder_.graph().constant(input(index));
   if (tensor == nullptr) {
-    refuse("its input '{}' ('{}') depends on the model's input, but must be a constant or follow from shapes", role,
-           printable(builder_.graph().name(input(index))));
+    refuse("its input '{}' ('{}') depends on the model's input, but must be a constant or follow from shapes{}", role,
+           printable(builder_.graph().name(input(index))), advise_pinning(builder_, input(index)));
   }
   return *tensor;
 }
@@ -92,7 +105,7 @@ const Attribute* NodeReader::find(std::string_view name) {
 }
 
 void NodeReader::refuse_kind(std::string_view name) {
-  refuse("its attribute '{}' is not of the kind that ONNX defines", name);
+  refuse("its attribute '{}' is not of the kind that the operator defines", name);
 }
 
 int64_t NodeReader::integer(std::string_view name, std::optional<int64_t> otherwise) {

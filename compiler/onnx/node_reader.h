@@ -22,8 +22,10 @@ struct Refused {};
 /// What an ONNX name stands for. The monostate is an optional input or output that is left out.
 using Operand = std::variant<std::monostate, ValueId, Sequence, Refused>;
 
-/// Converts a node's subgraph, given its inputs, and gives its outputs.
-using SubgraphRunner = std::function<std::vector<Operand>(const SourceGraph&, std::vector<Operand>)>;
+/// Converts a node's subgraph, given its inputs, and gives its outputs. With a list to put them in, the faults of its
+/// nodes, such as shapes that do not fit, do not refuse the model.
+using SubgraphRunner =
+    std::function<std::vector<Operand>(const SourceGraph&, std::vector<Operand>, std::vector<std::string>* faults)>;
 
 /// What an operator's conversion sees of its node. It notes every read, so that an input or attribute that the
 /// conversion does not know is refused rather than ignored. A read refuses what is missing or malformed.
@@ -42,7 +44,10 @@ class NodeReader {
   std::vector<ValueId> inputs();
   Sequence sequence(size_t index);
   Shape shape(size_t index) { return builder_.shape(input(index)); }
-  int rank(size_t index) { return static_cast<int>(shape(index).size()); }
+  int rank(size_t index) { return builder_.rank(input(index)); }
+
+  /// Whether an input has a run-time size, or one from `first_setting` on is not a constant.
+  bool depends_on_data(size_t first_setting) const;
   /// For an operator that prepares its inputs, and then converts as another does.
   void replace_input(size_t index, ValueId value) { inputs_.at(index) = value; }
 
@@ -82,8 +87,9 @@ class NodeReader {
 
   const SourceGraph& subgraph(std::string_view name);
   /// Adds the nodes of a subgraph, once for each call.
-  std::vector<Operand> run(const SourceGraph& graph, std::vector<Operand> inputs) const {
-    return runner_(graph, std::move(inputs));
+  std::vector<Operand> run(const SourceGraph& graph, std::vector<Operand> inputs,
+                           std::vector<std::string>* faults = nullptr) const {
+    return runner_(graph, std::move(inputs), faults);
   }
 
   size_t output_count() const { return outputs_.size(); }

@@ -9,6 +9,10 @@
 
 namespace systola::onnx_import {
 
+namespace run_time {
+struct Form;
+}  // namespace run_time
+
 /// Where an operator runs when it depends on the model's input. With constant inputs, all are folded.
 enum class Place : uint8_t { Array, Host, Compiler };
 
@@ -17,6 +21,10 @@ struct Operator {
   Operand (*convert)(NodeReader&);  ///< gives the first output
   Place place;
   std::string_view notes = {};  ///< for the manual
+  const run_time::Form* run_time_form = nullptr;
+
+  /// Converts a node, in the run-time form if its inputs need that, and gives its outputs.
+  std::vector<Operand> run(NodeReader& node, std::vector<bool> wanted) const;
 };
 
 // One table for each file under operators/.
@@ -41,6 +49,7 @@ std::span<const Operator> reduction_operators();
 std::span<const Operator> resize_operators();
 std::span<const Operator> sampling_operators();
 std::span<const Operator> scatter_operators();
+std::span<const Operator> selection_operators();
 std::span<const Operator> signal_operators();
 std::span<const Operator> splitting_operators();
 std::span<const Operator> static_quantization_operators();

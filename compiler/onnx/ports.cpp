@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "compiler/onnx/order.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
+#include "runtime/batch.h"
 #include "support/error.h"
 #include "support/shell_word.h"
 #include "support/text.h"
@@ -68,23 +70,13 @@ void apply_sizes(SourcePort& input, const std::vector<std::optional<int64_t>>& s
   }
 }
 
-std::vector<SourcePort> sized_inputs(const SourceGraph& graph, const InputShapes& shapes) {
+std::vector<SourcePort>::iterator find_input(SourceGraph& graph, const std::string& given, std::string_view option) {
   const Names names = names_of(graph.inputs);
-  InputShapes by_input;
-  for (const auto& [given, sizes] : shapes) {
-    const std::optional<std::string> name = given.empty() ? given : match_name(given, names);
-    if (!name) refuse("-i: the model has no input '{}'; its inputs are {}", printable(given), listed(names));
-    if (!by_input.emplace(*name, sizes).second) refuse("-i names the input '{}' twice", printable(*name));
-  }
-  std::vector<SourcePort> inputs = graph.inputs;
-  for (SourcePort& input : inputs) {
-    const auto found = by_input.find(by_input.contains(input.name) ? input.name : "");
-    if (found != by_input.end()) apply_sizes(input, found->second, found->first.empty());
-  }
-  return inputs;
+  const std::optional<std::string> name = match_name(given, names);
+  if (!name) refuse("{}: the model has no input '{}'; its inputs are {}", option, printable(given), listed(names));
+  return std::ranges::find(graph.inputs, *name, &SourcePort::name);
 }
 
-/// A size that -i gives to a symbol in one input holds in the others too.
 std::map<std::string, int64_t> symbol_sizes(const std::vector<SourcePort>& inputs) {
   std::map<std::string, int64_t> sizes;
   for (const SourcePort& input : inputs) {
@@ -96,27 +88,65 @@ std::map<std::string, int64_t> symbol_sizes(const std::vector<SourcePort>& input
   return sizes;
 }
 
-TensorType input_type(const SourcePort& input, const std::map<std::string, int64_t>& symbols) {
-  if (input.element_code == 0 || input.name.empty()) refuse("it is not a named tensor");
-  TensorType type{input.name, element_type_of(input.element_code), {}};
-  if (!input.shape) refuse("its shape is unknown; give it with -i {}", shell_word(input.name + " [1,3,224,224]"));
-  Dimensions dimensions = *input.shape;
-  for (auto& [size, symbol] : dimensions) {
-    if (!size && symbols.contains(symbol)) size = symbols.at(symbol);
-    if (!size && type.shape.empty()) size = 1;
-    type.shape.push_back(size.value_or(0));
+/// With -1 for each size that is still unknown. An unknown batch is 1.
+Shape known_sizes(const Dimensions& dimensions) {
+  Shape shape;
+  for (const SourceDimension& dimension : dimensions) shape.push_back(dimension.size.value_or(shape.empty() ? 1 : -1));
+  return shape;
+}
+
+bool is_sized(const SourcePort& input) { return input.shape && !has_run_time_size(known_sizes(*input.shape)); }
+
+/// The advice names every input, so that it replaces an earlier -i, and one more try is enough.
+[[noreturn]] void refuse_unsized(const SourcePort& first, const std::vector<SourcePort>& inputs) {
+  Names shapes;
+  for (const SourcePort& input : inputs) {
+    Dimensions dimensions = input.shape.value_or(Dimensions{{std::nullopt, "SIZE"}, {std::nullopt, "..."}});
+    if (input.shape && !dimensions.empty()) dimensions[0].size = known_sizes(dimensions)[0];
+    if (!dimensions.empty()) shapes.push_back(input.name + " " + describe(dimensions));
   }
-  if (std::ranges::count(type.shape, 0) > 0) {
-    refuse("its shape {} has unknown sizes; put numbers in their place in -i {}", describe(*input.shape),
-           shell_word(input.name + " " + describe(dimensions)));
+  refuse("input '{}': its shape {} unknown sizes; put numbers in their place in -i {}", printable(first.name),
+         first.shape ? describe(*first.shape) + " has" : "has only", shell_word(join(shapes, ", ")));
+}
+
+ElementType input_element(const SourcePort& input) {
+  if (input.element_code == 0 || input.name.empty()) refuse("it is not a named tensor of numbers");
+  return element_type_of(input.element_code);
+}
+
+Tensor pinned_value(const SourcePort& input, const Tensor& given) {
+  TensorType type{input.name, input_element(input), given.shape};
+  count_runs({given}, {type});  // refuses numbers that the type cannot hold
+  Tensor value = conform(given, type);
+  Shape allowed;
+  for (const SourceDimension& axis : input.shape.value_or(Dimensions{})) allowed.push_back(axis.size.value_or(-1));
+  if (!input.shape || fits_shape(value.shape, allowed)) return value;
+  if (value.size() != 1 || !is_sized(input)) {
+    refuse("its shape is {}, but the value is {}", describe(*input.shape), to_string(value.shape));
   }
-  check_shape(type.shape);
-  return type;
+  value.shape = known_sizes(*input.shape);
+  check_shape(value.shape);
+  with_storage(value.element, [&](auto data) { (value.*data).resize(value.size(), (value.*data)[0]); });
+  return value;
 }
 
 }  // namespace
 
-Names choose_outputs(const SourceGraph& graph, const Names& requested) {
+const SourceNode* enclosing_node(const SourceModel& model, const std::string& tensor) {
+  const SourceNode* enclosing = nullptr;
+  const auto is_graph = [](const auto& entry) {
+    return std::holds_alternative<std::shared_ptr<const SourceGraph>>(entry.second);
+  };
+  for (const SourceNode& node : model.graph.nodes) {
+    if (std::ranges::count(node.outputs, tensor) > 0) return nullptr;
+    const bool encloses = model.functions.contains(node.type) || std::ranges::any_of(node.attributes, is_graph);
+    if (encloses && tensor.starts_with(node.name + "/")) enclosing = &node;
+  }
+  return enclosing;
+}
+
+Names choose_outputs(const SourceModel& model, const Names& requested) {
+  const SourceGraph& graph = model.graph;
   if (requested.empty()) {
     if (graph.outputs.empty()) refuse("the model has no outputs; name tensors with -o");
     return names_of(graph.outputs);
@@ -125,8 +155,16 @@ Names choose_outputs(const SourceGraph& graph, const Names& requested) {
   for (const auto& initializer : graph.initializers) tensors.push_back(initializer.first);
   for (const SourceNode& node : graph.nodes) tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
   Names outputs;
-  for (const std::string& given : requested) {
-    const std::optional<std::string> name = match_name(given, tensors);
+  for (auto next = requested.begin(); next != requested.end();) {
+    const std::string& given = *next++;
+    std::optional<std::string> name = match_name(given, tensors);
+    // The command line splits a name that holds commas.
+    for (std::string joined = given; !name && next != requested.end(); name = match_name(joined, tensors)) {
+      if (std::ranges::none_of(tensors, [&](const std::string& known) { return known.starts_with(joined + ","); }))
+        break;
+      joined += "," + *next++;
+    }
+    if (!name && enclosing_node(model, given) != nullptr) name = given;
     if (!name) refuse_output(graph, given, tensors);
     if (std::ranges::count(outputs, *name) > 0) refuse("-o names the tensor '{}' twice", printable(*name));
     outputs.push_back(*name);
@@ -134,18 +172,55 @@ Names choose_outputs(const SourceGraph& graph, const Names& requested) {
   return outputs;
 }
 
-std::vector<TensorType> choose_inputs(const SourceGraph& graph, const InputShapes& shapes, const Names& outputs) {
-  const std::vector<SourcePort> inputs = sized_inputs(graph, shapes);
-  const std::map<std::string, int64_t> symbols = symbol_sizes(inputs);
-  const auto read = names_read(order_nodes(graph, outputs), outputs);
-  std::vector<TensorType> types;
-  for (const SourcePort& input : inputs) {
+void size_inputs(SourceGraph& graph, const InputShapes& shapes) {
+  InputShapes by_input;
+  for (const auto& [given, sizes] : shapes) {
+    const std::string name = given.empty() ? given : find_input(graph, given, "-i")->name;
+    if (!by_input.emplace(name, sizes).second) refuse("-i names the input '{}' twice", printable(name));
+  }
+  for (SourcePort& input : graph.inputs) {
+    const auto found = by_input.find(by_input.contains(input.name) ? input.name : "");
+    if (found != by_input.end()) apply_sizes(input, found->second, found->first.empty());
+  }
+  const std::map<std::string, int64_t> symbols = symbol_sizes(graph.inputs);
+  for (SourcePort& input : graph.inputs) {
+    for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      auto& [size, symbol] = (*input.shape)[axis];
+      if (!size && symbols.contains(symbol)) size = symbols.at(symbol);
+    }
+  }
+}
+
+void pin_inputs(SourceGraph& graph, const std::map<std::string, Tensor>& values) {
+  for (const auto& [given, value] : values) {
+    const auto input = find_input(graph, given, "--pin");
     try {
-      types.push_back(input_type(input, symbols));
+      graph.initializers[input->name] = [pinned = pinned_value(*input, value)] { return pinned; };
+    } catch (const UserError& error) {
+      refuse("--pin '{}': {}", printable(input->name), error.what());
+    }
+    graph.inputs.erase(input);
+  }
+}
+
+std::vector<TensorType> choose_inputs(const SourceModel& model, const Names& outputs) {
+  const auto read = names_read(order_nodes(model.graph, outputs), outputs);
+  std::vector<SourcePort> needed = model.graph.inputs;
+  std::erase_if(needed, [&](const SourcePort& input) { return !read.contains(input.name); });
+  std::vector<TensorType> types;
+  for (const SourcePort& input : model.keeps_unread_inputs ? model.graph.inputs : needed) {
+    try {
+      const ElementType element = input_element(input);
+      if (is_sized(input)) {
+        check_shape(known_sizes(*input.shape));
+        types.push_back({input.name, element, known_sizes(*input.shape)});
+      }
     } catch (const UserError& error) {
       if (read.contains(input.name)) refuse("input '{}': {}", printable(input.name), error.what());
     }
   }
+  const auto unsized = std::ranges::find_if_not(needed, is_sized);
+  if (unsized != needed.end()) refuse_unsized(*unsized, needed);
   return types;
 }
 

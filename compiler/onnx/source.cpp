@@ -5,11 +5,11 @@
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
-#include <climits>
 #include <fstream>
 #include <set>
 
 #include "compiler/onnx/foreign_files.h"
+#include "compiler/onnx/operators.h"
 #include "compiler/onnx/weights.h"
 #include "support/error.h"
 #include "support/escape.h"
@@ -201,7 +201,7 @@ bool is_whole(const onnx::ModelProto& model) {
 
 SourceModel convert_model(const std::shared_ptr<Storage>& storage) {
   onnx::ModelProto& proto = storage->model;
-  SourceModel model{default_opset(proto.opset_import(), 1), {}, {}, storage};
+  SourceModel model{default_opset(proto.opset_import(), 1), {}, {}, storage, find_operator};
   if (model.opset < 1 || model.opset > kNewestOpset) {
     refuse("the model has opset {}; export it with an opset from 7 to {}", model.opset, kNewestOpset);
   }
@@ -214,10 +214,6 @@ SourceModel convert_model(const std::shared_ptr<Storage>& storage) {
   return model;
 }
 
-void check_size(uintmax_t size_bytes, const std::string& name) {
-  if (size_bytes > INT_MAX) refuse("{} passes ONNX's limit of 2 GiB; save its weights as external data", name);
-}
-
 }  // namespace
 
 std::vector<std::string> names_of(const std::vector<SourcePort>& ports) {
@@ -227,11 +223,7 @@ std::vector<std::string> names_of(const std::vector<SourcePort>& ports) {
 }
 
 SourceModel read_source(const fs::path& path) {
-  std::error_code error;
-  if (fs::is_directory(path, error)) refuse_folder(path);
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) refuse("{} is not a regular file", path.string());
-  const std::string head = read_head(path);
-  check_size(fs::file_size(path, error), path.string());
+  const std::string head = read_model_head(path);
   const auto storage = std::make_shared<Storage>();
   storage->folder = fs::absolute(path).parent_path();
   std::ifstream file(path, std::ios::binary);
@@ -242,7 +234,7 @@ SourceModel read_source(const fs::path& path) {
 
 SourceModel parse_source(std::string_view bytes) {
   const std::string name = "the model";
-  check_size(bytes.size(), name);
+  check_model_size(bytes.size(), name);
   const auto storage = std::make_shared<Storage>();
   if (!storage->model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !is_whole(storage->model)) {
     refuse_foreign_file(bytes.substr(0, kHeadBytes), name);

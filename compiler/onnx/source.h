@@ -1,6 +1,6 @@
 #pragma once
 
-// An ONNX model as plain data. Only the files that fill it know protobuf.
+// An ONNX model, or a TensorFlow graph, as plain data. Only the files that fill it know protobuf.
 
 #include <cstdint>
 #include <filesystem>
@@ -22,6 +22,7 @@ inline constexpr int64_t kMaxNodes = 500'000;
 inline constexpr int kMaxNesting = 24;  ///< of functions and branches
 inline constexpr int64_t kNewestOpset = 29;
 
+struct Operator;
 struct SourceGraph;
 
 /// Decodes on demand, so that weights which no output needs are neither judged nor copied.
@@ -76,8 +77,10 @@ struct SourceFunction {
 struct SourceModel {
   int64_t opset = 0;  ///< of the default domain
   SourceGraph graph;
-  std::map<std::string, SourceFunction> functions;  ///< by the type of the nodes that call them
-  std::shared_ptr<void> storage;                    ///< what the stored tensors read
+  std::map<std::string, SourceFunction> functions;                    ///< by the type of the nodes that call them
+  std::shared_ptr<void> storage;                                      ///< what the stored tensors read
+  const Operator* (*find_operator)(std::string_view type) = nullptr;  ///< in the table of the model's format
+  bool keeps_unread_inputs = true;
 };
 
 SourceModel read_source(const std::filesystem::path& path);

@@ -7,6 +7,7 @@
 #include "compiler/onnx/faults.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/order.h"
+#include "compiler/onnx/remedies.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -102,7 +103,8 @@ class Translator {
         }
       }
     } catch (const UserError& error) {
-      faults_.add(node.type, scope.prefix + node.name, error.what());
+      faults_.add(node.type, scope.prefix + node.name,
+                  error.what() + advise_pinning_sizes(builder_, values_read(scope, node)));
       results = all_refused(node);
     } catch (const SubgraphRefused&) {
       results = all_refused(node);
@@ -115,10 +117,20 @@ class Translator {
     }
   }
 
+  static std::vector<ValueId> values_read(const Scope& scope, const SourceNode& node) {
+    std::vector<ValueId> values;
+    for (const std::string& name : node.inputs) {
+      const auto found = scope.operands.find(name);
+      const auto* value = found == scope.operands.end() ? nullptr : std::get_if<ValueId>(&found->second);
+      if (value != nullptr) values.push_back(*value);
+    }
+    return values;
+  }
+
   static std::vector<Operand> all_refused(const SourceNode& node) { return {node.outputs.size(), Refused{}}; }
 
   std::vector<Operand> convert(Scope& scope, const SourceNode& node, const NameSet& read) {
-    const Operator* known = find_operator(node.type);
+    const Operator* known = model_.find_operator(node.type);
     if (const auto function = model_.functions.find(node.type);
         known == nullptr && function != model_.functions.end()) {
       return call(scope, node, function->second, read);
@@ -132,14 +144,14 @@ class Translator {
     if (const auto stored = stored_.find(&node); stored != stored_.end()) return {stored->second};
     const Attributes attributes = resolve_attributes(node, scope);
     int64_t turn = 0;
-    const auto runner = [&](const SourceGraph& graph, std::vector<Operand> operands) {
-      return run_subgraph(scope, node, graph, std::move(operands), turn++);
+    const auto runner = [&](const SourceGraph& graph, std::vector<Operand> operands, std::vector<std::string>* faults) {
+      return run_subgraph(scope, node, graph, std::move(operands), turn++, faults);
     };
     NodeReader reader(builder_, scope.opset, std::move(inputs), attributes, runner);
     std::vector<bool> wanted;
     for (const std::string& name : node.outputs) wanted.push_back(read.contains(name));
     builder_.label(scope.prefix + node.name, node.type);
-    std::vector<Operand> results = reader.convert(known->convert, std::move(wanted));
+    std::vector<Operand> results = known->run(reader, std::move(wanted));
     if (is_stored_constant(node)) stored_[&node] = std::get<ValueId>(results[0]);
     return results;
   }
@@ -149,15 +161,17 @@ class Translator {
   }
 
   std::vector<Operand> run_subgraph(Scope& scope, const SourceNode& node, const SourceGraph& graph,
-                                    std::vector<Operand> inputs, int64_t turn) {
+                                    std::vector<Operand> inputs, int64_t turn, std::vector<std::string>* faults) {
     if (inputs.size() != graph.inputs.size()) {
       refuse("its subgraph has {} inputs, but must have {}", graph.inputs.size(), inputs.size());
     }
     const std::string prefix = inner_prefix(scope, node) + (turn == 0 ? "" : fmt::format("{}/", turn));
     Scope inner{graph, &scope, scope.arguments, scope.opset, prefix, scope.depth + 1};
     for (size_t i = 0; i < inputs.size(); ++i) inner.operands[graph.inputs[i].name] = std::move(inputs[i]);
+    const size_t earlier = faults_.count();
     std::vector<Operand> results = translate_graph(inner, names_of(graph.outputs));
-    if (std::ranges::any_of(results, is_refused)) throw SubgraphRefused();
+    if (faults != nullptr) *faults = faults_.withdraw_after(earlier);
+    if ((faults == nullptr || faults->empty()) && std::ranges::any_of(results, is_refused)) throw SubgraphRefused();
     builder_.label(scope.prefix + node.name, node.type);
     return results;
   }
@@ -211,11 +225,12 @@ class Translator {
   std::vector<std::string> find_cut(const Scope& scope, const std::vector<std::string>& wanted) const {
     const Graph& graph = builder_.graph();
     std::unordered_set<ValueId> seen(graph.inputs.begin(), graph.inputs.end());
-    std::vector<std::string> cut;
+    std::vector<std::pair<std::string, ValueId>> cut;
     const auto consider = [&](const std::string& name) {
       const auto found = scope.operands.find(name);
       const auto* value = found == scope.operands.end() ? nullptr : std::get_if<ValueId>(&found->second);
-      if (value != nullptr && graph.constant(*value) == nullptr && seen.insert(*value).second) cut.push_back(name);
+      if (value != nullptr && graph.constant(*value) == nullptr && seen.insert(*value).second)
+        cut.emplace_back(name, *value);
     };
     const auto was_refused = [&](const std::string& name) {
       return !name.empty() && is_refused(scope.operands.at(name));
@@ -226,7 +241,7 @@ class Translator {
       std::ranges::for_each(node->captures, consider);
     }
     std::ranges::for_each(wanted, consider);
-    return cut;
+    return choose_cut(graph, cut);
   }
 
   const SourceModel& model_;

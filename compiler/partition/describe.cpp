@@ -70,6 +70,19 @@ void warn_of_products(Partition& partition) {
       nodes == 1 ? "" : " and " + counted(nodes - 1, "other product")));
 }
 
+/// An If has a node for each of its outputs, which all say the same.
+void warn_of_lost_branches(Partition& partition) {
+  for (const Part& part : partition.parts) {
+    for (const Node& node : part.graph.nodes) {
+      const auto* require = std::get_if<op::Require>(&node.operation);
+      if (require == nullptr || node.origin != "If") continue;
+      std::string warning =
+          fmt::format("node '{}' (If) will refuse a run if {}", printable(node.name), require->message);
+      if (!llvm::is_contained(partition.warnings, warning)) partition.warnings.push_back(std::move(warning));
+    }
+  }
+}
+
 }  // namespace
 
 std::string list_operators(const Graph& graph) {
@@ -93,6 +106,7 @@ void describe_host_work(Partition& partition) {
                     counted(programs, "program"), operators));
   }
   warn_of_products(partition);
+  warn_of_lost_branches(partition);
 }
 
 }  // namespace systola

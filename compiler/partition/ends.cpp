@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <string>
 
+#include "compiler/cut_refusal.h"
 #include "compiler/ir/geometry/channel_axes.h"
 #include "compiler/partition/array_support.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
 #include "support/error.h"
-#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace systola {
@@ -112,9 +112,7 @@ class EndsAssigner {
     }
     if (lines.empty()) return;
     if (unlisted > 0) lines.push_back(fmt::format("and {} of the same kinds", counted(unlisted, "more node")));
-    const std::vector<std::string> cut = cut_before(refused);
-    if (cut.empty()) refuse("{}", join(lines, "\n"));
-    refuse("{}\nOr, to compile the model up to there, give -o {}", join(lines, "\n"), shell_word(join(cut, ",")));
+    throw CutRefusal(join(lines, "\n"), "Or, to compile the model up to there, give", cut_before(refused));
   }
 
   /// Whether a large channels-first tensor is reshaped across its channels. The array would turn lanes into pixels, at

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "compiler/compile.h"
 #include "compiler/quantize/lanes.h"
@@ -91,6 +92,10 @@ int64_t class_of(const Tensor& scores, int64_t classes, int64_t sample) {
 }
 
 void check_true_classes(const Tensor& truth, const TensorType& scores, int64_t runs) {
+  if (has_run_time_size(scores.shape)) {
+    refuse("the size of output \"{}\" depends on the data, so it has no classes; leave out the .npy of --labels",
+           scores.name);
+  }
   const int64_t classes = class_count(scores.shape);
   if (classes == 1 && is_floating(scores.element)) {
     refuse("output \"{}\" has one score for each sample, so no class is the top one; leave out the .npy of --labels",
@@ -145,11 +150,18 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
   for (const ValueId id : graph.outputs) blanks.emplace_back(graph, id);
   std::vector<OutputErrors> outputs = blanks;
   std::vector<double> run_errors;
+  bool has_told_of_sizes = false;
   for (int64_t run = 0; run < result.runs; ++run) {
     const std::vector<Tensor> given = select_run(inputs, input_types, run);
     std::vector<Tensor> expected = interpret(graph, given);
     std::vector<Tensor> found = session.run(given);
-    for (size_t i = 0; i < outputs.size(); ++i) outputs[i].add(expected[i], found[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i].add(expected[i], found[i]);
+      if (found[i].shape == expected[i].shape || std::exchange(has_told_of_sizes, true)) continue;
+      result.warnings.push_back(fmt::format("in run {}, output \"{}\" has the shape {}, and the float model's has {}",
+                                            run, printable(output_types[i].name), to_string(found[i].shape),
+                                            to_string(expected[i].shape)));
+    }
     run_errors.push_back(error_of_run(blanks, expected, found));
     if (has_run_time_size(output_types[0].shape)) continue;
     append_run(result.float_scores, std::move(expected[0]));

@@ -23,6 +23,16 @@ def from_npy(contents: bytes) -> NDArray[Any]:
     return array
 
 
+def from_spans(spans: Sequence[bytes]) -> NDArray[Any]:
+    """One output, whose runs are joined already unless their sizes depend on the data."""
+    if len(spans) == 1:
+        return from_npy(spans[0])
+    runs = np.empty(len(spans), object)
+    for run, contents in enumerate(spans):
+        runs[run] = from_npy(contents)
+    return runs
+
+
 def in_order(feeds: Mapping[str, ArrayLike], names: Sequence[str]) -> list[bytes]:
     """The arrays of the named inputs. Refuses a missing input and an unknown one."""
     if not isinstance(feeds, Mapping):

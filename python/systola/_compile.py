@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import in_order
+from ._arrays import in_order, to_npy
 
 
 class ModelProto(Protocol):
@@ -28,6 +28,7 @@ def compile(
     name: str | None = None,
     outputs: Sequence[str] = (),
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+    pin: Mapping[str, ArrayLike] | None = None,
     calibration: Mapping[str, ArrayLike] | None = None,
     host_ops: bool | Literal["ends"] = True,
     tune: Literal["systola", "tensil"] = "systola",
@@ -37,12 +38,12 @@ def compile(
     board: str | None = None,
     clock: float | None = None,
 ) -> Path:
-    """Compiles an ONNX model into the folder `target`, and returns the path of its .tmodel.
+    """Compiles an ONNX model or a frozen graph into the folder `target`, and returns the path of its .tmodel.
 
     `arch` is a .tarch file or a preset's name. `name` stands in for the model's file name, from which the artifacts
-    take theirs; a ModelProto's is "model.onnx". `calibration` holds each input's samples along its first axis. The
-    other options are those of `systola compile`. As there, an architecture that is named after a board implies that
-    board, unless `axi_width` or `dram_latency` is given. `clock` is in MHz.
+    take theirs; a ModelProto's is "model.onnx". `calibration` holds each input's samples along its first axis.
+    `pin` makes inputs constants. The other options are those of `systola compile`. As there, an architecture
+    that is named after a board implies that board, unless `axi_width` or `dram_latency` is given. `clock` is in MHz.
     """
     if _native.runtime_only:
         raise _native.Error("this installation has the runtime alone. Compile on a workstation, and copy the artifacts")
@@ -52,6 +53,7 @@ def compile(
             arch=Path(arch),
             outputs=[outputs] if isinstance(outputs, str) else list(outputs),
             input_shapes={key: list(shape) for key, shape in (input_shapes or {}).items()},
+            pin={key: to_npy(value) for key, value in (pin or {}).items()},
         )
     if calibration is not None:
         job.calibrate(in_order(calibration, job.input_names()))

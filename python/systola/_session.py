@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import from_npy, in_order
+from ._arrays import from_spans, in_order
 from ._overlay import Overlay, native_device, require_loaded
 
 
@@ -20,7 +20,7 @@ from ._overlay import Overlay, native_device, require_loaded
 class TensorInfo:
     name: str
     dtype: np.dtype[Any]
-    shape: tuple[int, ...]
+    shape: tuple[int, ...]  # -1 where a size depends on the data
 
 
 class Session:
@@ -50,7 +50,10 @@ class Session:
         return [TensorInfo(name, np.dtype(dtype), tuple(shape)) for name, dtype, shape in self._open().outputs()]
 
     def run(self, feeds: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-        """From the inputs by name to the outputs by name. A longer first axis is several runs."""
+        """From the inputs by name to the outputs by name. A longer first axis is several runs.
+
+        After several runs, an output whose size depends on the data is an array of objects: one array for each run.
+        """
         with self._lock:
             native = self._open()
             if self._overlay is not None:
@@ -58,7 +61,7 @@ class Session:
             results = native.run(in_order(feeds, [name for name, _, _ in native.inputs()]))
             for caution in native.take_warnings():
                 warnings.warn(caution, stacklevel=2)
-            return {name: from_npy(result) for (name, _, _), result in zip(native.outputs(), results)}
+            return {name: from_spans(result) for (name, _, _), result in zip(native.outputs(), results)}
 
     @property
     def step_times(self) -> dict[str, float]:

@@ -171,6 +171,12 @@ Tensor parse_npy(std::span<const uint8_t> bytes, const std::string& origin) {
 
 Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
 
+Tensor read_npy_or_empty(const std::filesystem::path& path) {
+  const Bytes bytes = read_file(path);
+  const Header header = parse_header(text_of(bytes), path.string());
+  return std::ranges::count(header.shape, 0) > 0 ? Tensor{.shape = {0}} : parse_npy(bytes, path.string());
+}
+
 Bytes encode_npy(const Tensor& tensor) {
   const ElementStorage& storage = storage_of(tensor.element);
   std::string sizes;

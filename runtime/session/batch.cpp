@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/element_storage.h"
+#include "graph/run_time_sizes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -126,7 +127,7 @@ Tensor conform(Tensor tensor, const TensorType& type) {
     tensor.floats = {};
   }
   tensor.element = type.element;
-  tensor.shape = type.shape;
+  if (!has_run_time_size(type.shape)) tensor.shape = type.shape;
   return tensor;
 }
 
@@ -154,6 +155,11 @@ void append_run(Tensor& runs, Tensor next) {
     return;
   }
   if (runs.shape.empty()) runs.shape = {1};
+  if (!next.shape.empty() &&
+      !std::equal(runs.shape.begin() + 1, runs.shape.end(), next.shape.begin() + 1, next.shape.end())) {
+    refuse("runs of the shapes {} and {} cannot be joined; keep them apart with Session::run_each",
+           to_string(runs.shape), to_string(next.shape));
+  }
   runs.shape[0] += next.shape.empty() ? 1 : next.shape[0];
   runs.floats.insert(runs.floats.end(), next.floats.begin(), next.floats.end());
   runs.integers.insert(runs.integers.end(), next.integers.begin(), next.integers.end());

@@ -18,20 +18,22 @@ std::vector<double> reals_of(const Tensor& tensor) {
   return {tensor.integers.begin(), tensor.integers.end()};
 }
 
-std::vector<Result> results_of(const Batch& outputs, int64_t runs, const Artifacts& artifacts) {
+std::vector<Result> results_of(const Batch& outputs, const std::vector<OutputSpan>& spans, const Artifacts& artifacts) {
   std::vector<Result> results;
   if (const auto* tensors = std::get_if<std::vector<Tensor>>(&outputs)) {
     for (const Tensor& tensor : *tensors) {
-      const TensorType& type = artifacts.metadata.value().outputs[results.size()];
+      const auto [output, first_run, runs] = spans[results.size()];
+      const TensorType& type = artifacts.metadata.value().outputs[output];
+      const Shape& shape = runs == 1 ? tensor.shape : type.shape;
       results.push_back(
-          {type.name, runs, type.shape.empty() ? 1 : type.shape.back(), to_string(type.shape), reals_of(tensor)});
+          {type.name, runs, shape.empty() ? 1 : shape.back(), to_string(shape), reals_of(tensor), first_run});
     }
     return results;
   }
   for (const Vectors& vectors : std::get<std::vector<Vectors>>(outputs)) {
     const Region& region = artifacts.outputs[results.size()];
-    Result& result =
-        results.emplace_back(Result{region.name, runs, artifacts.arch.array_size, counted(region.size, "vector")});
+    Result& result = results.emplace_back(
+        Result{region.name, spans[0].runs, artifacts.arch.array_size, counted(region.size, "vector")});
     for (const Scalar scalar : vectors) result.values.push_back(artifacts.arch.format().to_real(scalar));
   }
   return results;
@@ -41,7 +43,7 @@ std::string print_result(const Result& result) {
   const int64_t run_length = std::ssize(result.values) / result.runs;
   std::string text;
   for (int64_t run = 0; run < result.runs; ++run) {
-    text += fmt::format("Output \"{}\" ({}), run {}:", printable(result.name), result.shape, run);
+    text += fmt::format("Output \"{}\" ({}), run {}:", printable(result.name), result.shape, result.first_run + run);
     for (int64_t i = 0; i < run_length; ++i) {
       const int64_t column = i % result.row_length;
       if (column == 0) text += fmt::format("\n{:>8}:", i / result.row_length);
@@ -78,9 +80,10 @@ Comparison compare_result(const Result& result, std::span<const double> expected
     if (std::abs(difference) <= tolerance) continue;
     ++differing;
     if (rows.size() > kDifferencesShown) continue;
-    rows.push_back({std::to_string(i / run_length), std::to_string(i % run_length / result.row_length),
-                    std::to_string(i % result.row_length), fmt::format("{:.4f}", result.values[i]),
-                    fmt::format("{:.4f}", expected[i]), fmt::format("{:.4f}", difference)});
+    rows.push_back({std::to_string(result.first_run + i / run_length),
+                    std::to_string(i % run_length / result.row_length), std::to_string(i % result.row_length),
+                    fmt::format("{:.4f}", result.values[i]), fmt::format("{:.4f}", expected[i]),
+                    fmt::format("{:.4f}", difference)});
   }
   const std::string name = printable(result.name);
   if (differing == 0) {

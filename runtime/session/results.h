@@ -9,21 +9,24 @@
 
 #include "arch/artifacts.h"
 #include "runtime/batch.h"
+#include "runtime/session/output_spans.h"
 
 namespace systola {
 
-/// One output of every run, in either form, as real numbers.
+/// One span of an output, in either form, as real numbers.
 struct Result {
   std::string name;
   int64_t runs = 1;
   int64_t row_length = 1;  ///< the lanes of a vector, or a tensor's last axis
   std::string shape;       ///< of one run
   std::vector<double> values;
+  int64_t first_run = 0;
 };
 
 std::vector<double> reals_of(const Tensor& tensor);
 
-std::vector<Result> results_of(const Batch& outputs, int64_t runs, const Artifacts& artifacts);
+/// Of what join_runs gives.
+std::vector<Result> results_of(const Batch& outputs, const std::vector<OutputSpan>& spans, const Artifacts& artifacts);
 
 /// A line for each row, under a heading for each run.
 std::string print_result(const Result& result);

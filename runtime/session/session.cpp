@@ -10,7 +10,9 @@
 
 #include "arch/artifacts/programs.h"
 #include "graph/graph_json.h"
+#include "graph/run_time_sizes.h"
 #include "runtime/session/host_steps.h"
+#include "runtime/session/output_spans.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -33,14 +35,14 @@ class Handover {
 
   template <typename Named>
   void give(const std::vector<Named>& tensors) {
-    for (const Named& tensor : tensors) sizes_[tensor.name] = element_count(tensor.shape);
+    for (const Named& tensor : tensors) sizes_[tensor.name] = size_of(tensor.shape);
   }
 
   template <typename Named>
   void take(const std::vector<Named>& tensors) const {
     for (const Named& tensor : tensors) {
       const auto found = sizes_.find(tensor.name);
-      if (found != sizes_.end() && found->second == element_count(tensor.shape)) continue;
+      if (found != sizes_.end() && found->second == size_of(tensor.shape)) continue;
       refuse("no earlier step gives the tensor \"{}\" {}; {}", printable(tensor.name), to_string(tensor.shape),
              remedy_);
     }
@@ -54,6 +56,8 @@ class Handover {
   }
 
  private:
+  static int64_t size_of(const Shape& shape) { return has_run_time_size(shape) ? kRunTimeSize : element_count(shape); }
+
   std::string remedy_;
   std::map<std::string, int64_t> sizes_;
 };
@@ -138,6 +142,13 @@ std::vector<Vectors> Session::run_vectors(const std::vector<Vectors>& inputs) {
 }
 
 Batch Session::run_batch(const Batch& inputs, Form output_form) {
+  std::vector<Batch> runs = run_each(inputs, output_form);
+  std::vector<OutputSpan> spans = output_spans(artifacts_, output_form, 1);
+  for (OutputSpan& span : spans) span.runs = std::ssize(runs);
+  return join_runs(std::move(runs), spans);
+}
+
+std::vector<Batch> Session::run_each(const Batch& inputs, Form output_form) {
   std::vector<Frame> frames(count_runs(inputs, artifacts_));
   if (output_form == Form::Tensors) check_steps(form_of(inputs));
   for (int64_t run = 0; run < std::ssize(frames); ++run) frames[run].run = run;
@@ -154,15 +165,13 @@ Batch Session::run_batch(const Batch& inputs, Form output_form) {
   for (std::future<void>& other : others) other.get();
 
   report_on(frames, form_of(inputs), output_form);
-  std::vector<Tensor> tensors(frames[0].output_tensors.size());
-  std::vector<Vectors> vectors(frames[0].output_vectors.size());
+  std::vector<Batch> runs;
+  runs.reserve(frames.size());
   for (Frame& frame : frames) {
-    for (size_t i = 0; i < tensors.size(); ++i) append_run(tensors[i], std::move(frame.output_tensors[i]));
-    for (size_t i = 0; i < vectors.size(); ++i) {
-      vectors[i].insert(vectors[i].end(), frame.output_vectors[i].begin(), frame.output_vectors[i].end());
-    }
+    runs.push_back(output_form == Form::Tensors ? Batch(std::move(frame.output_tensors))
+                                                : Batch(std::move(frame.output_vectors)));
   }
-  return output_form == Form::Tensors ? Batch(std::move(tensors)) : Batch(std::move(vectors));
+  return runs;
 }
 
 void Session::run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const {

@@ -2,7 +2,8 @@ option(SYSTOLA_FUZZ "Build the libFuzzer program, with clang; scripts/fuzz sets 
 
 if(SYSTOLA_FUZZ)
   # Of the compiler it takes only the front end, since instrumented code is slow to build.
-  file(GLOB_RECURSE front_end CONFIGURE_DEPENDS ../../compiler/onnx/*.cpp ../../compiler/simplify/*.cpp)
+  file(GLOB_RECURSE front_end CONFIGURE_DEPENDS ../../compiler/onnx/*.cpp ../../compiler/tensorflow/*.cpp
+       ../../compiler/simplify/*.cpp)
   add_executable(fuzz fuzz.cpp targets.cpp ${front_end})
   target_compile_definitions(fuzz PRIVATE $<TARGET_PROPERTY:systola_compiler,COMPILE_DEFINITIONS>)
   target_link_libraries(fuzz PRIVATE systola_runtime ${ONNX_PROTO_LIBRARY} ${Protobuf_LIBRARY_RELEASE})

@@ -12,10 +12,13 @@ import onnx
 from PIL import Image
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "compiler/onnx"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "compiler/tensorflow"))
 
+import test_operations
 from models import ROOT, Model
 from test_attributes import CASES
 from test_backend import DATA, bind_weights
+from test_run_time_sizes import TAILS, selected_rows
 
 SMALL_BYTES = 4096
 
@@ -26,6 +29,9 @@ def onnx_seeds():
         for seed in range(6):
             model = Model(opsets[seed % len(opsets)], seed)
             yield model.proto(build(model)).SerializeToString()
+    for tail in TAILS.values():
+        model = Model()
+        yield model.proto(tail(model, selected_rows(model, 3))).SerializeToString()
     for path in sorted(DATA.glob("node/*/model.onnx")):
         model = onnx.load(path)
         bind_weights(model, path.parent)
@@ -69,6 +75,7 @@ def main(systola, folder):
     arrays = [np.ones((2, 3), kind, order) for kind in ("<f4", ">f8", "f2", "u1", "<i8", "?") for order in "CF"]
     seeds = artifact_seeds(systola) | {
         "onnx": onnx_seeds(),
+        "tensorflow": [test_operations.built(name)[0].encoded() for name in test_operations.CASES],
         "tarch": [path.read_bytes() for path in sorted(ROOT.glob("arch/*.tarch"))],
         "npy": [saved(lambda file, array=array: np.save(file, array)) for array in arrays],
         "picture": [picture("PNG"), picture("JPEG")],

@@ -12,8 +12,10 @@
 #include "arch/isa/program_check.h"
 #include "compiler/onnx/import.h"
 #include "compiler/simplify/simplify.h"
+#include "compiler/tensorflow/import.h"
 #include "graph/graph_json.h"
 #include "graph/interpreter.h"
+#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "runtime/io/csv.h"
 #include "runtime/io/npy.h"
@@ -32,7 +34,9 @@ std::span<const uint8_t> as_span(std::string_view bytes) {
 void use_graph(const Graph& graph) {
   print_graph(graph);
   constexpr int64_t kQuickElements = 4096;
-  const auto large = [](const Value& value) { return element_count(value.type.shape) > kQuickElements; };
+  const auto large = [](const Value& value) {
+    return element_count(assume_size(value.type.shape, 1)) > kQuickElements;
+  };
   if (std::ranges::any_of(graph.values, large)) return;
   const std::string json = graph_to_json(graph);
   SYSTOLA_CHECK(graph_to_json(graph_from_json(json)) == json, "the graph changes on its way through JSON");
@@ -44,8 +48,7 @@ void use_graph(const Graph& graph) {
   interpret(graph, inputs);
 }
 
-void try_onnx(std::string_view bytes) {
-  Graph graph = import_onnx_bytes(bytes);
+void try_model(Graph graph) {
   simplify(graph);
   use_graph(graph);
 }
@@ -72,10 +75,11 @@ Target find_target(std::string_view name) {
       {"csv", [](std::string_view bytes) { parse_csv(normalize_text(bytes), 4, "x.csv"); }},
       {"graph", [](std::string_view bytes) { use_graph(graph_from_json(std::string(bytes))); }},
       {"npy", [](std::string_view bytes) { encode_npy(parse_npy(as_span(bytes), "x.npy")); }},
-      {"onnx", try_onnx},
+      {"onnx", [](std::string_view bytes) { try_model(import_onnx_bytes(bytes)); }},
       {"picture", [](std::string_view bytes) { decode_picture(as_span(bytes), 3, "x.jpg"); }},
       {"shapes", [](std::string_view bytes) { parse_input_shapes(bytes); }},
       {"tarch", try_architecture},
+      {"tensorflow", [](std::string_view bytes) { try_model(import_frozen_graph(bytes)); }},
       {"tmeta", [](std::string_view bytes) { print_metadata(parse_metadata(bytes, "x.tmeta")); }},
       {"tmodel", [](std::string_view bytes) { print_model_file(parse_model_file(bytes, "x.tmodel")); }},
       {"tprog", try_program},

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxruntime
 import pytest
 import systola
@@ -106,3 +107,16 @@ def test_refuses_bad_input(demo, tmp_path):
         shutil.copy(demo.with_suffix(suffix), tmp_path)
     with pytest.raises(systola.Error, match=r"no \.tmeta"):
         systola.Session(tmp_path / demo.name)
+
+
+def test_a_pinned_threshold_and_sizes_that_depend_on_the_data(tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 18]>
+        above (float[2] x, float least) => (float[n] y) {
+            passes = Greater(x, least)
+            y = Compress(x, passes)
+        }""")
+    session = systola.Session(systola.compile(model, "pynqz1", tmp_path, pin={"least": 1.5}))
+    assert session.get_outputs() == [systola.TensorInfo("y", np.dtype("float32"), (-1,))]
+    assert session.run({"x": [1, 2]})["y"].tolist() == [2]
+    assert [run.tolist() for run in session.run({"x": [1, 2, 0, 0, 3, 4]})["y"]] == [[2], [], [3, 4]]

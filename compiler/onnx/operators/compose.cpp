@@ -6,6 +6,9 @@
 
 #include "graph/kernels/kernels.h"
 
+#include "compiler/onnx/run_time/compose.h"
+#include "graph/run_time_sizes.h"
+
 namespace systola::onnx_import {
 namespace {
 
@@ -125,6 +128,7 @@ ValueId align(GraphBuilder& builder, ValueId x, int axis, int rank) {
 }
 
 ValueId squeeze(GraphBuilder& builder, ValueId x, const std::vector<int>& axes) {
+  if (has_run_time_size(builder.graph().shape(x))) return run_time::squeeze(builder, x, axes);
   const Shape shape = builder.shape(x);
   Shape kept;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
@@ -165,10 +169,12 @@ op::AxisWindows empty_windows(GraphBuilder& builder, int axis, int64_t count, in
 }
 
 ValueId reduce(GraphBuilder& builder, op::Reduction reduction, ValueId x, const std::vector<int>& axes) {
+  if (has_run_time_size(builder.graph().shape(x))) return run_time::reduce(builder, reduction, x, axes);
   return reduce_weighted(builder, reduction, x, axes, false);
 }
 
 ValueId mean(GraphBuilder& builder, ValueId x, const std::vector<int>& axes) {
+  if (has_run_time_size(builder.graph().shape(x))) return run_time::mean(builder, x, axes);
   if (is_floating(builder.element(x))) return reduce_weighted(builder, op::Reduction::Sum, x, axes, true);
   double count = 1;
   for (const int axis : axes) count *= static_cast<double>(builder.shape(x)[axis]);

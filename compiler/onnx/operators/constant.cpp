@@ -53,28 +53,12 @@ Operand range(NodeReader& node) {
   return builder.binary(BinaryFunction::Add, offset, builder.reshape(node.input(0), {}));
 }
 
-Operand non_zero(NodeReader& node) {
-  const Tensor& x = node.constant(0, "X");
-  const Shape shape = x.shape.empty() ? Shape{1} : x.shape;
-  node.builder().reserve(x.size(), std::ssize(shape) * int64_t{sizeof(int64_t)});
-  Shape coordinates;
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    const AxisSplit split = split_at_axis(shape, axis);
-    for (int64_t i = 0, count = x.size(); i < count; ++i) {
-      if (x.at(i) != 0) coordinates.push_back(i / split.inner % split.size);
-    }
-  }
-  const Shape result = {std::ssize(shape), std::ssize(coordinates) / std::ssize(shape)};
-  return integer_constant(node.builder(), result, std::move(coordinates));
-}
-
 }  // namespace
 
 std::span<const Operator> constant_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"Constant", constant, Place::Compiler},
       {"ConstantOfShape", constant_of_shape, Place::Compiler},
-      {"NonZero", non_zero, Place::Compiler, "of a constant"},
       {"Range", range, Place::Compiler},
       {"Shape", shape, Place::Compiler},
       {"Size", size, Place::Compiler},

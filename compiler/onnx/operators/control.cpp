@@ -200,7 +200,8 @@ Operand sequence_map(NodeReader& node) {
 
 std::span<const Operator> control_operators() {
   static constexpr auto table = std::to_array<Operator>({
-      {"If", branch, Place::Compiler, "the condition must be known at compile time"},
+      {"If", branch, Place::Compiler,
+       "where the condition depends on the data, both branches run and the host chooses"},
       {"Loop", loop, Place::Compiler, "unrolled, so the number of turns must be known at compile time"},
       {"Scan", scan, Place::Compiler, "unrolled; no `sequence_lens` in opset 8"},
       {"SequenceMap", sequence_map, Place::Compiler, "unrolled"},

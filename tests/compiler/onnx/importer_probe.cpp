@@ -7,6 +7,7 @@
 #include <array>
 #include <iostream>
 
+#include "compiler/import.h"
 #include "compiler/onnx/import.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/simplify/simplify.h"
@@ -42,7 +43,7 @@ void probe(const std::vector<std::string>& arguments) {
   for (const std::string_view name : split(arguments.at(2), ',')) {
     if (!name.empty()) options.outputs.emplace_back(name);
   }
-  Graph graph = import_onnx(arguments[0], options);
+  Graph graph = import_model(arguments[0], {options});
   simplify(graph);
   std::cout << print_graph(graph);
   if (arguments.size() > 3) interpret_files(graph, arguments[3]);

@@ -1,5 +1,6 @@
 """Writes small ONNX models, and runs them through the importer and through onnxruntime."""
 
+import json
 import os
 import re
 import subprocess
@@ -82,6 +83,26 @@ def probe(path, shapes="", outputs="", *rest, status=0, **options):
     return result.stderr if status else result.stdout
 
 
+def systola(*arguments, status=0):
+    """Gives what the command prints. The status None is any refusal."""
+    result = subprocess.run([SYSTOLA, *arguments], capture_output=True, text=True, check=False)
+    printed = result.stdout + result.stderr
+    assert 0 < result.returncode < 4 if status is None else result.returncode == status, printed
+    return printed
+
+
+def emulated(path, inputs, *options, arch="pynqz1"):
+    """Compiles a model, and gives its outputs on the emulator."""
+    systola("compile", "-a", arch, "-m", path, *options)
+    stem = f"{path.replace('.', '_')}_{arch}"
+    outputs = [f"y{i}.npy" for i, _ in enumerate(json.loads(Path(f"{stem}.tmeta").read_text())["outputs"])]
+    for i, value in enumerate(inputs):
+        np.save(f"x{i}.npy", value)
+    files = ",".join(f"x{i}.npy" for i in range(len(inputs)))
+    systola("emulate", "-m", f"{stem}.tmodel", "-i", files, "-o", ",".join(outputs))
+    return list(map(np.load, outputs))
+
+
 def assert_refused(path, *phrases, shapes="", outputs="", **options):
     message = probe(path, shapes, outputs, status=1, **options)
     for phrase in phrases:
@@ -102,11 +123,11 @@ def reference(model, outputs):
     return onnxruntime.InferenceSession(model.proto(outputs).SerializeToString(), options).run(None, model.feeds)
 
 
-def assert_matches(model, outputs, expected=None, shapes="", tolerance=1e-4, path=None):
+def assert_matches(model, outputs, expected=None, shapes="", tolerance=1e-4, path=None, cut=""):
     """Compares with onnxruntime, unless the answer is given. Gives the printed graph."""
     for i, value in enumerate(model.feeds.values()):
         np.save(f"input_{i}.npy", value)
-    printed = probe(path or model.save(outputs), shapes, "", ".")
+    printed = probe(path or model.save(outputs), shapes, cut, ".")
     for i, want in enumerate(expected or reference(model, outputs)):
         got = np.load(f"output_{i}.npy")
         assert (got.shape, got.dtype) == (want.shape, want.dtype), printed

@@ -38,7 +38,8 @@ FAULTS = {
     "bits of floats": (lambda m, x: m.BitwiseAnd(x, x), ["integers", "float32"]),
     "rounding": (lambda m, x: m.Quant(x, 1.0, 0.0, 4.0, rounding_mode="ODD", domain="qonnx"), ["'odd'", "HALF_UP"]),
     "reshape": (lambda m, x: m.Reshape(x, [5, -1]), ["72 elements", "[5,-1]"]),
-    "computed shape": (lambda m, x: m.Reshape(x, m.ArgMax(x)), ["'shape'", "constant"]),
+    "computed shape": (lambda m, x: m.Conv(m.Reshape(x, m.Shape(m.NonZero(x))), ONES), ["'reshape2'", "[4,-1]"]),
+    "computed axes": (lambda m, x: m.ReduceSum(x, m.ArgMax(x)), ["'axes'", "constant"]),
     "axis": (lambda m, x: m.Softmax(x, axis=4), ["axis 4", "rank 4"]),
     "index": (lambda m, x: m.Gather(x, [2], axis=1), ["index 2", "size 2"]),
     "split": (lambda m, x: m.Split(x, [1, 2], axis=2, outputs=2), ["[1,2]", "6"]),
@@ -49,7 +50,7 @@ FAULTS = {
     ),
     "string": (lambda m, x: m.Cast(x, to=TensorProto.STRING), ["string", "float32"]),
     "division by zero": (lambda m, x: m.Div(m.Shape(x), 0), ["zero"]),
-    "computed condition": (lambda m, x: m.If(m.Less(x, x)), ["'cond'", "constant"]),
+    "no branches": (lambda m, x: m.If(m.Less(x, x)), ["'then_branch'"]),
     "large tensor": (lambda m, x: m.Tile(x, [1, 1, 1 << 20, 1 << 20]), ["limit"]),
     "large constant": (lambda m, x: m.ConstantOfShape([1 << 15, 1 << 15]), ["limit", "1024 MiB"]),
     "large table": (lambda m, x: m.MaxPool(x, kernel_shape=[1 << 20, 1], pads=[1 << 20, 0] * 2), ["limit"]),
@@ -79,12 +80,12 @@ def test_faulty_node(fault):
 def test_every_fault_is_told_at_once_and_the_cut_works():
     m = Model()
     x = m.input(4)
-    early, sound = m.Relu(x), m.Tanh(x)
+    early, sound = m.MatMul(x, m.floats(4, 4)), m.Tanh(x)
     late = m.Quux(m.Add(m.Frobnicate(m.Frobnicate(early)), m.Sigmoid(x)))
     path = m.save([late, m.Softmax(early, axis=3), sound])
     message = assert_refused(path, "Frobnicate, at node 'frobnicate2' and 1 more", "Quux", "axis 3")
     cut = message.split("-o ")[1].strip()
-    assert cut == "relu0,sigmoid4,tanh1"
+    assert cut == "matmul0,sigmoid4,tanh1"
     assert "output sigmoid4" in probe(path, "", cut)
 
 
@@ -119,7 +120,9 @@ def test_faulty_options(shapes, outputs, phrases):
         ("m.onnx", b"\x1f\x8b\x08", "unpack"),
         ("my net.tflite", b"\x1c\0\0\0TFL3", "tf2onnx.convert --tflite 'my net.tflite' --output 'my net.onnx'"),
         ("m.h5", b"\x89HDF\r\n", "tf2onnx.convert --keras m.h5 --output m.onnx"),
-        ("m.onnx", b"\n\x19\n\x01x\x12\x0bPlaceholder*\x07\n\x05dtype", "--graphdef m.onnx --output m.converted.onnx"),
+        ("m.onnx", b"\n\x29\n\x01x\x12\x0bPlaceholder*\x07\n\x05dtype", "cut short"),
+        ("m.onnx", b"\x89HDF\r\n", "--keras m.onnx --output m.converted.onnx"),
+        ("m.pbtxt", b"node {", "as_text=False"),
         ("saved_model.pb", b"\x08\x01\x12\x00", "--saved-model"),
     ],
 )

@@ -56,23 +56,10 @@ Operand one_hot(NodeReader& node) {
   return where(builder, hot, slice(builder, values, 0, 1, 1), off);
 }
 
-Operand compress(NodeReader& node) {
-  GraphBuilder& builder = node.builder();
-  const Tensor& condition = node.constant(1, "condition");
-  std::vector<int64_t> kept;
-  for (int64_t i = 0, count = condition.size(); i < count; ++i) {
-    if (condition.at(i) != 0) kept.push_back(i);
-  }
-  const ValueId x = node.has("axis") ? node.input(0) : builder.reshape(node.input(0), {element_count(node.shape(0))});
-  const int axis = node.axis("axis", 0, rank_of(builder, x));
-  return take(builder, x, axis, std::ssize(kept), [&](int64_t i) { return kept[i]; });
-}
-
 }  // namespace
 
 std::span<const Operator> mask_operators() {
   static constexpr auto table = std::to_array<Operator>({
-      {"Compress", compress, Place::Array, "constant condition"},
       {"EyeLike", eye_like, Place::Compiler},
       {"OneHot", one_hot, Place::Host},
       {"Trilu", trilu, Place::Array, "with constant `k`; otherwise on the host"},

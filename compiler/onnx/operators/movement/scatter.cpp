@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "compiler/onnx/operators/compose.h"
+#include "compiler/onnx/run_time/compose.h"
+#include "graph/run_time_sizes.h"
 
 namespace systola::onnx_import {
 namespace {
@@ -21,41 +23,45 @@ op::Combination read_combination(NodeReader& node) {
 /// GatherND's and ScatterND's view: the data as a table, of which each tuple of indices names one row.
 struct Rows {
   ValueId table = 0;
-  ValueId picked = 0;  ///< the row of each tuple, in a list
-  Shape picked_shape;  ///< of all those rows together
+  ValueId picked = 0;            ///< the row of each tuple, in a list
+  run_time::Sizes picked_sizes;  ///< of all those rows together
 };
 
-/// The first `shared` axes of the data and of the indices go together.
+/// The first `shared` axes of the data and of the indices go together. Any size but the tuples' may depend on the data.
 Rows pick_rows(NodeReader& node, int64_t shared) {
+  using run_time::Integers;
   GraphBuilder& builder = node.builder();
-  const Shape shape = node.shape(0);
-  Shape tuples = node.shape(1);
-  const int64_t depth = tuples.empty() ? 0 : tuples.back();
-  if (depth < 1 || shared < 0 || shared >= std::ssize(tuples) || shared + depth > std::ssize(shape) ||
-      !std::equal(shape.begin(), shape.begin() + shared, tuples.begin())) {
-    refuse("indices {} with {} batch axes do not suit {}", to_string(tuples), shared, to_string(shape));
+  const Shape shape = builder.graph().shape(node.input(0));
+  const Shape given = builder.graph().shape(node.input(1));
+  const int64_t depth = given.empty() ? 0 : given.back();
+  if (depth < 1 || shared < 0 || shared >= std::ssize(given) || shared + depth > std::ssize(shape) ||
+      !std::equal(shape.begin(), shape.begin() + shared, given.begin(), may_match)) {
+    refuse("indices {} with {} batch axes do not suit {}", to_string(given), shared, to_string(shape));
   }
+  const run_time::Sizes sizes = run_time::sizes_of(builder, node.input(0));
+  run_time::Sizes tuples = run_time::sizes_of(builder, node.input(1));
   tuples.pop_back();
-  const int64_t batch = element_count({shape.begin(), shape.begin() + shared});
-  const int64_t each = element_count({tuples.begin() + shared, tuples.end()});
-  const ValueId indices = builder.reshape(node.input(1), {batch, each, depth});
-  ValueId picked = positions(builder, batch, 0, 3);
+  const Integers batch = run_time::product(builder, std::span(sizes).first(shared));
+  const Integers each = run_time::product(builder, std::span(tuples).subspan(shared));
+  const ValueId indices = run_time::reshape(builder, node.input(1), {batch, each, Integers::number(builder, depth)});
+  Integers picked(builder, run_time::along(run_time::positions(batch), 0, 3));
   for (int64_t i = 0; i < depth; ++i) {
     // Looking an index up among the positions of its axis checks it, and counts a negative one from the end.
-    const int64_t size = shape[shared + i];
-    const ValueId all = positions(builder, size);
-    const ValueId position = gather(builder, all, 0, slice(builder, indices, 2, i, 1));
-    picked = builder.binary(Add, scaled(builder, picked, static_cast<double>(size)), position);
+    const ValueId all = run_time::along(run_time::positions(sizes[shared + i]), 2, 3);
+    const ValueId position = builder.add(op::Lookup{2}, {all, builder.add(op::Take{2, {i}}, {indices})});
+    picked = picked * sizes[shared + i] + Integers(builder, position);
   }
-  const auto row = shape.begin() + shared + depth;
-  tuples.insert(tuples.end(), row, shape.end());
-  return {builder.reshape(node.input(0), {element_count({shape.begin(), row}), element_count({row, shape.end()})}),
-          builder.reshape(picked, {batch * each}), tuples};
+  const auto row = std::span(sizes).subspan(shared + depth);
+  tuples.insert(tuples.end(), row.begin(), row.end());
+  const run_time::Sizes table = {run_time::product(builder, std::span(sizes).first(shared + depth)),
+                                 run_time::product(builder, row)};
+  return {run_time::reshape(builder, node.input(0), table), run_time::flatten(builder, picked.id()), tuples};
 }
 
 Operand gather_nd(NodeReader& node) {
   const Rows rows = pick_rows(node, node.integer("batch_dims", 0));
-  return node.builder().reshape(gather(node.builder(), rows.table, 0, rows.picked), rows.picked_shape);
+  return run_time::reshape(node.builder(), run_time::pick(rows.table, 0, {node.builder(), rows.picked}),
+                           rows.picked_sizes);
 }
 
 /// PyTorch's assignment to a slice. The updates are appended to the table, and each row is taken from one or the other.
@@ -71,16 +77,21 @@ Operand scatter_nd(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const op::Combination combination = read_combination(node);
   const Rows rows = pick_rows(node, 0);
-  if (node.shape(2) != rows.picked_shape) {
-    refuse("the updates have shape {}, but must have {}", to_string(node.shape(2)), to_string(rows.picked_shape));
+  Shape wanted;
+  for (const run_time::Integers& size : rows.picked_sizes) wanted.push_back(size.known().value_or(kRunTimeSize));
+  if (const Shape given = builder.graph().shape(node.input(2)); !std::ranges::equal(given, wanted, may_match)) {
+    refuse("the updates have shape {}, but must have {}", to_string(given), to_string(wanted));
   }
-  const ValueId updates = builder.reshape(node.input(2), {builder.shape(rows.picked)[0], builder.shape(rows.table)[1]});
+  const run_time::Sizes sizes = {run_time::sizes_of(builder, rows.picked)[0],
+                                 run_time::sizes_of(builder, rows.table)[1]};
+  const ValueId updates = run_time::reshape(builder, node.input(2), sizes);
   const Tensor* known = builder.graph().constant(rows.picked);
-  const ValueId result =
-      known != nullptr && combination == op::Combination::Replace
-          ? replace_rows(builder, rows.table, known->integers, updates)
-          : builder.add(op::Scatter{0, combination}, {rows.table, unsqueeze(builder, rows.picked, 1), updates});
-  return builder.reshape(result, node.shape(0));
+  const ValueId result = known != nullptr && combination == op::Combination::Replace &&
+                                 !has_run_time_size(builder.graph().shape(rows.table))
+                             ? replace_rows(builder, rows.table, known->integers, updates)
+                             : builder.add(op::Scatter{0, combination},
+                                           {rows.table, run_time::unsqueeze(builder, rows.picked, {1}), updates});
+  return run_time::reshape(builder, result, run_time::sizes_of(builder, node.input(0)));
 }
 
 /// Where the updates are shorter than the data on another axis, the rest of that axis passes by.
@@ -99,6 +110,7 @@ ValueId scatter_into(NodeReader& node, const op::Scatter& scatter, ValueId data)
 
 Operand scatter_elements(NodeReader& node) {
   const op::Scatter scatter{node.axis("axis", 0, node.rank(0)), read_combination(node)};
+  if (node.depends_on_data(SIZE_MAX)) return node.builder().add(scatter, node.inputs());
   return scatter_into(node, scatter, node.input(0));
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/inference.h"
+#include "graph/inference/inference.h"
 #include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 

@@ -1,8 +1,9 @@
-#include "graph/inference.h"
+#include "graph/inference/inference.h"
 
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "graph/functions.h"
 #include "graph/run_time_sizes.h"
@@ -157,8 +158,9 @@ class Inference : public RunTimeInference {
     const std::optional<int64_t> count = inputs_.size() == 2                     ? known_integer(1)
                                          : stated_.shape.size() == result.size() ? stated_.shape[top.axis]
                                                                                  : 1;
-    if (count && (*count < 0 || (*count > result[top.axis] && result[top.axis] != kRunTimeSize))) {
-      refuse("axis {} of {} does not hold {} values", top.axis, to_string(result), *count);
+    const int64_t size = std::exchange(result[top.axis], 1);
+    if (count && (*count < 0 || (*count > size && size != kRunTimeSize && element_count(result) != 0))) {
+      refuse("axis {} of {} does not hold {} values", top.axis, to_string(shape(0)), *count);
     }
     result[top.axis] = count.value_or(kRunTimeSize);
     return {"", ElementType::Int64, result};

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "compiler/onnx/import.h"
+#include "runtime/io/npy.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -35,6 +38,31 @@ size_t find_shape_end(std::string_view text) {
 }
 
 }  // namespace
+
+std::pair<std::string, Tensor> parse_pinned_input(std::string_view text) {
+  const size_t equals = std::min(text.find('='), text.size());
+  std::string name(trim(text.substr(0, equals)));
+  std::string_view value = trim(text.substr(std::min(equals + 1, text.size())));
+  if (value.ends_with(".npy")) return {std::move(name), read_npy(value)};
+  const bool is_list = value.starts_with('[') && value.ends_with(']');
+  Tensor tensor;
+  for (const std::string_view entry : is_list ? split(value.substr(1, value.size() - 2), ',') : std::vector{value}) {
+    const std::string_view number = trim(entry) == "true" ? "1" : trim(entry) == "false" ? "0" : entry;
+    const std::optional<double> real = parse_real(number);
+    if (!real) {
+      refuse(
+          "--pin '{}': write NAME=VALUE, where the value is a number, true, false, a list such as [2,3], or a .npy "
+          "file",
+          printable(text));
+    }
+    tensor.floats.push_back(static_cast<float>(*real));
+    if (const std::optional<int64_t> integer = parse_integer(number)) tensor.integers.push_back(*integer);
+  }
+  if (is_list) tensor.shape = {std::ssize(tensor.floats)};
+  if (tensor.integers.size() == tensor.floats.size()) tensor.element = ElementType::Int64;
+  is_floating(tensor.element) ? tensor.integers.clear() : tensor.floats.clear();
+  return {std::move(name), std::move(tensor)};
+}
 
 InputShapes parse_input_shapes(std::string_view text) {
   InputShapes shapes;
