@@ -202,3 +202,12 @@ def test_a_calibrated_model_runs_twice_its_samples_without_a_warning(systola, lo
     np.save("twice.npy", 2 * np.load("others.npy"))
     tmodel = systola.compile(lopsided, "--calibration", "others.npy", arch=arch)
     assert systola("emulate", "-m", tmodel, "-i", "twice.npy", "-o", "y.npy").stderr == ""
+
+
+def test_idle_lanes_do_not_saturate_in_a_curve(systola, save_model):
+    random = np.random.default_rng(6)
+    np.save("x.npy", np.float32(random.normal(0, 3, (16, 6))))
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["sums"]), helper.make_node("Tanh", ["sums"], ["y"])]
+    model = save_model(nodes, {"x": [16, 6]}, ["y"], {"w": np.float32(random.normal(0, 1, (6, 9)))})
+    tmodel = systola.compile(model, "--calibration", "x.npy")
+    assert systola("emulate", "-m", tmodel, "-i", "x.npy", "-o", "y.npy").stderr == ""

@@ -144,7 +144,10 @@ class StockLayerBuilder {
       return;
     }
     const PiecewiseLinear fit = fit_piecewise_linear(curve.function, grid_);
-    shrink_to(larger(room(), everywhere(static_cast<float>(working_range(fit) / grid_.largest()))));
+    const LaneValues least = larger(room(), everywhere(static_cast<float>(working_range(fit) / grid_.largest())));
+    shrink_to(least);
+    // Idle lanes are worth no pass, but if they saturated the emulator would warn of it.
+    for (size_t j = context_.channels; j < width_; ++j) scale_[j] = std::max(scale_[j], least[j]);
     const bool has_third_plane = context_.target.accumulator_depth > 3;
     scale_ = append_piecewise_linear(actions_, fit, scale_, {plane_, scratch()}, has_third_plane, grid_);
     plane_ = scratch();
