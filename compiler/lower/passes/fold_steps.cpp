@@ -123,12 +123,15 @@ class StepFolder {
       layer.steps.erase(layer.steps.begin());
       join_neighbours(layer.steps);
     }
-    if (layer.steps.size() > 1) return;
+    if (layer.steps.size() > 1 || layer.outline.structures.size() >= kMostTerms) return;
     const BufferId buffer = std::get<step::Store>(layer.steps.front()).buffer;
     if (network_.buffers[buffer].kind == BufferKind::Temporary) bare_producers_[buffer] = &layer;
   }
 
  private:
+  /// A longer sum gains nothing, and keeps all of its inputs alive until the last is ready.
+  static constexpr size_t kMostTerms = 32;
+
   bool fold_step(TiledLayer& layer, const Step& step) {
     if (const auto* affine = std::get_if<step::Affine>(&step)) {
       scale_contraction(layer.contraction, affine->scale, network_.lanes);
