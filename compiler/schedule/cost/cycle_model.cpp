@@ -96,6 +96,8 @@ Timing CycleModel::issue(const Decoded& next) {
   UnitState& state = units_[static_cast<size_t>(unit)];
   Readiness start = earliest_start(next);
   if (const int64_t arrival = arrival_cycle(state); arrival > start.cycle) start = {arrival, Unit::Decoder};
+  // A lone vector, as when each tile serves one, leaves the port to others before and after it.
+  const bool is_lone = unit == Unit::Array && instruction.count == 1 && start.cycle > state.free;
   state.free = dram_ && spec_of(unit).uses_dram() ? dram_->transfer(unit, instruction, start.cycle)
                                                   : start.cycle + busy_cycles(unit, instruction);
   state.leaves[state.oldest] = start.cycle;
@@ -109,7 +111,7 @@ Timing CycleModel::issue(const Decoded& next) {
   last_end_ = std::max(last_end_, end);
 
   state.port = next.port;
-  if (state.port != kNoPort && owner_of(state.port) == unit) claim_port(unit, start.cycle);
+  if (state.port != kNoPort && owner_of(state.port) == unit && !is_lone) claim_port(unit, start.cycle);
   if (unit == Unit::Vector) last_vector_instruction_ = instruction;
   if (unit == Unit::Weights) weights_are_new_ = true;
   if (unit == Unit::Array && weights_are_new_) {
