@@ -2,6 +2,7 @@
 
 #include "compiler/ir/tables.h"
 #include "compiler/quantize/layer_context.h"
+#include "compiler/quantize/ranges/tie_scales.h"
 #include "compiler/quantize/rewrite_layers.h"
 
 namespace systola {
@@ -40,8 +41,8 @@ Quantized quantize(TiledNetwork network, const Target& target, const PortSamples
   if (target.has(Capability::Drain)) split_for_drains(network);
   const Observations seen = observe(network, samples, input_bounds, target);
   Ranges ranges = estimate_ranges(network, seen, target);
-  const std::vector<ScalePlan> plans =
-      plan_buffer_scales(network, seen, ranges, target, result.warnings);
+  std::vector<ScalePlan> plans = plan_buffer_scales(network, seen, ranges, target, result.warnings);
+  tie_scales(network, ranges, plans);
 
   for (size_t id = 0; id < plans.size(); ++id) {
     result.scales.push_back(plans[id].scale);

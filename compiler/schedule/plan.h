@@ -12,10 +12,14 @@ struct Plan {
   Placement placement;
   std::vector<Tiling> tilings;  ///< of each layer
   int64_t dram1_vectors = 0;
+  bool shares_constants = false;  ///< equal ones are stored once
+  Rings rings;                    ///< they divide the placement's room for constants
+  int64_t parameter_vectors = 0;  ///< the end of DRAM1 that passes through the parameters' ring
 };
 
-/// Tensors kept in local memory save transfers but crowd the layers that stream. This tiles the layers under a few
-/// placements, and gives the one with the fewest estimated cycles. Refuses a network that does not fit the memories.
+/// Tensors kept in local memory save transfers but crowd the layers that stream, and the constants that layers
+/// share. This tiles the layers under a few placements, and gives the one with the fewest estimated cycles. Refuses a
+/// network that does not fit the memories.
 Plan plan(const MachineNetwork& network, const Target& target, Strategy strategy);
 
 }  // namespace systola

@@ -6,19 +6,13 @@
 
 #include "compiler/schedule/cost/scoreboard_model.h"
 #include "compiler/schedule/interleave.h"
+#include "compiler/schedule/memory/constant_store.h"
 #include "compiler/schedule/writers/action_writer.h"
 #include "compiler/schedule/writers/contraction_writer.h"
 #include "support/error.h"
 
 namespace systola {
 namespace {
-
-/// Our core starts on a chunk of constants only when all of it has arrived, so they are short. Tensil's pays DRAM's
-/// latency for each, so there they are long.
-int64_t chunk_vectors(int64_t ring_vectors, const Target& target) {
-  const auto quarter = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(ring_vectors / 4)));
-  return std::clamp<int64_t>(quarter, 1, target.has(Capability::OverlappedUnits) ? 2 * kHazardChunk : 1024);
-}
 
 /// Writes the layers one after another, as if nothing overlapped. Successive pieces get different accumulator banks and
 /// staging slots, which is what leaves `interleave` free to overlap them.
@@ -29,12 +23,10 @@ class LayerScheduler {
         target_(target),
         placement_(plan.placement),
         assembler_(target),
-        constant_stream_(target, placement_.constant_vectors, chunk_vectors(placement_.constant_vectors, target),
-                         preloads_constants(strategy)),
+        constants_(target, plan, preloads_constants(strategy)),
         history_(target.local_depth) {
-    constant_stream_.reserve(plan.dram1_vectors);
     for (const MachineBuffer& buffer : network.buffers) {
-      if (buffer.kind == BufferKind::Constant) constant_stream_.append(buffer.values, true);
+      if (buffer.kind == BufferKind::Constant) constants_.store(buffer.values, ConstantKind::Divisible);
     }
   }
 
@@ -45,10 +37,10 @@ class LayerScheduler {
     assembler_.begin_layer(index);
 
     const std::vector<BlockGroup> groups = group_blocks(layer, tiling.blocks);
-    constant_stream_.end_chunk();
+    constants_.end_chunks();
     const LayerConstants constants =
         store_constants(layer, groups, target_.array_size,
-                        [&](auto vectors, bool divisible) { return constant_stream_.append(vectors, divisible); });
+                        [&](auto vectors, ConstantKind kind) { return constants_.store(vectors, kind); });
 
     const std::vector<PixelTile> tiles =
         PixelTiler(layer, homes, largest_slot(room.free), tiling.ports).all(tiling.pixels);
@@ -59,9 +51,10 @@ class LayerScheduler {
 
     InputStager inputs(layer.outline, homes, {slots.array, sizes.array, history_},
                        {slots.vector, sizes.vector, history_}, assembler_);
-    const Workspace workspace{target_, layer, constants, constant_stream_, inputs, assembler_};
+    const Workspace workspace{target_, layer,     constants, constants_.weights(), constants_.parameters(),
+                              inputs,  assembler_};
     ContractionWriter contraction(workspace);
-    ActionWriter actions(workspace, homes, {slots.result, sizes.result, history_});
+    ActionWriter actions(workspace, homes, {slots.result, sizes.result, history_}, held_parameters_);
     const int64_t accumulators = piece_accumulators(layer, tiling.pixels, tiling.blocks);
     for (const PixelTile& tile : tiles) {
       inputs.begin_tile(tile);
@@ -75,7 +68,7 @@ class LayerScheduler {
   }
 
   Listing finish_listing() { return assembler_.finish(); }
-  Bytes finish_constants() { return constant_stream_.finish(); }
+  Bytes finish_constants() { return constants_.finish(); }
 
  private:
   /// Each piece starts a new bank, so that the array never shares one with the vector unit.
@@ -99,7 +92,8 @@ class LayerScheduler {
   const Target& target_;
   const Placement& placement_;
   Assembler assembler_;
-  ConstantStream constant_stream_;
+  ConstantStore constants_;
+  HeldParameters held_parameters_;
   LocalHistory history_;
   int64_t next_accumulator_ = 0;
 };
@@ -127,7 +121,11 @@ Schedule schedule(const MachineNetwork& network, const Target& target, Strategy 
 }
 
 std::string print_schedule(const Schedule& schedule, const MachineNetwork& network) {
-  std::string text = fmt::format("constants: local 0..{}\n", schedule.placement.constant_vectors);
+  std::string text =
+      fmt::format("constants: local 0..{}{}\n", schedule.rings.weights, schedule.shares_constants ? ", shared" : "");
+  if (schedule.rings.parameters > 0) {
+    text += fmt::format("parameters: local {}..{}\n", schedule.rings.weights, schedule.rings.vectors());
+  }
   for (const auto& [buffer, home] : llvm::zip_equal(network.buffers, schedule.placement.homes)) {
     text += fmt::format("buffer {}: {} {}..{}\n", buffer.name, name_of(home.memory), home.base,
                         home.base + buffer.vectors());

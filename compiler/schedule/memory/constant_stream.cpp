@@ -7,12 +7,20 @@
 
 namespace systola {
 
-ConstantStream::ConstantStream(const Target& target, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded)
-    : target_(target), ring_vectors_(ring_vectors), chunk_vectors_(chunk_vectors), preloaded_(preloaded) {}
+ConstantStream::ConstantStream(const Target& target, Extent dram, Extent ring, int64_t chunk_vectors, bool preloaded)
+    : target_(target),
+      dram_(dram),
+      ring_base_(ring.begin),
+      ring_vectors_(ring.size()),
+      chunk_vectors_(chunk_vectors),
+      preloaded_(preloaded) {
+  image_.reserve(dram.size() * target.vector_bytes());
+}
 
 Extent ConstantStream::append(std::span<const Scalar> vectors, bool divisible) {
-  const int64_t begin = std::ssize(image_) / target_.vector_bytes();
+  const int64_t begin = dram_.begin + std::ssize(image_) / target_.vector_bytes();
   const Extent extent{begin, begin + std::ssize(vectors) / target_.array_size};
+  SYSTOLA_CHECK(extent.end <= dram_.end, "the constants outgrow the {} vectors planned for them", dram_.size());
   const Bytes bytes = target_.types.activation.store(vectors);
   image_.insert(image_.end(), bytes.begin(), bytes.end());
   for (int64_t next = extent.begin; next < extent.end;) {
@@ -35,9 +43,10 @@ Extent ConstantStream::load_tail(Extent extent, Assembler& assembler) {
     if (head_ % ring_vectors_ + chunk.dram.size() > ring_vectors_) head_ = round_up(head_, ring_vectors_);
     chunk.position = head_;
     head_ += chunk.dram.size();
-    assembler.move(Flow::Dram1ToLocal, {chunk.position % ring_vectors_}, {chunk.dram.begin}, chunk.dram.size());
+    assembler.move(Flow::Dram1ToLocal, {ring_base_ + chunk.position % ring_vectors_}, {chunk.dram.begin},
+                   chunk.dram.size());
   }
-  const int64_t shift = chunk.position % ring_vectors_ - chunk.dram.begin;
+  const int64_t shift = ring_base_ + chunk.position % ring_vectors_ - chunk.dram.begin;
   return {std::max(extent.begin, chunk.dram.begin) + shift, extent.end + shift};
 }
 

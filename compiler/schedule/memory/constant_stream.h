@@ -10,16 +10,15 @@
 
 namespace systola {
 
-/// The contents of DRAM1, and the ring at the bottom of local memory through which they reach the units.
+/// A part of DRAM1, and the ring in local memory through which its contents reach the units.
 ///
 /// Constants are stored in the order of their first use and loaded a chunk at a time, when first asked for. A load only
-/// has to wait for the ring's previous lap, so interleaving moves it as far ahead as the ring is long.
+/// has to wait for the ring's previous lap, so interleaving moves it as far ahead as the ring is long. A chunk that
+/// is asked for again before the ring has come round is still there, so the ring is also a cache.
 class ConstantStream {
  public:
   /// With `preloaded`, local memory already holds every constant at its DRAM1 address, and nothing is loaded.
-  ConstantStream(const Target& target, int64_t ring_vectors, int64_t chunk_vectors, bool preloaded);
-
-  void reserve(int64_t vectors) { image_.reserve(vectors * target_.vector_bytes()); }
+  ConstantStream(const Target& target, Extent dram, Extent ring, int64_t chunk_vectors, bool preloaded);
 
   /// Stores whole vectors and gives their DRAM1 addresses. Unless they are `divisible`, they share a chunk.
   Extent append(std::span<const Scalar> vectors, bool divisible);
@@ -43,6 +42,8 @@ class ConstantStream {
   };
 
   const Target& target_;
+  Extent dram_;
+  int64_t ring_base_;
   int64_t ring_vectors_;
   int64_t chunk_vectors_;
   bool preloaded_;

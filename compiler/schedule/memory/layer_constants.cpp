@@ -1,5 +1,8 @@
 #include "compiler/schedule/memory/layer_constants.h"
 
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -9,7 +12,7 @@ namespace systola {
 namespace {
 
 bool is_zero(std::span<const Scalar> values) {
-  return std::all_of(values.begin(), values.end(), [](Scalar value) { return value == 0; });
+  return llvm::all_of(values, [](Scalar value) { return value == 0; });
 }
 
 std::span<const Scalar> part(const std::vector<Scalar>& values, size_t parts, size_t index) {
@@ -21,7 +24,7 @@ StoredTile store_tile(std::span<const Scalar> tile, int lanes, const ConstantSin
   int leading = 0;
   for (; !tile.empty() && is_zero(tile.first(lanes)); ++leading) tile = tile.subspan(lanes);
   while (!tile.empty() && is_zero(tile.last(lanes))) tile = tile.first(tile.size() - lanes);
-  return {tile.empty() ? Extent{} : sink(tile, true), leading};
+  return {tile.empty() ? Extent{} : sink(tile, ConstantKind::Divisible), leading};
 }
 
 std::span<const Scalar> values_of(const Action& action, int blocks, int block) {
@@ -45,10 +48,10 @@ void store_action_constants(const MachineLayer& layer, int block, int lanes, con
       const std::vector<Scalar>& table = store->drain->table;
       const auto count = static_cast<int>(table.size() / kTableParameterRows / lanes);
       std::vector<Extent>& tables = constants.tables[index];
-      if (block < count) tables.push_back(sink(part(table, count, block), false));
+      if (block < count) tables.push_back(sink(part(table, count, block), ConstantKind::Parameters));
     }
     const std::span<const Scalar> values = values_of(layer.actions[index], layer.outline.blocks, block);
-    constants.values[index].push_back(values.empty() ? Extent{} : sink(values, false));
+    constants.values[index].push_back(values.empty() ? Extent{} : sink(values, ConstantKind::Parameters));
   }
 }
 
@@ -72,8 +75,7 @@ std::vector<BlockGroup> group_blocks(const MachineLayer& layer, int group_size) 
     for (int block = first; block < first + group.count; ++block) {
       for (const Product& product : layer.contraction.products[block]) group.products.push_back({product, block});
     }
-    std::stable_sort(group.products.begin(), group.products.end(),
-                     [&](const BlockProduct& a, const BlockProduct& b) { return key(a) < key(b); });
+    llvm::stable_sort(group.products, [&](const BlockProduct& a, const BlockProduct& b) { return key(a) < key(b); });
   }
   return groups;
 }
@@ -86,30 +88,21 @@ LayerConstants store_constants(const MachineLayer& layer, const std::vector<Bloc
   constants.tiles.resize(tiles);
   constants.values.resize(layer.actions.size());
   constants.tables.resize(layer.actions.size());
-  std::vector<bool> stored(tiles);
+  llvm::BitVector stored(tiles);
   for (const BlockGroup& group : groups) {
     const int end = group.first + group.count;
     for (int block = group.first; block < end; ++block) {
       const std::span<const Scalar> bias = part(contraction.bias, layer.outline.blocks, block);
-      constants.biases.push_back(is_zero(bias) ? Extent{} : sink(bias, false));
+      constants.biases.push_back(is_zero(bias) ? Extent{} : sink(bias, ConstantKind::Bias));
     }
     for (const BlockProduct& product : group.products) {
       if (stored[product.tile]) continue;
-      stored[product.tile] = true;
+      stored.set(product.tile);
       constants.tiles[product.tile] = store_tile(part(contraction.tiles, tiles, product.tile), lanes, sink);
     }
     for (int block = group.first; block < end; ++block) store_action_constants(layer, block, lanes, sink, constants);
   }
   return constants;
-}
-
-int64_t count_constants(const MachineLayer& layer, int lanes) {
-  int64_t vectors = 0;
-  store_constants(layer, group_blocks(layer, 1), lanes, [&](std::span<const Scalar> values, bool /*divisible*/) {
-    vectors += std::ssize(values) / lanes;
-    return Extent{};
-  });
-  return vectors;
 }
 
 }  // namespace systola

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/ir/machine_network.h"
@@ -29,6 +32,8 @@ std::vector<BlockGroup> group_blocks(const MachineLayer& layer, int group_size);
 struct StoredTile {
   Extent rows;
   int leading_zeros = 0;
+
+  bool operator==(const StoredTile&) const = default;
 };
 
 /// Where a layer's constants lie in DRAM1. Vectors of zeros that a flag can supply have an empty extent.
@@ -39,14 +44,33 @@ struct LayerConstants {
   std::vector<std::vector<Extent>> tables;  ///< the same, or one for all blocks, or none
 };
 
-/// Stores vectors and gives their addresses. Only a tile's rows are divisible, as several LoadWeights can load them.
-using ConstantSink = std::function<Extent(std::span<const Scalar> vectors, bool divisible)>;
+enum class ConstantKind : uint8_t {
+  Divisible,  ///< a constant buffer, or a tile's rows, which several LoadWeights can load
+  Bias,
+  Parameters,  ///< for the vector unit
+};
+
+/// Stores vectors and gives their addresses.
+using ConstantSink = std::function<Extent(std::span<const Scalar> vectors, ConstantKind kind)>;
+
+/// One value for all equal constants of a kind. It keeps no copy of them, so they must outlive it.
+template <typename Value>
+class ByContents {
+ public:
+  template <typename Make>
+  Value find_or_make(std::span<const Scalar> vectors, ConstantKind kind, Make make) {
+    const std::string_view bytes(reinterpret_cast<const char*>(vectors.data()), vectors.size_bytes());
+    const auto [entry, is_new] = by_kind_.at(static_cast<size_t>(kind)).try_emplace(bytes);
+    if (is_new) entry->second = make();
+    return entry->second;
+  }
+
+ private:
+  std::array<std::unordered_map<std::string_view, Value>, 3> by_kind_;
+};
 
 /// Hands each constant to `sink` once, in the order of first use.
 LayerConstants store_constants(const MachineLayer& layer, const std::vector<BlockGroup>& groups, int lanes,
                                const ConstantSink& sink);
-
-/// The vectors that store_constants stores, however the blocks are grouped.
-int64_t count_constants(const MachineLayer& layer, int lanes);
 
 }  // namespace systola

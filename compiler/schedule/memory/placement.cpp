@@ -55,11 +55,13 @@ class Placer {
     find_lifetimes();
   }
 
-  Placement place(Strategy strategy, int64_t all_constants) {
+  Placement place(Strategy strategy, const ConstantCensus& constants, int64_t least_rings) {
     const bool preloaded = preloads_constants(strategy);
-    place_constants(preloaded ? Memory::Local : Memory::Dram1);
+    place_constants(preloaded ? Memory::Local : Memory::Dram1, constants.buffer_addresses());
     const int64_t top = target_.local_depth - kProbeLocalVectors;
-    int64_t bottom = preloaded ? all_constants : smallest_ring(target_);
+    // The .tdata is never empty.
+    int64_t bottom =
+        preloaded ? std::max<int64_t>(constants.stored_vectors(), 1) : std::max(least_rings, smallest_ring(target_));
     if (top - bottom < kStagingPools) refuse_local(preloaded, bottom);
     if (preloaded) bottom = std::min(round_up<int64_t>(bottom, target_.local_bank_depth()), (bottom * 7 + top) / 8);
     area_ = {0, top - bottom};
@@ -99,13 +101,11 @@ class Placer {
         constants, target_.local_depth, needed);
   }
 
-  void place_constants(Memory memory) {
-    int64_t next = 0;
+  void place_constants(Memory memory, const std::vector<int64_t>& addresses) {
     for (size_t id = 0; id < network_.buffers.size(); ++id) {
       const Buffer& buffer = network_.buffers[id];
       if (buffer.kind != BufferKind::Constant) continue;
-      move_home(static_cast<BufferId>(id), {memory, next, buffer.pixels});
-      next += buffer.vectors();
+      move_home(static_cast<BufferId>(id), {memory, addresses[id], buffer.pixels});
     }
   }
 
@@ -251,9 +251,9 @@ bool preloads_constants(Strategy strategy) {
   return strategy == Strategy::LocalConsts || strategy == Strategy::LocalVarsAndConsts;
 }
 
-Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy, int64_t all_constants,
-                        double staging_share) {
-  return Placer(network, target, staging_share).place(strategy, all_constants);
+Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy,
+                        const ConstantCensus& constants, int64_t least_rings, double staging_share) {
+  return Placer(network, target, staging_share).place(strategy, constants, least_rings);
 }
 
 }  // namespace systola

@@ -5,6 +5,7 @@
 #include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
+#include "compiler/schedule/memory/constant_census.h"
 #include "compiler/schedule/memory/memory_plan.h"
 
 namespace systola {
@@ -34,16 +35,16 @@ struct LayerRoom {
 struct Placement {
   std::vector<Home> homes;
   std::vector<LayerRoom> rooms;
-  int64_t constant_vectors = 0;  ///< a ring that weights stream through, or all the constants if they are preloaded
+  int64_t constant_vectors = 0;  ///< the rings that constants stream through, or all of them if they are preloaded
   int64_t dram0_vectors = 0;
 };
 
 bool preloads_constants(Strategy strategy);
 
-/// Gives every buffer a home. Constant buffers come first in DRAM1, in order; `all_constants` counts them and the
-/// layers' weights and parameters. A buffer stays in local memory only if that leaves `staging_share` of the
-/// room for activations to each layer that still uses DRAM. Refuses a network that does not fit.
-Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy, int64_t all_constants,
-                        double staging_share);
+/// Gives every buffer a home, and the rings at least `least_rings` vectors. A buffer stays in local memory only if that
+/// leaves `staging_share` of the room for activations to each layer that still uses DRAM. Refuses a network that does
+/// not fit.
+Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy,
+                        const ConstantCensus& constants, int64_t least_rings, double staging_share);
 
 }  // namespace systola

@@ -1,16 +1,22 @@
 #include "compiler/schedule/writers/action_writer.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <utility>
 
 #include "support/error.h"
 
 namespace systola {
 
-ActionWriter::ActionWriter(const Workspace& workspace, const std::vector<Home>& homes, SlotPool result_pool)
-    : work_(workspace), homes_(homes), result_pool_(std::move(result_pool)) {}
+ActionWriter::ActionWriter(const Workspace& workspace, const std::vector<Home>& homes, SlotPool result_pool,
+                           HeldParameters& held)
+    : work_(workspace), homes_(homes), result_pool_(std::move(result_pool)), held_(held) {}
 
 void ActionWriter::write(const Piece& piece) {
   const std::vector<Action>& actions = work_.layer.actions;
+  // A table is long, so it loads while the array works, and not behind an action that waits for the sums.
+  const auto tables = llvm::find_if(work_.constants.tables, [](const auto& by_block) { return !by_block.empty(); });
+  if (tables != work_.constants.tables.end()) load_table(*tables, piece.group.first);
   for (int block = piece.group.first; block < piece.group.first + piece.group.count; ++block) {
     for (size_t index = 0; index < actions.size(); ++index) {
       std::visit([&](const auto& action) { write(action, Site{piece, block, index}); }, actions[index]);
@@ -43,7 +49,7 @@ void ActionWriter::write(const action::SetRegister& set, const Site& site) {
   }
   Walk from;
   if (set.sources.empty()) {
-    from.address = work_.constant_stream.load(value, work_.assembler);
+    from.address = work_.parameters.load(value, work_.assembler);
   } else {
     const Source source = set.sources[site.block];
     from = work_.inputs.locate(source, site.piece.tile.taps[source.tap].at(0));
@@ -79,8 +85,7 @@ void ActionWriter::write(const action::Store& store, const Site& site) {
   const Walk local = home.is_local() ? destination : Walk{result_pool_.address(result_turn_)};
   const Walk plane{site.piece.plane_address(site.block, store.plane)};
   if (store.drain) {
-    const std::vector<Extent>& tables = work_.constants.tables[site.action];
-    if (!tables.empty()) load_parameters(ParameterSet::Table, tables[site.block % tables.size()]);
+    load_table(work_.constants.tables[site.action], site.block);
     load_parameters(ParameterSet::Drain, work_.constants.values[site.action][site.block]);
     const int flags = static_cast<int>(store.drain->activation) | (maximum ? kDrainMaximum : 0);
     work_.assembler.add_counted(Opcode::Drain, static_cast<uint8_t>(flags), local, plane, tile.count);
@@ -92,11 +97,15 @@ void ActionWriter::write(const action::Store& store, const Site& site) {
   }
 }
 
+void ActionWriter::load_table(const std::vector<Extent>& tables, int block) {
+  if (!tables.empty()) load_parameters(ParameterSet::Table, tables[block % tables.size()]);
+}
+
 void ActionWriter::load_parameters(ParameterSet set, Extent rows) {
-  Extent& held = parameters_.at(static_cast<size_t>(set));
+  Extent& held = held_.at(static_cast<size_t>(set));
   if (rows.size() == 0 || rows == held) return;
   held = rows;
-  const uint32_t address = work_.constant_stream.load(rows, work_.assembler);
+  const uint32_t address = work_.parameters.load(rows, work_.assembler);
   work_.assembler.add(
       {Opcode::LoadParameters, static_cast<uint8_t>(set), {}, {address}, {}, static_cast<uint32_t>(rows.size())});
 }

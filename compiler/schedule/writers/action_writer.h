@@ -7,10 +7,13 @@
 
 namespace systola {
 
+/// By ParameterSet, the DRAM1 addresses of what the vector unit holds. The next layer may want the same.
+using HeldParameters = std::array<Extent, 3>;
+
 /// Writes the vector unit's instructions for a piece, and those that take its results to DRAM.
 class ActionWriter {
  public:
-  ActionWriter(const Workspace& workspace, const std::vector<Home>& homes, SlotPool result_pool);
+  ActionWriter(const Workspace& workspace, const std::vector<Home>& homes, SlotPool result_pool, HeldParameters& held);
 
   void write(const Piece& piece);
 
@@ -26,6 +29,7 @@ class ActionWriter {
   void write(const action::SetRegister& set, const Site& site);
   void write(const action::SimdLoop& loop, const Site& site);
   void write(const action::Store& store, const Site& site);
+  void load_table(const std::vector<Extent>& tables, int block);
   void load_parameters(ParameterSet set, Extent rows);
   bool is_stored_again(const action::Store& store, size_t action) const;
 
@@ -33,7 +37,7 @@ class ActionWriter {
   const std::vector<Home>& homes_;
   SlotPool result_pool_;
   SlotPool::Turn result_turn_ = SlotPool::kNever;
-  std::array<Extent, 3> parameters_;  ///< what the vector unit holds, by ParameterSet
+  HeldParameters& held_;
 };
 
 }  // namespace systola

@@ -78,7 +78,7 @@ void ContractionWriter::fill_with_bias(const Piece& piece, int block, Coverage& 
 }
 
 void ContractionWriter::load_weights(const StoredTile& tile, Extent bias) {
-  if (loaded_ && loaded_->first.rows == tile.rows && loaded_->second == bias) return;
+  if (loaded_ == std::pair(tile, bias)) return;
   loaded_ = {tile, bias};
   const int64_t most = int64_t{1} << InstructionLayout(work_.target).address1_bits;
   const auto load_zeros = [&](int64_t rows) {
@@ -93,7 +93,7 @@ void ContractionWriter::load_weights(const StoredTile& tile, Extent bias) {
 
 void ContractionWriter::load_rows(Extent rows) {
   while (rows.size() > 0) {
-    const Extent local = work_.constant_stream.load_tail(rows, work_.assembler);
+    const Extent local = work_.weights.load_tail(rows, work_.assembler);
     work_.assembler.add(
         systola::load_weights({static_cast<uint32_t>(local.begin)}, static_cast<uint32_t>(local.size())));
     rows.end -= local.size();

@@ -40,7 +40,8 @@ struct Workspace {
   const Target& target;
   const MachineLayer& layer;
   const LayerConstants& constants;
-  ConstantStream& constant_stream;
+  ConstantStream& weights;
+  ConstantStream& parameters;  ///< it may be the same
   InputStager& inputs;
   Assembler& assembler;
 };

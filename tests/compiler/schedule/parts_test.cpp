@@ -44,7 +44,7 @@ TEST(Assembler, UsesStridesWhereItCanAndSingleVectorsWhereNot) {
 TEST(ConstantStream, ReloadsOnlyWhatTheRingHasOverwritten) {
   const Target arch{Architecture{}};
   Assembler assembler(arch);
-  ConstantStream stream(arch, 10, 4, false);
+  ConstantStream stream(arch, {0, 12}, {0, 10}, 4, false);
   const std::vector<Scalar> four_vectors(size_t{4} * arch.array_size, 1);
   const Extent a = stream.append(four_vectors, false);
   const Extent b = stream.append(four_vectors, false);
