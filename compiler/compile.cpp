@@ -1,5 +1,6 @@
 #include "compiler/compile.h"
 
+#include <future>
 #include <optional>
 #include <utility>
 
@@ -48,9 +49,10 @@ std::string describe_steps(const CoarseSteps& coarse, bool kept) {
   const std::string what =
       fmt::format("{} with coarse steps, such as \"{}\"", counted(std::ssize(coarse.quantizers), "quantizer"),
                   printable(*coarse.quantizers.begin()));
-  if (kept)
+  if (kept) {
     return fmt::format("The host rounds for {}; without that, the answers would change by {}.", what,
                        percent(coarse.error));
+  }
   return fmt::format(
       "the array does not round for {}, so accuracy may be lost: the answers change by {}. Let the host round with "
       "--host-ops true",
@@ -60,13 +62,14 @@ std::string describe_steps(const CoarseSteps& coarse, bool kept) {
 /// Builds `graph`, which is `model` simplified, checks the result, and tries remedies if it is inaccurate.
 Compilation build_accurately(const Graph& model, const Graph& graph, const Architecture& arch,
                              const CompileOptions& options, const CompileObserver& observer) {
+  std::future<Checker> prepared = Checker::prepare(model, graph, options.calibration);
   Build built = build(graph, arch, options, {}, observer);
   const Target target(arch, options.schedule.bus, options.schedule.tune);
   if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
     return std::move(built.compilation);
   }
 
-  const Checker checker(model, graph, options.calibration);
+  const Checker checker = prepared.get();
   const std::optional<Finding> first = checker.check(built);
   if (!first) {
     built.compilation.warnings.push_back(fmt::format(

@@ -181,6 +181,19 @@ Checker::Checker(const Graph& model, const Graph& graph, const std::vector<std::
   for (const std::vector<Reference>& references : kinds_) macs_ += macs * std::ssize(references);
 }
 
+std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph,
+                                      const std::vector<std::vector<Tensor>>& samples) {
+  double macs = 0;
+  double elements = 0;
+  for (const Node& node : graph.nodes) {
+    macs += static_cast<double>(product_macs(graph, node));
+    elements += static_cast<double>(element_count(assume_size(graph.shape(node.result), 1)));
+  }
+  const bool is_quick = macs < 1e10 && elements < 2e8;
+  return std::async(is_quick ? std::launch::async : std::launch::deferred,
+                    [&] { return Checker(model, graph, samples); });
+}
+
 /// Leaves out a sample that lies outside the model's domain.
 void Checker::add_reference(const Graph& graph, std::vector<Tensor> inputs, std::vector<Reference>& references) const {
   Reference reference{std::move(inputs)};

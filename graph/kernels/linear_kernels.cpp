@@ -13,8 +13,15 @@ constexpr int64_t kPanelWidth = 32;
 using PanelRow = std::array<float, kPanelWidth>;
 using Panel = std::vector<PanelRow>;
 
+// Wider vectors give the same bits, since each column has a sum of its own.
+#if defined(__x86_64__) && !defined(__clang__)
+#define SYSTOLA_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define SYSTOLA_WIDEST_VECTORS
+#endif
+
 /// `start` plus the product of one row of the left operand and the panel.
-PanelRow multiply(const float* row, const Panel& panel, float start) {
+SYSTOLA_WIDEST_VECTORS PanelRow multiply(const float* row, const Panel& panel, float start) {
   PanelRow sums;
   sums.fill(start);
   for (const PanelRow& values : panel) {
