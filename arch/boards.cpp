@@ -27,8 +27,6 @@ const BoardMemory* board_called(std::string_view name) {
 
 }  // namespace
 
-std::span<const BoardMemory> board_memories() { return kMemories; }
-
 std::string list_boards() {
   std::string names;
   for (const BoardMemory& board : kMemories) names += fmt::format("{}{}", names.empty() ? "" : ", ", board.name);

@@ -2,7 +2,6 @@
 
 // The boards, as far as they decide a model's speed. The scheduler, the harness and the block design all read this.
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -35,9 +34,7 @@ struct BoardMemory {
   int least_burst_bytes = 64;  ///< a shorter burst takes as much of the bandwidth
 };
 
-std::span<const BoardMemory> board_memories();
-
-/// Their names, with commas between them.
+/// The boards' names, with commas between them.
 std::string list_boards();
 
 /// Takes any case, with or without hyphens. Refuses an unknown name.

@@ -55,7 +55,7 @@ def main() -> None:
         model = target / f"{stem}.onnx"
         pictures = image_options(export(name, model))
         compiled = target / f"{stem}_onnx_{ARCHITECTURE}.tmodel"
-        source = f"-a arch/{ARCHITECTURE}.tarch -m {shlex.quote(str(model))} -d 128 --calibration PHOTOS {pictures}"
+        source = f"-a arch/{ARCHITECTURE}.tarch -m {shlex.quote(str(model))} --calibration PHOTOS {pictures}"
         run = f"-i PHOTO --labels {shlex.quote(str(labels))}"
         print(f"Wrote {model}. With a folder PHOTOS of typical pictures, and one more PHOTO:")
         print(f"  systola verify {source} {run}")

@@ -1,5 +1,6 @@
 #include "rtl/boards/board.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -71,12 +72,10 @@ std::vector<std::string> board_names() {
 }
 
 const Board& find_board(std::string_view name) {
-  std::string plain = to_lower(name);
-  std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_'; });
-  for (const Board& board : kBoards) {
-    if (board.name == plain) return board;
-  }
-  refuse("there is no board \"{}\". The boards are {}", printable(name), join(board_names(), ", "));
+  const std::string_view spelling = find_board_memory(name).name;
+  const auto* board = std::ranges::find(kBoards, spelling, &Board::name);
+  SYSTOLA_CHECK(board != kBoards.end(), "the board {} has a memory and no part", spelling);
+  return *board;
 }
 
 RtlOptions choose_memories(const Architecture& arch, RtlOptions options, const Board& board) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "arch/boards.h"
 #include "arch/zynq.h"
 #include "rtl/boards/resources.h"
 
@@ -21,13 +22,9 @@ struct Board {
   uint64_t ddr_bytes;        ///< that the fabric reaches from address 0
   std::string_view fan_pin;  ///< if the fabric drives the fan
 
-  /// Of the ports to DDR.
-  int axi_width_bits() const { return family == ZynqFamily::Zynq7000 ? 64 : 128; }
-
-  /// Clocks at which Tensil's core, whose paths are longer than ours, is known to close timing.
-  double default_clock_mhz() const { return family == ZynqFamily::Zynq7000 ? 50 : 100; }
-  /// The most that the processing system's ports take.
-  double highest_clock_mhz() const { return family == ZynqFamily::Zynq7000 ? 250 : 333; }
+  int axi_width_bits() const { return port_width_bits(family); }
+  double default_clock_mhz() const { return systola::default_clock_mhz(family); }
+  double highest_clock_mhz() const { return systola::highest_clock_mhz(family); }
 
   /// What the block design's DMA and interconnect leave for the core.
   Resources available() const;
