@@ -1,3 +1,5 @@
+#include <llvm/ADT/BitVector.h>
+
 #include <algorithm>
 #include <string_view>
 
@@ -20,7 +22,7 @@ bool fits_type(const std::vector<Scalar>& values, const NumberFormat& format) {
 class LayerVerifier {
  public:
   LayerVerifier(const MachineNetwork& network, const MachineLayer& layer, const Target& target,
-                std::vector<bool>& is_filled)
+                llvm::BitVector& is_filled)
       : network_(network), layer_(layer), outline_(layer.outline), target_(target), is_filled_(is_filled) {}
 
   void run() {
@@ -151,16 +153,16 @@ class LayerVerifier {
   const MachineLayer& layer_;
   const LayerOutline& outline_;
   const Target& target_;
-  std::vector<bool>& is_filled_;
-  std::vector<bool> has_plane_;
-  std::vector<bool> has_register_;
+  llvm::BitVector& is_filled_;
+  llvm::BitVector has_plane_;
+  llvm::BitVector has_register_;
   BufferId last_stored_ = -1;
 };
 
 }  // namespace
 
 void verify_machine(const MachineNetwork& network, const Target& target) {
-  std::vector<bool> is_filled;
+  llvm::BitVector is_filled;
   for (const MachineBuffer& buffer : network.buffers) {
     const bool is_constant = buffer.kind == BufferKind::Constant;
     SYSTOLA_CHECK(std::ssize(buffer.values) == (is_constant ? buffer.vectors() * target.array_size : 0) &&
@@ -171,7 +173,8 @@ void verify_machine(const MachineNetwork& network, const Target& target) {
   for (const MachineLayer& layer : network.layers) LayerVerifier(network, layer, target, is_filled).run();
   for (const std::vector<BoundPort>* ports : {&network.inputs, &network.outputs}) {
     for (const BoundPort& bound : *ports) {
-      SYSTOLA_CHECK(is_filled.at(bound.buffer), "no layer stores port {}", bound.port.name);
+      SYSTOLA_CHECK(bound.buffer >= 0 && bound.buffer < std::ssize(network.buffers) && is_filled[bound.buffer],
+                    "no layer stores port {}", bound.port.name);
       const auto is_usable = [](float scale) { return std::isnormal(scale) && scale > 0; };
       SYSTOLA_CHECK(std::ranges::all_of(bound.port.scales, is_usable), "port {} has a scale that is not positive",
                     bound.port.name);

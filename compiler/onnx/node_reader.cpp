@@ -1,5 +1,7 @@
 #include "compiler/onnx/node_reader.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -222,7 +224,7 @@ std::vector<int> resolve_axes(const std::optional<Shape>& axes, int rank) {
   }
   for (const int64_t given : *axes) {
     const int axis = resolve_axis(given, rank);
-    if (std::ranges::count(resolved, axis) > 0) refuse("axis {} is named twice", axis);
+    if (llvm::is_contained(resolved, axis)) refuse("axis {} is named twice", axis);
     resolved.push_back(axis);
   }
   return resolved;

@@ -1,5 +1,7 @@
 #include "compiler/onnx/ports.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "compiler/onnx/order.h"
@@ -20,7 +22,7 @@ using Dimensions = std::vector<SourceDimension>;
 std::optional<std::string> match_name(const std::string& given, const Names& names) {
   const std::string bare = given.ends_with(":0") ? given.substr(0, given.size() - 2) : given;
   for (const std::string& name : {given, given + ":0", bare}) {
-    if (!name.empty() && std::ranges::count(names, name) > 0) return name;
+    if (!name.empty() && llvm::is_contained(names, name)) return name;
   }
   return std::nullopt;
 }
@@ -138,7 +140,7 @@ const SourceNode* enclosing_node(const SourceModel& model, const std::string& te
     return std::holds_alternative<std::shared_ptr<const SourceGraph>>(entry.second);
   };
   for (const SourceNode& node : model.graph.nodes) {
-    if (std::ranges::count(node.outputs, tensor) > 0) return nullptr;
+    if (llvm::is_contained(node.outputs, tensor)) return nullptr;
     const bool encloses = model.functions.contains(node.type) || std::ranges::any_of(node.attributes, is_graph);
     if (encloses && tensor.starts_with(node.name + "/")) enclosing = &node;
   }
@@ -166,7 +168,7 @@ Names choose_outputs(const SourceModel& model, const Names& requested) {
     }
     if (!name && enclosing_node(model, given) != nullptr) name = given;
     if (!name) refuse_output(graph, given, tensors);
-    if (std::ranges::count(outputs, *name) > 0) refuse("-o names the tensor '{}' twice", printable(*name));
+    if (llvm::is_contained(outputs, *name)) refuse("-o names the tensor '{}' twice", printable(*name));
     outputs.push_back(*name);
   }
   return outputs;

@@ -1,8 +1,9 @@
 #include "compiler/onnx/translate.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "compiler/onnx/faults.h"
 #include "compiler/onnx/operators.h"
@@ -224,7 +225,7 @@ class Translator {
   /// The computed tensors that refused nodes read, and the outputs that are sound.
   std::vector<std::string> find_cut(const Scope& scope, const std::vector<std::string>& wanted) const {
     const Graph& graph = builder_.graph();
-    std::unordered_set<ValueId> seen(graph.inputs.begin(), graph.inputs.end());
+    llvm::DenseSet<ValueId> seen(graph.inputs.begin(), graph.inputs.end());
     std::vector<std::pair<std::string, ValueId>> cut;
     const auto consider = [&](const std::string& name) {
       const auto found = scope.operands.find(name);

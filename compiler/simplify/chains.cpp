@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -19,7 +21,7 @@ std::optional<op::Transpose> compose(const op::Transpose& first, op::Transpose s
 }
 
 std::optional<op::Take> compose(const op::Take& first, op::Take second) {
-  const auto fills = [](const op::Take& take) { return std::ranges::count(take.indices, -1) > 0; };
+  const auto fills = [](const op::Take& take) { return llvm::is_contained(take.indices, -1); };
   if (first.axis != second.axis || (fills(first) && fills(second) && first.fill != second.fill)) return std::nullopt;
   if (!fills(second)) second.fill = first.fill;
   for (int64_t& index : second.indices) index = index < 0 ? index : first.indices[index];

@@ -1,8 +1,9 @@
 #include "compiler/simplify/rewriter.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <functional>
-#include <unordered_set>
 
 #include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
@@ -36,7 +37,7 @@ Graph Rewriter::rewrite(const Graph& graph, std::span<const Rule> rules, const s
     builder.rename(mapped[id], graph.name(id));
   }
   // -o knows only the results of whole ONNX nodes, so a value from inside one takes the first such name that fits it.
-  std::unordered_set<ValueId> named(mapped.begin(), mapped.end());
+  llvm::DenseSet<ValueId> named(mapped.begin(), mapped.end());
   for (size_t index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
     rewriter.node_name_ = node.name;

@@ -1,5 +1,7 @@
 #include "compiler/onnx/operators/sliding.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "graph/shapes.h"
@@ -44,7 +46,7 @@ size_t spatial_rank(const Shape& shape) {
 
 std::vector<SlidingAxis> read_sliding(NodeReader& node, const Shape& input, const Shape& kernel, bool transposed) {
   const size_t rank = spatial_rank(input);
-  if (kernel.size() != rank || element_count(input) == 0 || std::ranges::count(kernel, 0) > 0) {
+  if (kernel.size() != rank || element_count(input) == 0 || llvm::is_contained(kernel, 0)) {
     refuse("the kernel {} does not suit the input {}", to_string(kernel), to_string(input));
   }
   const Shape strides = node.sizes("strides", rank, 1);
