@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/geometry/runs.h"
+#include "compiler/ir/repeats.h"
 #include "tests/compiler/lower/test_model.h"
 #include "tests/support/refusal.h"
 
@@ -141,6 +142,41 @@ TEST(Fusion, ALayerWaitsForALaterOperand) {
   const ValueId coarse = m.relu(m.same_conv(m.input("coarse", {1, 3, 4}), 4, 1));
   const ValueId doubled = m.add(op::Take{2, {0, 0, 1, 1, 2, 2, 3, 3}}, {coarse});
   EXPECT_EQ(operators_of(m.check(m.binary(Sub, doubled, lateral), 4)), (Names{"Conv+Clip", "Conv+Sub"}));
+}
+
+TEST(Fusion, ALongSumIsCutIntoLayersOfBoundedSize) {
+  TestModel m;
+  const ValueId x = m.input("x", {1, 3, 2});
+  ValueId sum = m.same_conv(x, 3, 1);
+  for (int term = 1; term < 70; ++term) sum = m.binary(Add, sum, m.same_conv(x, 3, 1));
+  const TiledNetwork network = m.check(sum, 4);
+  EXPECT_EQ(network.layers.front().outline.structures.size(), 32);
+  for (const TiledLayer& layer : network.layers) EXPECT_LE(layer.outline.structures.size(), 32);
+}
+
+TEST(Repeats, FollowEqualWeightsIntoTheLayersAroundThem) {
+  TestModel m;
+  const ValueId weights = m.weights({5, 5});
+  ValueId state = m.input("x", {2, 5});
+  for (const std::string step : {"1", "2"}) {
+    const ValueId product = m.add(op::MatMul{}, {state, weights});
+    state = m.binary(Mul, product, product);
+    m.rename(product, "product" + step);
+    m.rename(state, "state" + step);
+  }
+  const TiledNetwork network = m.check(m.add(op::MatMul{}, {state, m.weights({5, 5})}), 4);
+  std::vector<Names> sets;
+  for (const std::vector<BufferId>& buffers : find_repeats(network).buffers) {
+    Names& names = sets.emplace_back();
+    for (const BufferId id : buffers) names.push_back(network.buffers[id].name);
+  }
+  EXPECT_EQ(sets, (std::vector<Names>{{"x", "state1", "state2"}, {"product1", "product2"}}));
+}
+
+TEST(Repeats, DifferentWeightsHaveNone) {
+  TestModel m;
+  const Repeats repeats = find_repeats(m.check(residual_blocks(m), 4));
+  EXPECT_TRUE(repeats.stages.empty() && repeats.buffers.empty());
 }
 
 TEST(Lower, AGateIsReadWithAStepOfZero) {

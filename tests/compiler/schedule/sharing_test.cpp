@@ -5,12 +5,14 @@
 #include <cmath>
 #include <random>
 
+#include "arch/architecture_file.h"
 #include "arch/isa/encoding.h"
 #include "compiler/compile.h"
 #include "graph/builder.h"
 #include "graph/interpreter.h"
 #include "runtime/session.h"
 #include "sim/emulator.h"
+#include "sim/rtl_device.h"
 
 namespace systola {
 namespace {
@@ -101,6 +103,18 @@ TEST(Sharing, MoreStepsStoreAndLoadHardlyMore) {
       EXPECT_LT(error_of(graph, artifacts), accumulator_bits == 0 ? 0.04 : 0.01);
     }
   }
+}
+
+TEST(Sharing, TheCoreGivesTheEmulatorsBitsInTheEstimatedCycles) {
+  const Graph graph = unrolled_lstm(12);
+  const Artifacts artifacts = compiled(graph, read_architecture("pynqz1_ext"), true);
+  const std::vector<Tensor> inputs{noise(graph.shape(graph.inputs[0]), 1, 99)};
+  Emulator emulator;
+  RtlDevice core;
+  EXPECT_EQ(Session(artifacts, core).run(inputs), Session(artifacts, emulator).run(inputs));
+  const int64_t cycles = core.run_cycles().at(0);
+  EXPECT_LE(cycles, 20200);
+  EXPECT_NEAR(static_cast<double>(artifacts.metadata->estimated_cycles) / static_cast<double>(cycles), 1, 0.03);
 }
 
 TEST(Sharing, NoMemoryOrStrategyChangesABit) {
