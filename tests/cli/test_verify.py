@@ -114,6 +114,21 @@ def test_judges_scores_apart_from_the_boxes_beside_them(systola, save_model):
     assert 'First at fault: "faint"' in result.stdout
 
 
+def test_an_output_whose_size_depends_on_the_data(systola, save_model):
+    nodes = [
+        helper.make_node("MatMul", ["x", "w"], ["sums"], name="coarse"),
+        helper.make_node("NonZero", ["sums"], ["places"]),
+        helper.make_node("Cast", ["places"], ["y"], to=onnx.TensorProto.FLOAT),
+    ]
+    model = save_model(nodes, {"x": [1, 3]}, ["y"], {"w": np.diag(np.float32([1, 1, 1 / 64]))})
+    command = ["verify", "-a", "pynqz1", "-m", model, "-i", "x.npy"]
+    np.save("x.npy", np.float32([[1, 0, 1], [0, 1, 0]]))
+    assert "within the tolerance" in systola(*command).stdout
+    assert "depends on the data" in systola.refuses(*command, "--top", "1")
+    np.save("x.npy", np.float32([[1, 0, 1 / 64]]))
+    assert 'First at fault: "coarse"' in systola(*command, status=MISMATCH).stdout
+
+
 @pytest.mark.parametrize("arch", ["pynqz1", "pynqz1_ext"])
 def test_bytes_need_no_samples(systola, save_model, arch):
     random = np.random.default_rng(3)

@@ -79,7 +79,7 @@ LaneValues measured_sum_range(const TiledLayer& layer, int lanes, const LayerObs
     const bool pools = columns.is_uniform(j) && std::abs(model.total[j]) >= model.magnitude[j] * (1 - kNearly);
     if (pools && (columns.is_copy(j) || model.magnitude[j] <= 1 + kNearly)) return bound;
     double likely = pools ? bound : kHeadroom * (std::abs(model.centre[j]) + deviations * model.deviation[j]);
-    if (loudest > 0) likely = std::min(likely, most_doubt * loudest);
+    if (loudest > 0) likely = std::min(likely, most_doubt * loudest / caution);
     return std::min(bound, caution * std::max<double>({seen.loud_peaks[0][j], likely, std::abs(bias[j])}));
   });
 }
