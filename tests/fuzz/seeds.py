@@ -1,5 +1,6 @@
 """Writes valid files for each fuzz target to start from. Usage: seeds.py SYSTOLA FOLDER"""
 
+import importlib
 import io
 import json
 import subprocess
@@ -15,8 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "compiler/onnx"))
 sys.path.append(str(Path(__file__).resolve().parents[1] / "compiler/tensorflow"))
 
 import test_operations
-from models import ROOT, Model
-from test_attributes import CASES
+from models import RANDOM_MODELS, ROOT, Model
 from test_backend import DATA, bind_weights
 from test_run_time_sizes import TAILS, selected_rows
 
@@ -24,8 +24,9 @@ SMALL_BYTES = 4096
 
 
 def onnx_seeds():
-    for case in CASES:
-        build, opsets = case.values
+    for path in sorted(ROOT.glob("tests/compiler/onnx/test_*.py")):
+        importlib.import_module(path.stem)
+    for build, opsets in RANDOM_MODELS:
         for seed in range(6):
             model = Model(opsets[seed % len(opsets)], seed)
             yield model.proto(build(model)).SerializeToString()

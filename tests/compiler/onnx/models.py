@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[3]
 SYSTOLA = os.environ.get("SYSTOLA", ROOT / "build/systola")
 PROBE = os.environ.get("IMPORTER_PROBE", ROOT / "build/tests/compiler/onnx/importer_probe")
 SEEDS = int(os.environ.get("SYSTOLA_COUNT", "25"))
+RANDOM_MODELS = []  # what `agrees` has made tests of, and their opsets
 
 
 class Model:
@@ -141,6 +142,8 @@ def agrees(*opsets, seeds=SEEDS):
     `present` once it is simplified."""
 
     def decorate(build):
+        RANDOM_MODELS.append((build, opsets))
+
         @pytest.mark.parametrize("seed", range(seeds))
         def test(seed):
             m = Model(opsets[seed % len(opsets)], seed)
