@@ -1,7 +1,14 @@
-find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 CONFIG REQUIRED)
-
-pybind11_add_module(_native NO_EXTRAS native.cpp pynq_host.cpp)
+if(SYSTOLA_PYTHON_HEADERS)
+  # For another processor's Python, which cannot be run and asked about itself.
+  add_library(_native MODULE)
+  set_target_properties(_native PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(_native SYSTEM PRIVATE "${SYSTOLA_PYTHON_HEADERS}")
+else()
+  find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_native NO_EXTRAS)
+endif()
+target_sources(_native PRIVATE native.cpp pynq_host.cpp)
 set_source_files_properties(native.cpp PROPERTIES COMPILE_DEFINITIONS "SYSTOLA_VERSION=\"${PROJECT_VERSION}\"")
 if(SYSTOLA_RUNTIME_ONLY)
   target_sources(_native PRIVATE runtime_only.cpp)

@@ -14,7 +14,7 @@ file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 # A user's project, which its test builds against an installed copy.
 list(FILTER lists EXCLUDE REGEX "/tests/release/program/CMakeLists.txt$")
 if(SYSTOLA_RUNTIME_ONLY)
-  list(FILTER lists INCLUDE REGEX "/tests/(support|graph|arch|runtime/[a-z]+)/CMakeLists.txt$")
+  list(FILTER lists INCLUDE REGEX "/tests/(support|graph|arch|runtime/[a-z]+|python/board_wheel)/CMakeLists.txt$")
 endif()
 foreach(list IN LISTS lists)
   get_filename_component(folder "${list}" DIRECTORY)

@@ -1,3 +1,4 @@
+# GoogleTest is built from its sources, so that it suits any sysroot.
 find_path(GTEST_SOURCE_DIR src/gtest-all.cc PATHS /usr/src/googletest/googletest REQUIRED)
 if(NOT TARGET GTest::gtest_main)
   add_library(gtest_main STATIC "${GTEST_SOURCE_DIR}/src/gtest-all.cc" "${GTEST_SOURCE_DIR}/src/gtest_main.cc")

@@ -56,9 +56,15 @@ need_packages() {
   [ ! -e "$prefix/environment.sh" ] || source "$prefix/environment.sh"
 }
 
-# Puts a Python environment with requirements.txt first on the PATH.
+# The wheel from which Debian's pip runs, if there is one.
+pip_wheel() {
+  find /usr/share/python-wheels "$prefix/usr/share/python-wheels" -name 'pip-*.whl' 2>/dev/null | head -1 || true
+}
+
+# need_python [PREFIX]: puts a Python environment with PREFIXrequirements.txt first on the PATH.
+# shellcheck disable=SC2120
 need_python() {
-  local venv=$cache/venv requirements=scripts/dependencies/requirements.txt python=python3 candidate wheel
+  local venv=$cache/${1:-}venv requirements=scripts/dependencies/${1:-}requirements.txt python=python3 candidate wheel
   need_packages python
   if ! cmp -s "$requirements" "$venv/requirements.txt" || ! "$venv/bin/python3" -c '' 2>/dev/null; then
     echo "Installing Python packages into $venv"
@@ -67,7 +73,7 @@ need_python() {
       [ ! -x "$candidate" ] || python=$candidate
     done
     # Running pip from its wheel needs no ensurepip, which only works once installed in the system.
-    wheel=$(find /usr/share/python-wheels "$prefix/usr/share/python-wheels" -name 'pip-*.whl' 2>/dev/null | head -1) || true
+    wheel=$(pip_wheel)
     "$python" -m venv ${wheel:+--without-pip} "$venv"
     PYTHONPATH=$wheel "$venv/bin/python3" -m pip install --quiet --disable-pip-version-check -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"

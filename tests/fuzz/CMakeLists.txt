@@ -7,6 +7,8 @@ if(SYSTOLA_FUZZ)
   add_executable(fuzz fuzz.cpp targets.cpp ${front_end})
   target_compile_definitions(fuzz PRIVATE $<TARGET_PROPERTY:systola_compiler,COMPILE_DEFINITIONS>)
   target_link_libraries(fuzz PRIVATE systola_runtime ${ONNX_PROTO_LIBRARY} ${Protobuf_LIBRARY_RELEASE})
+  target_include_directories(fuzz SYSTEM PRIVATE "${LLVM_INCLUDE_DIR}" "${LLVM_C_INCLUDE_DIR}")
+  target_link_libraries(fuzz PRIVATE ${LLVM_SUPPORT_LIBRARY} ${LLVM_DEMANGLE_LIBRARY} ${TERMINFO_LIBRARY})
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -1,4 +1,4 @@
-add_library(board_library MODULE board_library.cpp)
+add_library(board_library MODULE board_library.cpp rtl_under_python.cpp)
 target_link_libraries(board_library PRIVATE rtl_board)
 
 add_test(NAME python COMMAND python3 -B -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}")

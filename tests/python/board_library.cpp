@@ -1,9 +1,10 @@
 // The simulated board behind a C interface, on which fake_pynq.py builds PYNQ's classes, and
 // tests/cli/bare_metal_application.c its callbacks.
 
+#include "tests/python/board_library.h"
+
 #include "arch/architecture_file.h"
 #include "support/error.h"
-#include "tests/sim/board/rtl/rtl_core.h"
 
 using systola::DmaBuffer;
 using systola::SimulatedBoard;
@@ -11,7 +12,7 @@ using systola::SimulatedBoard;
 extern "C" {
 
 SimulatedBoard* board_open(const char* preset, int dma_length_bits, size_t pool_bytes) {
-  return new SimulatedBoard(systola::rtl_core(systola::read_architecture(preset)),
+  return new SimulatedBoard(systola::core_under_python(systola::read_architecture(preset)),
                             {.dma_length_bits = dma_length_bits, .pool_bytes = pool_bytes});
 }
 
