@@ -20,7 +20,10 @@ module systola_drain_lane
   localparam int SlopeFraction = ParameterBits - 3;
   localparam int EntryBits = $bits(control_i.entry);
 
-  typedef logic signed [LongBits+ParameterBits:0] scaled_t;
+  // A product's register is no wider than the product: Yosys loses a repeated sign bit when it packs one into a DSP.
+  typedef logic signed [LongBits+ParameterBits-1:0] scaled_t;
+  typedef logic signed [LongBits+ParameterBits:0] offset_sum_t;
+  typedef logic signed [DataBits+ParameterBits-1:0] sloped_t;
   typedef logic signed [DataBits+ParameterBits:0] line_t;
   typedef logic signed [DataBits+ParameterBits-SlopeFraction:0] unclamped_t;
 
@@ -43,10 +46,12 @@ module systola_drain_lane
   logic signed [CoarseBits-1:0] coarse_q;
   logic coarse_fits_q, negative_q;
   long_t shifted_q;
-  scaled_t scaled_q, offset_sum_q;
+  scaled_t scaled_q;
+  offset_sum_t offset_sum_q;
   scalar_t saturated_q, looked_up_q, line_input_q;
   parameter_t line_slope_q, line_intercept_q, late_intercept_q;
-  line_t sloped_q, activated_q;
+  sloped_t sloped_q;
+  line_t activated_q;
   scalar_t raised_q, clamped_q;
   logic overflows_q;
 
@@ -79,7 +84,7 @@ module systola_drain_lane
       overflows_q <= !value[$bits(value)-1] && !fits(wide_t'(value), DataBits);
     end
     if (control_i.active[StageIntercept]) begin
-      activated_q <= sloped_q + line_t'($signed({late_intercept_q, 1'b1, (SlopeFraction - 1)'(0)}));
+      activated_q <= line_t'(sloped_q) + line_t'($signed({late_intercept_q, 1'b1, (SlopeFraction - 1)'(0)}));
     end
     if (control_i.active[StageSlope]) begin
       sloped_q <= line_input_q * line_slope_q;
@@ -96,7 +101,9 @@ module systola_drain_lane
     if (control_i.active[StageSaturate]) begin
       saturated_q <= saturate(wide_t'(offset_sum_q) >>> (MultiplierFraction + DrainGuardBits));
     end
-    if (control_i.active[StageOffset]) offset_sum_q <= scaled_q + (scaled_t'(offset_q) <<< MultiplierFraction);
+    if (control_i.active[StageOffset]) begin
+      offset_sum_q <= offset_sum_t'(scaled_q) + (offset_sum_t'(offset_q) <<< MultiplierFraction);
+    end
     if (control_i.active[StageScale]) scaled_q <= shifted_q * multiplier_q;
     if (control_i.active[StageFineShift]) begin : shift_fine
       logic signed [CoarseBits-1:0] fine;
