@@ -48,12 +48,14 @@ def find_tool(name: str) -> str:
 
 
 def run(tool: str, arguments: list[str], work: Path) -> str:
+    # Through the tool's own option, since the Yosys from PyPI prints nothing more once it has run ABC.
     log = work / f"{tool}.log"
-    with log.open("w") as output:
-        status = subprocess.run([find_tool(tool), *arguments], cwd=work, stdout=output, stderr=output, check=False)
+    log.write_text("")
+    command = [find_tool(tool), "-q", "-l", log.name, *arguments]
+    status = subprocess.run(command, cwd=work, capture_output=True, text=True, errors="replace", check=False)
     text = log.read_text(errors="replace")
     if status.returncode != 0:
-        sys.exit("\n".join([f"{tool} failed:", *text.splitlines()[-20:]]))
+        sys.exit("\n".join([f"{tool} failed:", *(text + status.stderr).splitlines()[-20:]]))
     return text
 
 
@@ -71,10 +73,10 @@ def read_design(folder: Path, top: str | None = None) -> Design:
     if top is None:
         tops = [source.stem for source in sources if source.stem.startswith("top_")]
         if len(tops) != 1:
-            sys.exit(f"the folder has {len(tops)} files named top_*; name the top module with --top")
+            sys.exit(f"the folder has {len(tops)} files named top_*; leave one, or give scripts/synthesize a --top")
         top = tops[0]
     if not re.fullmatch(r"\w+", top, flags=re.ASCII):
-        sys.exit(f"{top!r} is not the name of a module; name the top module with --top")
+        sys.exit(f"{top!r} is not the name of a module; rename its file, or give scripts/synthesize a --top")
     return Design(sources, top)
 
 
@@ -96,7 +98,8 @@ def synthesize(
     """Gives the amount of each resource. `then` holds Yosys commands to run on the netlist, in the work folder."""
     synthesis = f"{SYNTHESIS[family]} -top {design.top}" + (" -run :map_ffram" if memories_only else "")
     commands = [read_command(design, work), synthesis, "tee -o cells.json stat -json", *then]
-    run("yosys", ["-p", "; ".join(commands)], work)
+    (work / "synthesis.ys").write_text("\n".join(commands) + "\n")
+    run("yosys", ["-s", "synthesis.ys"], work)
     cells = json.loads((work / "cells.json").read_text())["design"]["num_cells_by_type"]
     return {
         resource: amount(cells, weights)
