@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import tempfile
 import weakref
 from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 
@@ -33,7 +34,8 @@ class Device:
     def __init__(self, preset, dma_length_bits, pool_bytes, syncs_whole_buffers):
         self.board = _library.board_open(preset.encode(), dma_length_bits, pool_bytes)
         self.syncs_whole_buffers = syncs_whole_buffers
-        self.physical_memory = os.memfd_create("mem")
+        with tempfile.TemporaryFile() as file:
+            self.physical_memory = os.dup(file.fileno())
         os.ftruncate(self.physical_memory, 0x10000)
 
     def load_another_design(self):
