@@ -2,6 +2,7 @@
 
 // The parts of infer_result.
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -36,7 +37,7 @@ class InferenceInputs {
   }
 
   void expect_scalar(size_t input, bool floating) const {
-    if (is_floating(element(input)) != floating || shape(input) != Shape(shape(input).size(), 1)) {
+    if (is_floating(element(input)) != floating || std::ranges::count(shape(input), 1) != std::ssize(shape(input))) {
       refuse("it needs one {}, not {} {}", floating ? "real number" : "integer", to_string(element(input)),
              to_string(shape(input)));
     }
