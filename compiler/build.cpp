@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringMap.h>
 
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -23,12 +24,16 @@
 namespace systola {
 namespace {
 
+bool holds_infinity(const Tensor& tensor) {
+  return llvm::any_of(tensor.floats, [](float value) { return std::isinf(value); });
+}
+
 /// Carries the calibration samples from part to part in floats, as far as the last program.
 class SampleFlow {
  public:
   SampleFlow(const Graph& graph, const std::vector<Part>& parts, std::span<const std::vector<Tensor>> samples)
-      : parts_(parts) {
-    for (const auto& sample : samples) values_.push_back(name_tensors(types_of(graph, graph.inputs), sample));
+      : types_(types_of(graph, graph.inputs)), parts_(parts), samples_(samples) {
+    for (const auto& sample : samples) values_.push_back(name_tensors(types_, sample));
     for (size_t index = 0; index < parts.size(); ++index) {
       for (const ValueId id : parts[index].graph.inputs) last_readers_[parts[index].graph.name(id)] = index;
     }
@@ -44,12 +49,17 @@ class SampleFlow {
     }
     std::vector<std::vector<Tensor>> inputs;
     inputs.reserve(values_.size());
-    for (const NamedTensors& values : values_) inputs.push_back(inputs_of(parts_[index].graph, values));
+    for (const auto& [values, sample] : llvm::zip(values_, samples_)) {
+      inputs.push_back(inputs_of(parts_[index].graph, values));
+      if (llvm::any_of(inputs.back(), holds_infinity)) refuse_infinite_inputs(types_, sample);
+    }
     return inputs;
   }
 
  private:
+  std::vector<TensorType> types_;
   const std::vector<Part>& parts_;
+  std::span<const std::vector<Tensor>> samples_;
   std::vector<NamedTensors> values_;
   llvm::StringMap<size_t> last_readers_;
   size_t next_ = 0;

@@ -40,19 +40,32 @@ bool says_yes_or_no(const Node& node) {
   return node.operation == Operation(op::Unary{op::UnaryFunction::Sign});
 }
 
+bool rounds(const Node& node) {
+  using enum op::UnaryFunction;
+  const auto* unary = std::get_if<op::Unary>(&node.operation);
+  return std::holds_alternative<op::Quantize>(node.operation) ||
+         (unary != nullptr && llvm::is_contained({Floor, Ceil, Round}, unary->function));
+}
+
 /// Whether the least change in an operand can make the result jump.
 bool decides(const Graph& graph, const Node& node) {
-  using enum op::UnaryFunction;
   if (llvm::none_of(node.inputs, [&](ValueId id) { return is_computed_real(graph, id); })) return false;
   if (std::holds_alternative<op::ShapeOf>(node.operation)) return false;
   // x == x only asks whether x is a number.
   if (says_yes_or_no(node)) return node.inputs.size() == 1 || node.inputs[0] != node.inputs[1];
-  if (!is_floating(graph.values[node.result].type.element)) return true;
-  if (const auto* unary = std::get_if<op::Unary>(&node.operation)) {
-    return llvm::is_contained({Floor, Ceil, Round}, unary->function);
-  }
+  if (!is_floating(graph.values[node.result].type.element) || rounds(node)) return true;
   const auto* binary = std::get_if<op::Binary>(&node.operation);
   return binary != nullptr && llvm::is_contained({op::BinaryFunction::Mod, op::BinaryFunction::Fmod}, binary->function);
+}
+
+/// Whether so many values were rounded the other way that no input is likely to be spared.
+bool rounds_apart(const Tensor& expected, const Tensor& found) {
+  constexpr int64_t kMostNearTies = 4;
+  int64_t changed = 0;
+  for (int64_t i = 0, size = std::min(expected.size(), found.size()); i < size; ++i) {
+    if (expected.at(i) != found.at(i)) ++changed;
+  }
+  return changed > kMostNearTies;
 }
 
 /// Counts the answers of a yes-or-no node that rounding changed. Near ties change a few; exact ties that the array
@@ -137,7 +150,7 @@ class Checker::Run {
       grounds_.try_emplace(id, graph_, id).first->second.add(decision.operands[i], *operands[i]);
     }
     if (says_yes_or_no(node)) flips_[name].add(decision.result, result);
-    result = decision.result;
+    if (!rounds(node) || !rounds_apart(decision.result, result)) result = decision.result;
   }
 
   const Checker& checker_;

@@ -21,7 +21,8 @@ struct Finding {
 ///
 /// A near tie at an ArgMax or a threshold can fall either way, however small the error, and says nothing about the
 /// compiler. So such a *decision* is made as the float model made it, and the values on which it rests are compared
-/// instead. Real samples are trusted further: their decisions are left alone wherever a product follows.
+/// instead. Real samples are trusted further: their decisions are left alone wherever a product follows. Nor
+/// is a rounding excused that falls the other way many times in one run.
 class Checker {
  public:
   /// `graph` is `model` simplified. Without samples the checker makes some up. Both graphs must outlive it.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "arch/boards.h"
+#include "compiler/check/standardisation.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
 #include "support/error.h"
@@ -122,18 +123,21 @@ class Search {
       std::optional<Trial> plain = run_trial({.uses_samples = false}, {});
       if (plain && plain->finding.error * kMuchTheSame < best_.finding.error) best_ = std::move(*plain);
     }
+    if (host_ops != HostOps::Never && best_.attempt.scales_inputs && best_.finding.error > kWarnedError) {
+      standardise_on_host();
+    }
     if (host_ops != HostOps::Never && best_.finding.error > kWarnedError) {
-      const std::vector<Group> groups = move_rings(host_ops == HostOps::Anywhere && !checker_.is_synthetic());
-      take_back(groups);
+      const Attempt base = best_.attempt;
+      take_back(base, move_rings(base, host_ops == HostOps::Anywhere && !checker_.is_synthetic()));
     }
     return std::move(best_);
   }
 
  private:
   /// Nothing if the model then cannot be built, or is too slow.
-  std::optional<Trial> run_trial(const Attempt& scales, llvm::ArrayRef<Group> groups) {
+  std::optional<Trial> run_trial(Attempt attempt, llvm::ArrayRef<Group> groups) {
     if (trials_left_-- <= 0) return std::nullopt;
-    Trial trial{{scales.uses_samples, scales.scales_inputs}};
+    Trial trial{std::move(attempt)};
     for (const Group& group : groups) trial.attempt.moved.insert(group.begin(), group.end());
     try {
       trial.build = build_with_(trial.attempt);
@@ -146,8 +150,19 @@ class Search {
     return trial;
   }
 
+  /// A port's scale cannot hold a small deviation from a large mean.
+  void standardise_on_host() {
+    std::vector<Group> groups;
+    for (const Part& part : best_.build.partition.parts) {
+      if (!part.is_on_array) continue;
+      for (const ValueId id : part.graph.inputs) groups.push_back(standardising_nodes(part.graph, id));
+    }
+    std::optional<Trial> trial = run_trial({}, groups);
+    if (trial && trial->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*trial);
+  }
+
   /// Gives the groups that the best trial moved.
-  std::vector<Group> move_rings(bool may_move_products) {
+  std::vector<Group> move_rings(const Attempt& base, bool may_move_products) {
     std::vector<Group> groups;
     size_t kept = 0;
     Partition latest = best_.build.partition;
@@ -159,7 +174,7 @@ class Search {
       if (ring.empty() && may_move_products && best_.finding.error > kGrossError) ring = last_products(latest);
       if (ring.empty()) break;
       llvm::append_range(groups, ring);
-      std::optional<Trial> trial = run_trial(best_.attempt, groups);
+      std::optional<Trial> trial = run_trial(base, groups);
       if (!trial) break;
       latest = trial->build.partition;
       moved = trial->attempt.moved;
@@ -172,14 +187,14 @@ class Search {
   }
 
   /// Returns to the array, by halves, the groups without which the error is much the same.
-  void take_back(std::vector<Group> groups) {
+  void take_back(const Attempt& base, std::vector<Group> groups) {
     const double allowed = std::max(kAmpleError, kMuchTheSame * best_.finding.error);
     for (size_t count = groups.size() / 2; count > 0; count /= 2) {
       for (size_t first = 0; first < groups.size() && count < groups.size() && trials_left_ > 0;) {
         std::vector<Group> fewer = groups;
         fewer.erase(fewer.begin() + static_cast<int64_t>(first),
                     fewer.begin() + static_cast<int64_t>(std::min(first + count, groups.size())));
-        std::optional<Trial> trial = run_trial(best_.attempt, fewer);
+        std::optional<Trial> trial = run_trial(base, fewer);
         if (trial && trial->finding.error <= allowed &&
             estimated_seconds(trial->build) <= estimated_seconds(best_.build)) {
           best_ = std::move(*trial);

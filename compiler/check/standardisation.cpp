@@ -115,6 +115,13 @@ Tensor undo_standardisation(const Graph& graph, ValueId input, const std::functi
   return tensor;
 }
 
+std::vector<std::string> standardising_nodes(const Graph& graph, ValueId input) {
+  std::vector<std::string> names;
+  if (!is_standardised(graph, input)) return names;
+  for (const Undoing& step : find_chain(graph, input)) names.push_back(graph.name(step.from));
+  return names;
+}
+
 std::vector<std::vector<float>> scale_standardised_inputs(Graph& graph, const std::set<std::string>& names,
                                                           const Target& target) {
   const std::vector<std::optional<int>> wanted = wanted_channel_axes(graph);

@@ -23,4 +23,7 @@ Tensor undo_standardisation(const Graph& graph, ValueId input, const std::functi
 std::vector<std::vector<float>> scale_standardised_inputs(Graph& graph, const std::set<std::string>& names,
                                                           const Target& target);
 
+/// The nodes that shift and scale `input`, by the names of their results.
+std::vector<std::string> standardising_nodes(const Graph& graph, ValueId input);
+
 }  // namespace systola

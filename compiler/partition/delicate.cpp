@@ -82,9 +82,17 @@ void mark_before_steep_nodes(const Graph& graph, const Marks& host_only, Marks& 
   }
 }
 
-/// A mask adds a huge negative number to some scores before a Softmax. On the array it would set their scale.
+/// Whether each result is one of the node's operands, or a bound.
+bool selects(const Node& node) {
+  const auto* window = std::get_if<op::Window>(&node.operation);
+  return (window != nullptr && window->reduction != op::Reduction::Sum) || applies(node, {UnaryFunction::Clip}) ||
+         applies(node, {BinaryFunction::Min, BinaryFunction::Max});
+}
+
+/// A mask adds a huge negative number to some scores before a Softmax. On the array it would set their scale. An input
+/// that joins the scores may be one, and so may be infinite.
 void mark_masks(const Graph& graph, Marks& marks) {
-  constexpr float kLeastMask = 1000;
+  constexpr float kLeastMask = 100;
   const auto is_huge = [&](ValueId id) {
     const Tensor* constant = graph.constant(id);
     return constant != nullptr &&
@@ -92,23 +100,19 @@ void mark_masks(const Graph& graph, Marks& marks) {
   };
   Marks feeds_softmax(graph.values.size());
   for (const Node& node : llvm::reverse(graph.nodes)) {
-    const bool passes = only_moves(node) || std::holds_alternative<op::Binary>(node.operation);
-    if (!std::holds_alternative<op::Softmax>(node.operation) && !(passes && feeds_softmax[node.result])) continue;
+    const bool exponentiates =
+        std::holds_alternative<op::Softmax>(node.operation) || applies(node, {UnaryFunction::Exp});
+    const bool passes = only_moves(node) || std::holds_alternative<op::Binary>(node.operation) || selects(node);
+    if (!exponentiates && !(passes && feeds_softmax[node.result])) continue;
     for (const ValueId id : node.inputs) feeds_softmax[id] = true;
   }
   Marks holds_mask(graph.values.size());
+  for (const ValueId id : graph.inputs) holds_mask[id] = true;
   for (const Node& node : graph.nodes) {
-    if (!feeds_softmax[node.result] || is_product(node) || applies(node, {BinaryFunction::Div})) continue;
-    if (reads_any(node, holds_mask) || llvm::any_of(node.inputs, is_huge))
-      marks[node.result] = holds_mask[node.result] = true;
+    if (!feeds_softmax[node.result] || is_product(node)) continue;
+    const bool adds_mask = !applies(node, {BinaryFunction::Div}) && llvm::any_of(node.inputs, is_huge);
+    if (adds_mask || reads_any(node, holds_mask)) marks[node.result] = holds_mask[node.result] = true;
   }
-}
-
-/// Whether each result is one of the node's operands, or a bound.
-bool selects(const Node& node) {
-  const auto* window = std::get_if<op::Window>(&node.operation);
-  return (window != nullptr && window->reduction != op::Reduction::Sum) || applies(node, {UnaryFunction::Clip}) ||
-         applies(node, {BinaryFunction::Min, BinaryFunction::Max});
 }
 
 /// x == MaxPool(x) holds only if both sides come from one rounding of x, and Clip(x) == 6 only if 6 is not rounded.

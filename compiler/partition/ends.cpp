@@ -73,16 +73,22 @@ class EndsAssigner {
     return text + ". --host-ops true would run it on the host";
   }
 
+  /// Whether the result still has the name that GraphBuilder gave it, in place of one from the model.
+  bool has_made_up_name(const Node& node) const {
+    return (graph_.name(node.result) + ".")
+        .starts_with(fmt::format("{}/{}.", node.name, operation_name(node.operation)));
+  }
+
   /// The tensors that are computed last before the marked values, of those that give the array a product to run.
   std::vector<std::string> cut_before(const Marks& refused) const {
-    // A refused node may be one of several that an ONNX node became; -o knows only the tensors around them all.
-    Marks lost = refused;
+    Marks lost = with_descendants(graph_, refused);
+    // An ONNX node may have become several nodes, and -o knows only the tensors around them all.
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       for (const ValueId id : node->inputs) {
-        if (lost[node->result] && producers_[id] != nullptr && producers_[id]->name == node->name) lost[id] = true;
+        if (!lost[node->result] || producers_[id] == nullptr) continue;
+        if (producers_[id]->name == node->name || has_made_up_name(*producers_[id])) lost[id] = true;
       }
     }
-    lost = with_descendants(graph_, lost);
     std::vector<std::string> names;
     const auto keep = [&](ValueId id) {
       if (!lost[id] && follows_product_[id]) add_once(names, graph_.name(id));

@@ -8,6 +8,7 @@
 #include "compiler/partition/describe.h"
 #include "compiler/partition/pack_inputs.h"
 #include "compiler/partition/stages.h"
+#include "compiler/simplify/squares.h"
 #include "graph/run_time_sizes.h"
 
 namespace systola {
@@ -98,6 +99,7 @@ Graph extract(const Graph& graph, const Selection& selection) {
 Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved) {
   Graph whole = graph;
   make_empty_results_constant(whole);
+  if (host_ops == HostOps::Never) multiply_all_squares(whole);
   remove_unused(whole);
   Stages stages = assign_stages(whole, target, host_ops, moved);
   Partition result;

@@ -1,3 +1,5 @@
+#include <llvm/ADT/SetVector.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,25 +10,35 @@
 namespace systola {
 namespace {
 
-/// Whether zero times the value is sure to be zero. A mask is often there to hide a NaN or an infinity.
-bool is_finite(Rewriter& rewriter, ValueId id) {
-  constexpr float kLargestFill = 1000;
-  if (const Tensor* constant = rewriter.graph().constant(id)) {
-    return std::ranges::all_of(constant->floats, [](float value) { return std::abs(value) < kLargestFill; });
+/// Whether finite operands give a finite result.
+bool stays_finite(const Node& node) {
+  const Operation& operation = node.operation;
+  if (const auto* unary = std::get_if<op::Unary>(&operation)) return kind_of(unary->function) != UnaryKind::Other;
+  if (const auto* take = std::get_if<op::Take>(&operation)) return std::isfinite(take->fill);
+  if (const auto* binary = std::get_if<op::Binary>(&operation)) {
+    return kind_of(binary->function) == BinaryKind::Arithmetic && binary->function != op::BinaryFunction::Div;
   }
-  const Node* node = rewriter.builder().producer(id);
-  if (node == nullptr || is_product(*node)) return true;
-  const auto* unary = std::get_if<op::Unary>(&node->operation);
-  const auto* take = std::get_if<op::Take>(&node->operation);
-  const bool passes = (unary != nullptr && kind_of(unary->function) != UnaryKind::Other) ||
-                      (take != nullptr && std::isfinite(take->fill)) ||
-                      std::holds_alternative<op::Reshape>(node->operation) ||
-                      std::holds_alternative<op::Transpose>(node->operation);
-  const auto* binary = std::get_if<op::Binary>(&node->operation);
-  const bool shifts = binary != nullptr && kind_of(binary->function) == BinaryKind::Arithmetic &&
-                      binary->function != op::BinaryFunction::Div &&
-                      rewriter.graph().constant(node->inputs[1]) != nullptr && is_finite(rewriter, node->inputs[1]);
-  return (passes || shifts) && is_finite(rewriter, node->inputs[0]);
+  return std::holds_alternative<op::Reshape>(operation) || std::holds_alternative<op::Transpose>(operation) ||
+         std::holds_alternative<op::Concat>(operation) || std::holds_alternative<op::Window>(operation);
+}
+
+/// Whether zero times the value is sure to be zero. A mask is often there to hide a NaN or an infinity.
+bool is_finite(Rewriter& rewriter, ValueId value) {
+  constexpr float kLargestFill = 1000;
+  llvm::SetVector<ValueId> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    if (const Tensor* constant = rewriter.graph().constant(sources[next])) {
+      if (!std::ranges::all_of(constant->floats, [](float fill) { return std::abs(fill) < kLargestFill; }))
+        return false;
+      continue;
+    }
+    const Node* node = rewriter.builder().producer(sources[next]);
+    if (node == nullptr || is_product(*node)) continue;
+    if (!stays_finite(*node)) return false;
+    sources.insert(node->inputs.begin(), node->inputs.end());
+  }
+  return true;
 }
 
 }  // namespace

@@ -14,7 +14,17 @@ bool is_square(const Graph& graph, const Node& node) {
          graph.shape(node.inputs[0]) == graph.shape(node.result);
 }
 
+void multiply_if_square(const Graph& graph, Node& node) {
+  if (!is_square(graph, node)) return;
+  node.operation = op::Binary{op::BinaryFunction::Mul};
+  node.inputs[1] = node.inputs[0];
+}
+
 }  // namespace
+
+void multiply_all_squares(Graph& graph) {
+  for (Node& node : graph.nodes) multiply_if_square(graph, node);
+}
 
 void multiply_inner_squares(Graph& graph) {
   std::vector<bool> follows_product(graph.values.size());
@@ -26,10 +36,7 @@ void multiply_inner_squares(Graph& graph) {
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     if (!is_product(*node) && !precedes_product[node->result]) continue;
     for (const ValueId id : node->inputs) precedes_product[id] = true;
-    if (follows_product[node->result] && is_square(graph, *node)) {
-      node->operation = op::Binary{op::BinaryFunction::Mul};
-      node->inputs[1] = node->inputs[0];
-    }
+    if (follows_product[node->result]) multiply_if_square(graph, *node);
   }
 }
 

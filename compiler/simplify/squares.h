@@ -8,4 +8,7 @@ namespace systola {
 /// stays, because the host has the range for a square.
 void multiply_inner_squares(Graph& graph);
 
+/// Those at the ends too, for a model that may not use the host.
+void multiply_all_squares(Graph& graph);
+
 }  // namespace systola

@@ -44,7 +44,8 @@ void check_values(const Tensor& tensor, const TensorType& type) {
   const bool takes_reals = is_floating(type.element);
   for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
     const double value = tensor.at(i);
-    if (!std::isfinite(value)) {
+    // A mask may hold minus infinity, as long as that stays on the host.
+    if (!std::isfinite(value) && !(takes_reals && value < 0)) {
       refuse("input \"{}\" is {} at element {}; give finite numbers", printable(type.name),
              std::isnan(value) ? "NaN" : "infinite", i);
     }

@@ -1,8 +1,12 @@
 #include "runtime/session/host_steps.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "runtime/batch.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 
@@ -22,6 +26,16 @@ std::vector<Tensor> inputs_of(const Graph& graph, const NamedTensors& values) {
 void run_on_host(const Graph& graph, NamedTensors& values, const NodeHook& hook) {
   std::vector<Tensor> outputs = interpret(graph, inputs_of(graph, values), hook);
   for (size_t i = 0; i < outputs.size(); ++i) values[graph.name(graph.outputs[i])] = std::move(outputs[i]);
+}
+
+void refuse_infinite_inputs(const std::vector<TensorType>& types, const std::vector<Tensor>& inputs) {
+  for (size_t i = 0; i < types.size(); ++i) {
+    const std::vector<float>& values = inputs.at(i).floats;
+    const auto found = std::ranges::find_if(values, [](float value) { return std::isinf(value); });
+    if (found == values.end()) continue;
+    refuse("input \"{}\" is infinite at element {}, and the array would have to hold that; give finite numbers",
+           printable(types[i].name), found - values.begin());
+  }
 }
 
 std::vector<Bytes> pack_ports(const std::vector<Port>& ports, const NamedTensors& values, const Architecture& arch,

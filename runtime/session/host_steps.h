@@ -28,4 +28,7 @@ std::vector<Bytes> pack_ports(const std::vector<Port>& ports, const NamedTensors
 void unpack_ports(const std::vector<Port>& ports, const std::vector<Bytes>& stored, const Architecture& arch,
                   NamedTensors& values);
 
+/// For when an infinity has reached a port. The host's own saturates there, but one from the model's inputs is refused.
+void refuse_infinite_inputs(const std::vector<TensorType>& types, const std::vector<Tensor>& inputs);
+
 }  // namespace systola

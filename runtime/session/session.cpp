@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <exception>
 #include <future>
 #include <map>
@@ -223,6 +224,9 @@ void Session::prepare(Frame& frame, size_t stage, const Batch& inputs, Form outp
     for (const Graph& graph : own.before) run_on_host(graph, frame.values);
     frame.lap(stage == 0 ? kHostBefore : kHostBetween);
     frame.stored = pack_ports(own.ports.inputs, frame.values, arch, frame.overflows);
+    if (std::ranges::any_of(frame.overflows, [](const auto& entry) { return std::isinf(entry.second.worst); })) {
+      refuse_infinite_inputs(types, *tensors);
+    }
   } else {
     for (size_t i = own.first_input; i < own.first_input + own.inputs; ++i) {
       const int64_t size = artifacts_.inputs[i].size * arch.array_size;

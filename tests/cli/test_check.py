@@ -138,3 +138,23 @@ def test_a_model_that_cannot_be_checked_says_so(systola, save_model):
     nodes += [make_node("Sqrt", ["negative"], ["root"]), make_node("MatMul", ["root", "w"], ["y"])]
     save_model(nodes, {"x": [2, 3]}, ["y"], {"one": scalar(1), "w": normal(1, 3, 3)})
     assert "unchecked" in systola("compile", "-a", "pynqz1", "-m", "model.onnx").stderr
+
+
+def test_without_samples_the_host_standardises_what_no_port_can_hold(run, save_model):
+    mean, deviation = np.array([1013, 3], np.float32), np.array([2, 1], np.float32)
+    nodes = [make_node("Sub", ["x", "mean"], ["a"]), make_node("Div", ["a", "deviation"], ["b"])]
+    nodes.append(make_node("MatMul", ["b", "w"], ["y"]))
+    save_model(nodes, {"x": [8, 2]}, ["y"], {"mean": mean, "deviation": deviation, "w": normal(1, 2, 5)})
+    compiled, steps, found, right = run(mean + deviation * normal(2, 8, 2), arch="pynqz1", calibrated=False)
+    assert steps == ["host", "program"]
+    assert error(found, right) < 0.01
+    assert WARNING not in compiled.stderr
+
+
+def test_roundings_that_fall_the_other_way_on_every_input_are_warned_of(run, save_model):
+    nodes = [make_node("MatMul", ["x", "w"], ["s"]), make_node("Round", ["s"], ["r"])]
+    nodes.append(make_node("MatMul", ["r", "v"], ["y"]))
+    save_model(nodes, {"x": [400, 16]}, ["y"], {"w": normal(1, 16, 8, scale=0.25), "v": normal(2, 8, 4)})
+    compiled, _, found, right = run(normal(3, 400, 16), arch="pynqz1", calibrated=False)
+    assert error(found, right) > 0.06
+    assert WARNING in compiled.stderr

@@ -87,3 +87,43 @@ def test_a_constant_mask_runs_on_the_array_unless_it_hides_nans(systola, save_mo
     systola("emulate", "-m", tmodel, "-i", "x.npy", "-o", "y.npy")
     kept = 1 if hidden == "Relu" else 0
     assert np.load("y.npy").tolist() == [[0.5, kept, 0.5, kept]]
+
+
+def test_a_constant_mask_over_a_sum_and_a_last_square_need_no_host(systola, save_model):
+    nodes = [make_node("MatMul", ["x", "w"], ["s"]), make_node("Add", ["s", "x"], ["h"])]
+    nodes += [make_node("Where", ["mask", "fill", "h"], ["m"]), make_node("Pow", ["m", "two"], ["y"])]
+    constants = {"w": np.eye(4, dtype=np.float32), "mask": np.array([1, 0, 1, 0], bool), "fill": np.float32([0.5])}
+    model = save_model(nodes, {"x": [1, 4]}, ["y"], {**constants, "two": np.float32([2])})
+    np.save("x.npy", np.float32([[-1, 1, -2, -1.5]]))
+    systola("emulate", "-m", systola.compile(model, "--host-ops", "false"), "-i", "x.npy", "-o", "y.npy")
+    assert np.load("y.npy").tolist() == [[0.25, 4, 0.25, 9]]
+
+
+@pytest.mark.parametrize("low", [-1e9, -np.inf])
+@pytest.mark.parametrize("options", [[], ["--calibration", "x.npy,mask.npy"]])
+def test_a_mask_that_is_an_input_stays_on_the_host(systola, save_model, low, options):
+    nodes = [make_node("MatMul", ["x", "w"], ["s"]), make_node("Add", ["mask", "s"], ["masked"])]
+    nodes.append(make_node("Softmax", ["masked"], ["y"]))
+    model = save_model(nodes, {"x": [1, 3], "mask": [1, 3]}, ["y"], {"w": np.eye(3, dtype=np.float32)})
+    np.save("x.npy", np.float32([[1, 2, 1]]))
+    np.save("mask.npy", np.float32([[0, low, 0]]))
+    tmodel = systola.compile(model, *options)
+    assert systola("emulate", "-m", tmodel, "-i", "x.npy,mask.npy", "-o", "y.npy").stderr == ""
+    np.testing.assert_allclose(np.load("y.npy"), [[0.5, 0, 0.5]], atol=1e-3)
+
+
+def test_an_infinite_input_that_reaches_the_array_is_refused(systola, attention):
+    np.save("low.npy", np.where(np.arange(60).reshape(5, 12) == 7, -np.inf, 0).astype(np.float32))
+    running = ("emulate", "-m", systola.compile(attention), "-i", "low.npy", "-o", "y.npy")
+    for command in (running, ("compile", "-a", "pynqz1_ext", "-m", attention, "--calibration", "low.npy")):
+        assert 'input "x" is infinite at element 7' in systola.refuses(*command)
+
+
+def test_a_cut_names_no_tensor_from_inside_a_node(systola, save_model):
+    """The Gemm becomes a product and a sum, and only the sum depends on the Exp."""
+    nodes = [make_node("MatMul", ["x", "w"], ["s"]), make_node("Exp", ["s"], ["e"])]
+    nodes.append(make_node("Gemm", ["s", "w", "e"], ["y"], name="last"))
+    model = save_model(nodes, {"x": [3, 4]}, ["y"], {"w": np.ones((4, 4), np.float32)})
+    message = systola.refuses("compile", "-a", "pynqz1", "-m", model, "--host-ops", "false")
+    assert message.endswith("give -o s\n")
+    systola.compile(model, "--host-ops", "false", "-o", "s")

@@ -139,7 +139,7 @@ std::span<const Operator> arithmetic_operators() {
       {"Neg", [](NodeReader& node) -> Operand { return scaled(node.builder(), node.input(0), -1); }, Place::Array},
       {"Not", [](NodeReader& node) -> Operand { return negated(node.builder(), node.input(0)); }, Place::Host},
       {"Or", binary<BinaryFunction::Max>, Place::Host},
-      {"Pow", power, Place::Host, "a square between two layers runs on the array"},
+      {"Pow", power, Place::Host, "a square runs on the array between two layers, or with --host-ops false"},
       {"Sub", binary<BinaryFunction::Sub>, Place::Array},
       {"Sum", variadic<BinaryFunction::Add>, Place::Array},
       {"Where", select, Place::Host},
