@@ -54,7 +54,7 @@ struct SimdLoop {
 struct DrainSettings {
   BlockRows parameters;  ///< kDrainParameterRows rows
   DrainActivation activation = DrainActivation::None;
-  std::vector<Scalar> table;  ///< kTableParameterRows vectors for all blocks, with DrainActivation::Table
+  std::vector<Scalar> table;  ///< with DrainActivation::Table: its rows, for all blocks or for each
   bool maximum = false;       ///< with what an earlier Store of this layer put in the buffer
 };
 
