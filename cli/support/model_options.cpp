@@ -10,11 +10,12 @@
 
 namespace systola {
 
-void ModelOptions::declare(Options& options, bool short_names, bool needs_board) {
+void ModelOptions::declare(Options& options, bool has_short_shapes, bool needs_board) {
+  has_short_shapes_ = has_short_shapes;
   options.path("-m,--model", "FILE", model, "The ONNX model, or TensorFlow frozen graph").required();
-  options.texts(short_names ? "-o,--output" : "--output", "NAME,...", compile.import.outputs,
+  options.texts("-o,--output", "NAME,...", compile.import.outputs,
                 "The tensors to compute, which cut the graph there; by default its outputs");
-  options.add(short_names ? "-i,--input-shapes" : "--input-shapes", "SHAPES",
+  options.add(has_short_shapes ? "-i,--input-shapes" : "--input-shapes", "SHAPES",
               R"(Such as "image [1,224,224,3], other [1,8]", or "[4]" for a batch of four)",
               [this](const std::string& value) { compile.import.input_shapes = parse_input_shapes(value); });
   const auto pin = [this](const std::string& value) {
@@ -36,8 +37,21 @@ void ModelOptions::declare(Options& options, bool short_names, bool needs_board)
   declare_image_options(options, image);
 }
 
+Graph ModelOptions::import() const {
+  try {
+    return import_model(model, compile);
+  } catch (const UserError& error) {
+    // The importer advises the short name, which this command has given to its inputs.
+    constexpr std::string_view kAdvice = " in -i ";
+    std::string message = error.what();
+    const size_t place = message.rfind(kAdvice);
+    if (has_short_shapes_ || place == std::string::npos) throw;
+    throw UserError(message.replace(place, kAdvice.size(), " in --input-shapes "));
+  }
+}
+
 LoadedModel ModelOptions::load(const Bus& chosen_bus) const {
-  LoadedModel loaded{import_model(model, compile), {}, compile};
+  LoadedModel loaded{import(), {}, compile};
   loaded.inputs = types_of(loaded.graph, loaded.graph.inputs);
   loaded.options.schedule.bus = chosen_bus;
   if (!calibration.empty()) {

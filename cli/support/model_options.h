@@ -22,8 +22,8 @@ struct LoadedModel {
 
 struct ModelOptions {
   /// -m, --output, --input-shapes, --calibration, --host-ops, --tune, --strategy, the bus and the image options.
-  /// With `short_names`, --output is also -o and --input-shapes also -i.
-  void declare(Options& options, bool short_names, bool needs_board = false);
+  /// With `has_short_shapes`, --input-shapes is also -i.
+  void declare(Options& options, bool has_short_shapes, bool needs_board = false);
 
   /// Imports the model and reads the calibration samples.
   LoadedModel load(const Bus& chosen_bus) const;
@@ -33,6 +33,11 @@ struct ModelOptions {
   CompileOptions compile;
   BusOptions bus;
   ImageOptions image;
+
+ private:
+  Graph import() const;
+
+  bool has_short_shapes_ = true;
 };
 
 }  // namespace systola

@@ -63,6 +63,11 @@ class InputPacker {
     if (!packing) return;
 
     for (const ValueId id : chain) stages_[id] = 0;
+    // A convolution with its channels last brings its own Transpose, which must not pass for a Conv on the host.
+    for (Node& earlier : nodes_) {
+      if (earlier.name == node.name && only_reorders(earlier) && stages_[earlier.result] == 0)
+        earlier.origin = kPackingOrigin;
+    }
     base_name_ = graph_.name(chain.back());
     rewrite_conv(node, pack(node.inputs[0], *packing), *packing);
     notes_.push_back(fmt::format("The runtime packs '{}' {} into '{}' {}, so that the first layer fills the array.",

@@ -127,3 +127,14 @@ def test_a_cut_names_no_tensor_from_inside_a_node(systola, save_model):
     message = systola.refuses("compile", "-a", "pynqz1", "-m", model, "--host-ops", "false")
     assert message.endswith("give -o s\n")
     systola.compile(model, "--host-ops", "false", "-o", "s")
+
+
+def test_verify_takes_the_remedies_that_it_suggests(systola, save_model):
+    nodes = [make_node("MatMul", ["x", "w"], ["s"]), make_node("Softmax", ["s"], ["y"])]
+    save_model(nodes, {"x": [2, "rows", 4]}, ["y"], {"w": np.eye(4, dtype=np.float32)})
+    np.save("x.npy", np.ones((2, 3, 4), np.float32))
+    command = ["verify", "-a", "pynqz1", "-m", "model.onnx", "-i", "x.npy", "--host-ops", "false"]
+    assert " in --input-shapes " in systola.refuses(*command)
+    command += ["--input-shapes", "x [2,3,4]"]
+    assert systola.refuses(*command).strip().endswith("give -o s")
+    systola(*command, "-o", "s")
