@@ -94,12 +94,18 @@ fs::path home_of(const fs::path& tmodel, const ModelFile& file) {
 }  // namespace
 
 std::string artifact_name(const fs::path& model, const fs::path& architecture) {
-  std::string name = model.filename().string();
-  // Tensil's rule would make every character beyond ASCII an underscore too, and so give many models one name.
-  const auto is_replaced = [](unsigned char byte) {
-    return byte < 0x80 && std::isalnum(byte) == 0 && std::isspace(byte) == 0 && byte != ':';
-  };
-  std::ranges::replace_if(name, is_replaced, '_');
+  const auto is_plain = [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; };
+  // Tensil's rule would leave nothing but underscores of a name in another script, and so give many models one name.
+  const bool keeps_script = std::ranges::none_of(model.stem().string(), is_plain);
+  std::string name;
+  for (const char letter : normalize_text(model.filename().string())) {
+    const auto byte = static_cast<uint8_t>(letter);
+    if (byte >= 0x80 ? keeps_script : is_plain(byte) || std::isspace(byte) != 0 || letter == ':') {
+      name += letter;
+    } else if (!is_utf8_continuation(letter)) {  // one underscore for a character, however many bytes it takes
+      name += '_';
+    }
+  }
   return escaped(name + "_" + architecture_name(architecture));
 }
 

@@ -228,12 +228,12 @@ TEST_F(ArtifactFiles, WritingFollowsALinkAndReadingHasALimit) {
 
 TEST(ArtifactName, FollowsTensilsRule) {
   EXPECT_EQ(artifact_name("a.b/resnet20v2_cifar.onnx", "x.y/pynqz1.tarch"), "resnet20v2_cifar_onnx_pynqz1");
-  EXPECT_EQ(artifact_name("cafe+ v1.2-a:b.onnx", "my-board.v2.tarch"), "cafe_ v1_2_a:b_onnx_my-board");
+  EXPECT_EQ(artifact_name("café v1.2-a:b.onnx", "my-board.v2.tarch"), "caf_ v1_2_a:b_onnx_my-board");
 }
 
 TEST(ArtifactName, KeepsWhatIsNotAscii) {
   EXPECT_EQ(artifact_name("模型.onnx", "pynqz1"), "模型_onnx_pynqz1");
-  EXPECT_EQ(artifact_name("caf\xe9\u009b.onnx", "pynqz1"), "caf%E9%C2%9B_onnx_pynqz1");
+  EXPECT_EQ(artifact_name("型\u009b.onnx", "pynqz1"), "型%C2%9B_onnx_pynqz1");
 }
 
 TEST_F(ArtifactFiles, LoadWhenTheArchitecturesFileNameIsNotUtf8) {
