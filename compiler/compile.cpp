@@ -81,8 +81,11 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
   const HostOps host_ops = host_ops_of(options);
   // A model that is tuned for Tensil's core may be meant for its drivers, which know no scales.
   const bool may_scale_inputs = target.has(Capability::OverlappedUnits);
-  Trial best = find_remedy({{}, std::move(built), *first}, checker, host_ops, may_scale_inputs,
-                           [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
+  Trial best;
+  best.build = std::move(built);
+  best.finding = *first;
+  best = find_remedy(std::move(best), checker, host_ops, may_scale_inputs,
+                     [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
   Compilation& result = best.build.compilation;
   if (best.attempt != Attempt{}) {
     result.host_notes.push_back(describe_remedy(best.attempt, *first, best.finding));

@@ -1,6 +1,7 @@
 #include <llvm/ADT/BitVector.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include "arch/extended.h"

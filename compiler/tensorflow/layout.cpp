@@ -165,8 +165,9 @@ ValueId onnx_pads(NodeReader& node, ValueId pairs) {
 }
 
 Operand pad(NodeReader& node) {
-  const Operand value = node.has_input(2) ? Operand(node.input(2)) : Operand();
-  return apply(node, "Pad", {node.input(0), onnx_pads(node, node.input(1)), value});
+  std::vector<Operand> inputs = {node.input(0), onnx_pads(node, node.input(1)), std::monostate()};
+  if (node.has_input(2)) inputs.back() = node.input(2);
+  return apply(node, "Pad", std::move(inputs));
 }
 
 Operand mirror_pad(NodeReader& node) {

@@ -72,11 +72,11 @@ Operand split(NodeReader& node) {
 }
 
 /// With a constant, the axis gains one position that holds it, and the padding repeats that.
-ValueId pad_axis(ValueId x, int axis, const Integers& before, const Integers& after, std::optional<ValueId> fill) {
+ValueId pad_axis(ValueId x, int axis, const Integers& before, const Integers& after, const ValueId* fill) {
   GraphBuilder& builder = before.builder();
   const Integers size = sizes_of(builder, x)[axis];
   const Integers sources = positions(size + before + after) - before;
-  if (!fill) return pick(x, axis, sources.at_most(size - 1).at_least(0));
+  if (fill == nullptr) return pick(x, axis, sources.at_most(size - 1).at_least(0));
   const ValueId one_position = builder.add(op::ReduceAxis{op::Reduction::Max, axis}, {x});
   const ValueId filled = builder.add(op::Select{}, {scalar(builder, 1, ElementType::Bool), *fill, one_position});
   return pick(builder.add(op::Concat{axis}, {x, filled}), axis, sources.at_least(-1).at_most(size));
@@ -86,15 +86,16 @@ Operand pad(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   ValueId x = node.input(0);
   const bool has_value = node.has_input(2) && element_count(node.shape(2)) > 0;
-  std::optional<ValueId> fill =
+  const ValueId fill =
       has_value ? builder.reshape(node.input(2), {}) : scalar(builder, node.real("value", 0), builder.element(x));
-  if (node.choice("mode", {"constant", "edge"}) == "edge") fill.reset();
+  const bool repeats_edge = node.choice("mode", {"constant", "edge"}) == "edge";
   const Sizes pads = read_list(node, "pads", 1);
   const std::vector<int> axes = resolve_axes(node.integers("axes", 3), node.rank(0));
   expect_length("pads", pads.size(), 2 * axes.size());
   for (size_t i = 0; i < axes.size(); ++i) {
     const Integers& after = pads[i + axes.size()];
-    if (pads[i].known() != 0 || after.known() != 0) x = pad_axis(x, axes[i], pads[i], after, fill);
+    if (pads[i].known() != 0 || after.known() != 0)
+      x = pad_axis(x, axes[i], pads[i], after, repeats_edge ? nullptr : &fill);
   }
   return x;
 }

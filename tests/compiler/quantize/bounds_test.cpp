@@ -14,7 +14,9 @@ using enum op::UnaryFunction;
 class BoundsTest : public testing::Test {
  protected:
   ValueId scalar(float value) { return builder_.constant({}, {value}); }
-  ValueId floats(ElementType element) { return builder_.cast(builder_.input("x", {1, 4}, element), ElementType::Float32); }
+  ValueId floats(ElementType element) {
+    return builder_.cast(builder_.input("x", {1, 4}, element), ElementType::Float32);
+  }
 
   /// As the step after the builder's sees them.
   Bounds bounds_of(ValueId y) {

@@ -297,7 +297,10 @@ TEST_P(Calibration, WholeNumbersGoInExactly) {
   builder.dense(builder.input(32), 1).output();
   PortSamples samples = builder.samples(1, 0, 1000);
   for (float& value : samples[0][0].floats) value = std::round(value);
-  EXPECT_EQ(compare_one_program(builder.network(), quantized(builder.network(), GetParam(), samples), GetParam(), samples)[0].error, 0);
+  EXPECT_EQ(
+      compare_one_program(builder.network(), quantized(builder.network(), GetParam(), samples), GetParam(), samples)[0]
+          .error,
+      0);
 }
 
 TEST_P(Calibration, ACopyThroughManyTapsKeepsItsRange) {
