@@ -207,7 +207,7 @@ TiledLayer take_large_weights(TiledNetwork& network, TiledLayer& layer, float th
 
   assign_from(layer, sums);
   std::get<step::Combine>(layer.steps.back()).combiner = Combiner::Add;
-  std::ranges::rotate(layer.steps, layer.steps.end() - 1);
+  std::rotate(layer.steps.begin(), layer.steps.end() - 1, layer.steps.end());
   return large;
 }
 

@@ -158,7 +158,7 @@ Operand shuffle_blocks(NodeReader& node, std::string_view type) {
 }
 
 Shape new_size(NodeReader& node) {
-  const Shape size = node.constant_integers(1, "size");
+  Shape size = node.constant_integers(1, "size");
   check_shape(size);
   if (node.rank(0) != 4 || size.size() != 2 || element_count(size) == 0 || element_count(node.shape(0)) == 0) {
     refuse("pictures {} cannot be resized to {}", to_string(node.shape(0)), to_string(size));

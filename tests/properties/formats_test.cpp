@@ -79,7 +79,7 @@ PROPERTY(Instructions, DecodeAsTheyWereEncoded) {
 PROPERTY(Tarch, ReadsBack) {
   const Architecture arch = any_architecture();
   const std::string text = print_architecture(arch);
-  require(parse_architecture(text, "any.tarch") == arch, [&] { return text; });
+  require(parse_architecture(text, "any.tarch") == arch, [&] { return std::string(text); });
 }
 
 int64_t any_address() { return any_between(0, int64_t{1} << 32); }
@@ -99,7 +99,7 @@ PROPERTY(Tmodel, ReadsBack) {
                        any_architecture(),
                        any_bool()};
   const std::string text = print_model_file(file);
-  require(parse_model_file(text, "any.tmodel") == file, [&] { return text; });
+  require(parse_model_file(text, "any.tmodel") == file, [&] { return std::string(text); });
 }
 
 Shape any_shape() {
@@ -163,7 +163,7 @@ PROPERTY(Tmeta, ReadsBack) {
                            any_count()},
                           {{"model", any_bits(32)}, {"program", any_bits(32)}, {"constants", any_bits(32)}}};
   const std::string text = print_metadata(file);
-  require(parse_metadata(text, "any.tmeta") == file, [&] { return text; });
+  require(parse_metadata(text, "any.tmeta") == file, [&] { return std::string(text); });
 }
 
 /// Eleven bits at an exponent that a half float has, the subnormal one included.
@@ -195,7 +195,8 @@ PROPERTY(Csv, ReadsBack) {
   for (Scalar& value : vectors) value = any_scalar(arch.format());
   const std::string text = print_csv(vectors, arch);
   const auto is_same = [&](double read, Scalar written) { return read == arch.format().to_real(written); };
-  require(std::ranges::equal(parse_csv(text, arch.array_size, "any.csv"), vectors, is_same), [&] { return text; });
+  require(std::ranges::equal(parse_csv(text, arch.array_size, "any.csv"), vectors, is_same),
+          [&] { return std::string(text); });
 }
 
 PROPERTY(Scalars, SurviveStorageAndRealNumbers) {

@@ -42,7 +42,7 @@ PROPERTY(HostGraphs, ReadBack) {
   const Graph read = graph_from_json(text);
   const std::vector<Tensor> inputs = model.random_inputs();
   require(print_graph(read) == print_graph(graph) && interpret(read, inputs) == interpret(graph, inputs),
-          [&] { return text; });
+          [&] { return std::string(text); });
 }
 
 PROPERTY(Simplify, KeepsAGraphsMeaning) {
