@@ -1,6 +1,8 @@
 #include "graph/graph_json.h"
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -95,11 +97,36 @@ ElementType decode_element(const Json& json) {
   refuse("the element type '{}' is unknown", json.get<std::string>());
 }
 
+constexpr size_t kDigitsOfAFloat = 8;
+
+/// A table of embeddings has millions of numbers, so a long list is one string, with the bits of each in hexadecimal.
+Json encode_floats(const std::vector<float>& floats) {
+  constexpr size_t kLongestList = 1024;
+  if (floats.size() <= kLongestList) return encode(floats);
+  std::string digits(kDigitsOfAFloat * floats.size(), '0');
+  char* next = digits.data();
+  for (const float value : floats) next = fmt::format_to(next, "{:08x}", std::bit_cast<uint32_t>(value));
+  return digits;
+}
+
+void decode_floats(const Json& json, std::vector<float>& floats) {
+  if (!json.is_string()) return decode(json, floats);
+  const auto& digits = json.get_ref<const std::string&>();
+  floats.reserve(digits.size() / kDigitsOfAFloat);
+  for (size_t first = 0; first < digits.size(); first += kDigitsOfAFloat) {
+    const char* start = digits.data() + first;
+    uint32_t bits = 0;
+    const char* end = std::from_chars(start, start + std::min(kDigitsOfAFloat, digits.size() - first), bits, 16).ptr;
+    if (std::cmp_not_equal(end - start, kDigitsOfAFloat)) refuse("a constant's digits are damaged");
+    floats.push_back(std::bit_cast<float>(bits));
+  }
+}
+
 Json encode_value(const Value& value) {
   const auto& [name, element, shape] = value.type;
   Json json = {{"name", name}, {"element", to_string(element)}, {"shape", encode(shape)}};
   if (value.constant) {
-    json["data"] = is_floating(element) ? encode(value.constant->floats) : encode(value.constant->integers);
+    json["data"] = is_floating(element) ? encode_floats(value.constant->floats) : encode(value.constant->integers);
   }
   return json;
 }
@@ -109,7 +136,7 @@ Value decode_value(const Json& json) {
   decode(json.at("shape"), value.type.shape);
   if (json.contains("data")) {
     Tensor tensor{value.type.element, value.type.shape, {}, {}};
-    is_floating(tensor.element) ? decode(json["data"], tensor.floats) : decode(json["data"], tensor.integers);
+    is_floating(tensor.element) ? decode_floats(json["data"], tensor.floats) : decode(json["data"], tensor.integers);
     value.constant = std::make_shared<const Tensor>(std::move(tensor));
   }
   return value;

@@ -153,8 +153,14 @@ fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::pat
 
   // The checksums land first, so that a set which a power cut leaves half renamed is refused and never run.
   if (artifacts.metadata) {
-    files.add(folder / (name + ".tmeta"),
-              print_metadata({*artifacts.metadata, checksums_of(file, artifacts.program, constants)}));
+    const std::string text = print_metadata({*artifacts.metadata, checksums_of(file, artifacts.program, constants)});
+    if (std::ssize(text) > kLargestMetadataBytes) {
+      refuse(
+          "the host's constants would make a .tmeta of {} bytes, and the most is {}; export the model without its "
+          "largest table, or use a smaller model",
+          with_commas(std::ssize(text)), with_commas(kLargestMetadataBytes));
+    }
+    files.add(folder / (name + ".tmeta"), text);
   }
   for (size_t i = 0; i < constants.size(); ++i) files.add(folder / file.constants[i].file_name, constants[i].bytes);
   files.add(folder / file.program_file_name, artifacts.program);

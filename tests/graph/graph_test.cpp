@@ -128,6 +128,19 @@ TEST(GraphJson, KeepsEveryNumber) {
   EXPECT_EQ(interpret(graph, {floats({4}, {1, 1, 1, 1})})[0].floats, numbers);
 }
 
+TEST(GraphJson, KeepsALongTableInEightBytesANumber) {
+  constexpr int64_t kCount = 5000;
+  std::vector<float> numbers = {0.1F, -INFINITY, 1e-45F};
+  while (std::ssize(numbers) < kCount) numbers.push_back(std::sin(static_cast<float>(numbers.size())));
+  GraphBuilder builder;
+  builder.output(builder.binary(Mul, builder.input("x", {1}), builder.constant({kCount}, numbers)));
+  const std::string text = graph_to_json(builder.graph());
+  EXPECT_LT(text.size(), 8 * kCount + 1000);
+  EXPECT_EQ(interpret(graph_from_json(text), {floats({1}, {1})})[0].floats, numbers);
+  EXPECT_REFUSAL(graph_from_json(replaced(text, "3dcccccd", "3dccxccd")), "digits are damaged");
+  EXPECT_REFUSAL(graph_from_json(replaced(text, "3dcccccd", "3dcc")), "digits are damaged");
+}
+
 TEST(GraphJson, ReadsWhatTheFirstReleaseWrote) {
   const Graph graph = graph_from_json(R"({"inputs": [0], "outputs": [1],
       "values": [{"name": "x", "element": "float32", "shape": [2]}, {"name": "y", "element": "float32", "shape": [2]}],
