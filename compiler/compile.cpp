@@ -79,12 +79,13 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
     return std::move(built.compilation);
   }
   const HostOps host_ops = host_ops_of(options);
-  // A model that is tuned for Tensil's core may be meant for its drivers, which know no scales.
-  const bool may_scale_inputs = target.has(Capability::OverlappedUnits);
+  // One program that is tuned for Tensil's core may be meant for its drivers, which know no scales and no host steps.
+  const bool may_change_ports =
+      target.has(Capability::OverlappedUnits) || built.compilation.artifacts.metadata.value().program_count() > 1;
   Trial best;
   best.build = std::move(built);
   best.finding = *first;
-  best = find_remedy(std::move(best), checker, host_ops, may_scale_inputs,
+  best = find_remedy(std::move(best), checker, host_ops, may_change_ports,
                      [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
   Compilation& result = best.build.compilation;
   if (best.attempt != Attempt{}) {

@@ -31,11 +31,21 @@ constexpr double kSpareSeconds = 0.05;
 
 /// The search takes as many trials as fit this many multiply-accumulates, within these bounds.
 constexpr int64_t kSearchedMacs = 6'000'000'000;
+/// Scheduling an instruction takes about as long as this many of them.
+constexpr int64_t kMacsOfAnInstruction = 500;
 constexpr int64_t kFewestTrials = 4;
 constexpr int64_t kMostTrials = 24;
 
 /// Nodes that move together, by the names of their results.
 using Group = std::vector<std::string>;
+
+int64_t affordable_trials(const Build& build, const Checker& checker) {
+  int64_t macs = 1 + checker.macs();
+  for (const RunStep& step : build.compilation.artifacts.metadata.value().steps) {
+    if (const auto* program = std::get_if<ProgramStep>(&step)) macs += kMacsOfAnInstruction * program->instructions;
+  }
+  return std::clamp(kSearchedMacs / macs, kFewestTrials, kMostTrials);
+}
 
 double estimated_seconds(const Build& build) {
   const Metadata& metadata = build.compilation.artifacts.metadata.value();
@@ -110,12 +120,12 @@ class Search {
   Search(Trial first, const Checker& checker, const std::function<Build(const Attempt&)>& build_with)
       : checker_(checker),
         build_with_(build_with),
-        trials_left_(std::clamp(kSearchedMacs / (checker.macs() + 1), kFewestTrials, kMostTrials)),
+        trials_left_(affordable_trials(first.build, checker)),
         most_seconds_(kMostSlowdown * estimated_seconds(first.build) + kSpareSeconds),
         best_(std::move(first)) {}
 
-  Trial run(HostOps host_ops, bool may_scale_inputs) {
-    if (checker_.is_synthetic() && may_scale_inputs && best_.finding.error > kGrossError) {
+  Trial run(HostOps host_ops, bool may_change_ports) {
+    if (checker_.is_synthetic() && may_change_ports && best_.finding.error > kGrossError) {
       std::optional<Trial> scaled = run_trial({.scales_inputs = true}, {});
       if (scaled && scaled->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*scaled);
     }
@@ -126,7 +136,7 @@ class Search {
     if (host_ops != HostOps::Never && best_.attempt.scales_inputs && best_.finding.error > kWarnedError) {
       standardise_on_host();
     }
-    if (host_ops != HostOps::Never && best_.finding.error > kWarnedError) {
+    if (host_ops != HostOps::Never && may_change_ports && best_.finding.error > kWarnedError) {
       const Attempt base = best_.attempt;
       take_back(base, move_rings(base, host_ops == HostOps::Anywhere && !checker_.is_synthetic()));
     }
@@ -215,9 +225,9 @@ class Search {
 
 }  // namespace
 
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_scale_inputs,
+Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_change_ports,
                   const std::function<Build(const Attempt&)>& build_with) {
-  return Search(std::move(first), checker, build_with).run(host_ops, may_scale_inputs);
+  return Search(std::move(first), checker, build_with).run(host_ops, may_change_ports);
 }
 
 }  // namespace systola

@@ -22,7 +22,7 @@ struct Trial {
 /// host, ring by ring, the nodes next to the array's ports and, as a last resort, the products before them. Of what
 /// helped, it keeps only what is needed. Synthetic samples are weak evidence, so they only ever add light nodes to a
 /// host step that is there already.
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_scale_inputs,
+Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_change_ports,
                   const std::function<Build(const Attempt&)>& build_with);
 
 }  // namespace systola

@@ -85,6 +85,12 @@ def test_a_product_goes_to_the_host_only_if_accuracy_demands_it(run, spectrum):
     assert WARNING not in compiled.stderr
 
 
+def test_a_model_for_tensils_drivers_keeps_its_work_on_the_array(run, spectrum):
+    compiled, *_ = run(spectrum, "--tune", "tensil", arch="pynqz1")
+    assert "the host makes" not in compiled.stderr
+    assert WARNING in compiled.stderr
+
+
 def test_what_may_not_be_mended_is_warned_of_with_a_remedy_that_works(run, spectrum):
     compiled, _, found, right = run(spectrum, "--host-ops", "ends")
     assert not error(found, right) < 0.02
