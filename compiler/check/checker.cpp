@@ -202,7 +202,7 @@ std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph,
     macs += static_cast<double>(product_macs(graph, node));
     elements += static_cast<double>(element_count(assume_size(graph.shape(node.result), 1)));
   }
-  const bool is_quick = macs < 1e10 && elements < 2e8;
+  const bool is_quick = macs < 3e10 && elements < 2e8;
   return std::async(is_quick ? std::launch::async : std::launch::deferred,
                     [&] { return Checker(model, graph, samples); });
 }

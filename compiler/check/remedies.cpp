@@ -102,6 +102,17 @@ std::vector<Group> light_groups(const Partition& partition, bool only_by_host) {
   return groups;
 }
 
+/// For each port that the array begins by standardising, the nodes that do it.
+std::vector<Group> standardising_groups(const Partition& partition) {
+  std::vector<Group> groups;
+  for (const Part& part : partition.parts) {
+    if (!part.is_on_array) continue;
+    for (const ValueId id : part.graph.inputs) groups.push_back(standardising_nodes(part.graph, id));
+  }
+  std::erase(groups, Group());
+  return groups;
+}
+
 /// The products whose results leave the array.
 std::vector<Group> last_products(const Partition& partition) {
   std::vector<Group> groups;
@@ -125,7 +136,8 @@ class Search {
         best_(std::move(first)) {}
 
   Trial run(HostOps host_ops, bool may_change_ports) {
-    if (checker_.is_synthetic() && may_change_ports && best_.finding.error > kGrossError) {
+    if (checker_.is_synthetic() && may_change_ports && best_.finding.error > kGrossError &&
+        !standardising_groups(best_.build.partition).empty()) {
       std::optional<Trial> scaled = run_trial({.scales_inputs = true}, {});
       if (scaled && scaled->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*scaled);
     }
@@ -162,12 +174,7 @@ class Search {
 
   /// A port's scale cannot hold a small deviation from a large mean.
   void standardise_on_host() {
-    std::vector<Group> groups;
-    for (const Part& part : best_.build.partition.parts) {
-      if (!part.is_on_array) continue;
-      for (const ValueId id : part.graph.inputs) groups.push_back(standardising_nodes(part.graph, id));
-    }
-    std::optional<Trial> trial = run_trial({}, groups);
+    std::optional<Trial> trial = run_trial({}, standardising_groups(best_.build.partition));
     if (trial && trial->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*trial);
   }
 
