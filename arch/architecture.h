@@ -25,6 +25,9 @@ struct Architecture {
   int thread_queue_depth = 8;
   /// The width of an extended architecture's accumulators; 0 on a stock one, whose .tarch lacks the key.
   int accumulator_bits = 0;
+  /// Only for the 8-bit core: the AXI ports that its moves share, and whether its DSPs are DSP48E1 or DSP48E2.
+  int dram_ports = 1;
+  int dsp_generation = 2;
 
   bool operator==(const Architecture&) const = default;
 

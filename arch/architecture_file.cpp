@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "arch/boards.h"
+#include "arch/int8/arithmetic.h"
+#include "arch/int8/fields.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -36,9 +38,22 @@ struct Key {
   bool required = true;
 };
 
-/// Calls `visit(key, field)` for each whole-number key of a stock architecture, in the order of Tensil's files.
+/// Calls `visit(key, field)` for each whole-number key of an 8-bit core.
+template <typename Arch, typename Visit>
+void for_each_int8_key(Arch& arch, Visit visit) {
+  visit(Key{"array_size", 8, 64}, arch.array_size);
+  visit(Key{"dram0_depth", 1024, int64_t{1} << 32}, arch.dram0_depth);
+  visit(Key{"dram1_depth", 1024, int64_t{1} << 32}, arch.dram1_depth);
+  visit(Key{"local_depth", 4096, 1 << int8::kLocalAddressBits}, arch.local_depth);
+  visit(Key{"accumulator_depth", 64, 1 << int8::kAccumulatorAddressBits}, arch.accumulator_depth);
+  visit(Key{"dram_ports", 1, 4}, arch.dram_ports);
+  visit(Key{"dsp_generation", 1, 2}, arch.dsp_generation);
+}
+
+/// The same for any architecture. Those of a stock one come in the order of Tensil's files.
 template <typename Arch, typename Visit>
 void for_each_key(Arch& arch, Visit visit) {
+  if (arch.data_type == DataType::Int8) return for_each_int8_key(arch, visit);
   visit(Key{"array_size", 2, 64}, arch.array_size);
   visit(Key{"dram0_depth", 2, int64_t{1} << 32}, arch.dram0_depth);
   visit(Key{"dram1_depth", 2, int64_t{1} << 32}, arch.dram1_depth);
@@ -55,7 +70,9 @@ void for_each_key(Arch& arch, Visit visit) {
 DataType data_type_from_json(const JsonValue& value) {
   const std::string spelt = value.text();
   std::vector<std::string> names;
-  for (const NumberFormat& format : number_formats()) {
+  std::vector<NumberFormat> formats(number_formats().begin(), number_formats().end());
+  formats.push_back(format_of(DataType::Int8));
+  for (const NumberFormat& format : formats) {
     if (to_lower(trim(spelt)) == to_lower(format.name)) return format.type;
     names.emplace_back(format.name);
   }
@@ -80,6 +97,21 @@ void validate_extension(const Architecture& arch) {
   }
 }
 
+void validate_int8(const Architecture& arch) {
+  if (arch.is_extended()) refuse("an INT8 architecture has accumulators of a fixed width; remove accumulator_bits");
+  const auto check_multiple = [](const char* name, int value, int unit) {
+    if (value % unit != 0) refuse("{} is {}, but with INT8 it must be a multiple of {}", name, value, unit);
+  };
+  check_multiple("array_size", arch.array_size, int8::kEntryBytes);
+  check_multiple("local_depth", arch.local_depth, int8::kLocalBanks);
+}
+
+/// What the keys must satisfy together.
+void validate_family(const Architecture& arch) {
+  if (arch.data_type == DataType::Int8) return validate_int8(arch);
+  if (arch.is_extended()) validate_extension(arch);
+}
+
 }  // namespace
 
 void validate_architecture(const Architecture& arch) {
@@ -87,7 +119,7 @@ void validate_architecture(const Architecture& arch) {
     if (value >= key.low && value <= key.high) return;
     refuse("{} is {}, but must be a whole number from {} to {}", key.name, value, key.low, key.high);
   });
-  if (arch.is_extended()) validate_extension(arch);
+  validate_family(arch);
 }
 
 void validate_bus(const Bus& bus) {
@@ -103,6 +135,7 @@ void validate_bus(const Bus& bus) {
 
 Architecture architecture_from_json(const JsonValue& object) {
   Architecture arch;
+  if (object.has("data_type")) arch.data_type = data_type_from_json(object["data_type"]);
   std::vector<std::string> known = {"data_type"};
   for_each_key(arch, [&](const Key& key, int64_t) { known.emplace_back(key.name); });
   known.emplace_back("accumulator_bits");
@@ -112,10 +145,11 @@ Architecture architecture_from_json(const JsonValue& object) {
   for_each_key(arch, [&]<typename Field>(const Key& key, Field& field) {
     if (key.required || object.has(key.name)) field = static_cast<Field>(object[key.name].integer(key.low, key.high));
   });
-  if (!object.has("accumulator_bits")) return arch;
-  arch.accumulator_bits = static_cast<int>(object["accumulator_bits"].integer(16, kWidestAccumulator));
+  if (object.has("accumulator_bits")) {
+    arch.accumulator_bits = static_cast<int>(object["accumulator_bits"].integer(16, kWidestAccumulator));
+  }
   try {
-    validate_extension(arch);
+    validate_family(arch);
   } catch (const UserError& error) {
     object.reject(fmt::format("is inconsistent: {}", error.what()));
   }

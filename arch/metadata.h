@@ -19,6 +19,11 @@ struct Port {
   int64_t base = 0;
   /// The real value is the stored one times its channel's scale. Empty when all are 1.
   std::vector<float> scales;
+  /// On the 8-bit core, the bytes of each element, and otherwise 0. Digit d of channel c of a pixel is then in lane
+  /// c % N of vector base + (c / N * digits + d) * pixels + pixel, and the stored value is high + low / 256, less the
+  /// block's zero point. Unused lanes store zero in that sense.
+  int digits = 0;
+  std::vector<int> zero_points;  ///< with digits, one for each block of N channels
 
   bool operator==(const Port&) const = default;
 };

@@ -9,12 +9,13 @@
 namespace systola {
 namespace {
 
-constexpr std::array<NumberFormat, 5> kFormats = {{
+constexpr std::array<NumberFormat, 6> kFormats = {{
     {DataType::Fp8Bp4, "FP8BP4", 8, 4, 1},
     {DataType::Fp16Bp8, "FP16BP8", 16, 8, 2},
     {DataType::Fp18Bp10, "FP18BP10", 18, 10, 4},
     {DataType::Fp32Bp16, "FP32BP16", 32, 16, 4},
     {DataType::Float32, "FLOAT32", 32, 0, 4},
+    {DataType::Int8, "INT8", 8, 0, 1},
 }};
 
 float as_float(Scalar value) { return std::bit_cast<float>(value); }
@@ -31,7 +32,7 @@ void with_byte_shifts(const NumberFormat& format, Action action) {
 
 }  // namespace
 
-std::span<const NumberFormat> number_formats() { return kFormats; }
+std::span<const NumberFormat> number_formats() { return std::span(kFormats).first(kFormats.size() - 1); }
 
 const NumberFormat& format_of(DataType type) { return kFormats.at(static_cast<size_t>(type)); }
 

@@ -10,7 +10,7 @@
 
 namespace systola {
 
-enum class DataType : uint8_t { Fp8Bp4, Fp16Bp8, Fp18Bp10, Fp32Bp16, Float32 };
+enum class DataType : uint8_t { Fp8Bp4, Fp16Bp8, Fp18Bp10, Fp32Bp16, Float32, Int8 };
 
 /// A number as the machine holds it: a sign-extended fixed-point value, or the bits of a float.
 using Scalar = int32_t;
@@ -40,6 +40,7 @@ struct NumberFormat {
   std::vector<Scalar> load(std::span<const uint8_t> bytes) const;
 };
 
+/// Those of Tensil's instruction set, which leaves out Int8.
 std::span<const NumberFormat> number_formats();
 const NumberFormat& format_of(DataType type);
 

@@ -15,6 +15,10 @@ enum class Capability : uint8_t {
   Forwarding,       ///< any order of additions and SIMD operations is safe; otherwise Tensil's rules apply
   PackedPorts,      ///< every driver runs host steps, so a port may be rearranged and scaled
   OverlappedUnits,  ///< the units work side by side; otherwise their times add up
+  Digits,           ///< tensors are one or two bytes, and the instructions are those of arch/int8
+  WindowEngine,     ///< depthwise filters and pooling have a unit of their own
+  ComputedWeights,  ///< any tensor can be the array's weights, which also transposes it
+  WideTables,       ///< the drain's tables span enough doublings for Exp, Reciprocal and their kin
 };
 
 /// How the accumulators hold a number.
@@ -77,10 +81,10 @@ class Target : public Architecture {
   bool has(Capability capability) const { return (capabilities_ >> static_cast<int>(capability) & 1) != 0; }
 
   /// Whether Tensil's hardware and drivers can run its programs.
-  bool runs_on_tensil() const { return !is_extended(); }
+  bool runs_on_tensil() const { return !has(Capability::WideSums); }
 
-  /// For people: "stock" or "extended".
-  const char* family_name() const { return is_extended() ? "extended" : "stock"; }
+  /// For people: "stock", "extended" or "8-bit".
+  const char* family_name() const;
 
   /// The same machine under our own drivers alone, as a model of several programs needs them anyway.
   Target with_packed_ports() const;

@@ -17,6 +17,10 @@ struct Quantized;
 struct MachineNetwork;
 struct Schedule;
 
+namespace int8 {
+struct DigitNetwork;
+}  // namespace int8
+
 struct Compilation {
   Artifacts artifacts;                  ///< with their metadata, and as yet no name
   std::vector<std::string> host_notes;  ///< what runs on the host, and what a Tensil driver sees instead
@@ -31,6 +35,9 @@ struct CompileObserver {
   std::function<void(const Schedule&, const MachineNetwork&)> scheduled;
   /// The programs so far were too inaccurate, and those that replace them follow.
   std::function<void()> restarted;
+  /// For the 8-bit core, these take the place of `quantized` and `scheduled`.
+  std::function<void(const int8::DigitNetwork&)> digits;
+  std::function<void(const std::string& plan)> planned;
 };
 
 Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,

@@ -34,6 +34,9 @@ struct ScheduleOptions {
   Strategy strategy = Strategy::LocalVars;
 };
 
+/// How many bits the tensors of an 8-bit core get.
+enum class Precision : uint8_t { Auto, Bits8, Bits16 };
+
 struct CompileOptions {
   ImportOptions import;
   ScheduleOptions schedule;
@@ -42,6 +45,9 @@ struct CompileOptions {
   std::vector<std::vector<Tensor>> calibration;
   /// With `host_ops`: no host step between two products, and no product on the host.
   bool host_ops_only_at_ends = false;
+  Precision precision = Precision::Auto;
+  /// The relative RMS error on the samples that the compiler tries to stay under. Without one it is 0.05.
+  std::optional<double> max_error;
 };
 
 }  // namespace systola

@@ -51,6 +51,7 @@ constexpr auto kUnaries = std::to_array<Row<UnaryFunction, UnaryKind>>({
     {UnaryFunction::Atanh, "Atanh", UnaryKind::Other},
     {UnaryFunction::Expm1, "Expm1", UnaryKind::Other},
     {UnaryFunction::Log1p, "Log1p", UnaryKind::Other},
+    {UnaryFunction::InverseSqrt, "InverseSqrt", UnaryKind::Other},
 });
 
 constexpr auto kBinaries = std::to_array<Row<BinaryFunction, BinaryKind>>({

@@ -118,6 +118,7 @@ enum class UnaryFunction : uint8_t {
   Atanh,
   Expm1,
   Log1p,
+  InverseSqrt,
 };
 
 struct Unary {

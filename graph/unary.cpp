@@ -37,6 +37,7 @@ float evaluate(const op::Unary& unary, float x) {
     case Sqrt: return std::sqrt(x);
     case Erf: return std::erf(x);
     case Reciprocal: return 1 / x;
+    case InverseSqrt: return 1 / std::sqrt(x);
     case Floor: return std::floor(x);
     case Ceil: return std::ceil(x);
     case Round: return std::nearbyint(x);

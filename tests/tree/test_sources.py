@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-STAGES = ["ir", "onnx", "tensorflow", "simplify", "partition", "lower", "quantize", "schedule", "emit", "check"]
+STAGES = ["ir", "onnx", "tensorflow", "simplify", "partition", "lower", "quantize", "schedule", "emit"]
+STAGES += ["int8", "check"]
 # Each may include only itself and those before it. The files directly in compiler/ serve or drive all its stages.
 LAYERS = ["support", "graph", "arch", "runtime", "rtl", "sim", *(f"compiler/{stage}" for stage in STAGES)]
 LAYERS += ["compiler/report", "compiler/verify", "explore", "cli", "python"]
