@@ -114,7 +114,8 @@ constexpr int table_entry(int32_t value) {
 
 /// The first half of the drain. `operand` is a word.
 constexpr int32_t drain_value(int64_t sum, const LaneParameters& lane, Combination combination, int operand) {
-  const int64_t factor = lane.multiplier + (combination == Combination::Multiply ? kMultipliedOperandGain * operand : 0);
+  const int64_t factor =
+      lane.multiplier + (combination == Combination::Multiply ? kMultipliedOperandGain * operand : 0);
   const int64_t addend = lane.offset + (combination == Combination::Add ? kAddedOperandGain * operand : 0);
   const int64_t product = saturate(sum >> (kShiftUnit * lane.shift), kSumBits) * wrap(factor, kMultiplierBits);
   return static_cast<int32_t>(saturate((product >> kMultiplierShift) + addend, kValueBits));

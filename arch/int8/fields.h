@@ -75,9 +75,7 @@ constexpr void for_each_field(AnyInstruction& it, Visit visit) {
       visit(Field{"lead", 2}, it.lead);
       return visit(Field{"trail", 2}, it.trail);
     case Opcode::Maximum: return maximum();
-    case Opcode::LaneMaximum:
-      maximum();
-      return visit(lanes, it.lanes);
+    case Opcode::LaneMaximum: maximum(); return visit(lanes, it.lanes);
     case Opcode::Drain:
       visit(Field{"unit", kUnitBits}, it.unit);
       visit(Field{"count", kCountBits, 1}, it.count);
@@ -97,12 +95,8 @@ constexpr void for_each_field(AnyInstruction& it, Visit visit) {
       address("source", it.source.first);
       visit(Field{"count", 8, 1}, it.count);
       return visit(Field{"entry", 9}, it.number);
-    case Opcode::Identify:
-      address("local", it.source.first);
-      return visit(Field{"byte", 8}, it.number);
-    case Opcode::Configure:
-      visit(Field{"register_number", 4}, it.target);
-      return visit(Field{"value", 28}, it.number);
+    case Opcode::Identify: address("local", it.source.first); return visit(Field{"byte", 8}, it.number);
+    case Opcode::Configure: visit(Field{"register_number", 4}, it.target); return visit(Field{"value", 28}, it.number);
   }
 }
 

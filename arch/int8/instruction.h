@@ -85,8 +85,8 @@ struct Instruction {
   int8_t zero_point = 0;
   uint8_t lanes = 1;  ///< the columns of a MatMul's tile, or the lanes that a LaneMaximum compares
   uint8_t taps = 1;
-  uint8_t lead = 0;   ///< the zeros that a Filter sees before each row
-  uint8_t trail = 0;  ///< and after it
+  uint8_t lead = 0;    ///< the zeros that a Filter sees before each row
+  uint8_t trail = 0;   ///< and after it
   uint8_t target = 0;  ///< the DRAM of a move, the table of a Drain, or the register of a Configure
   Combination combination = Combination::None;
 
