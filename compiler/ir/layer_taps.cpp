@@ -6,7 +6,6 @@
 #include "compiler/ir/keep_used.h"
 
 namespace systola {
-namespace {
 
 void remove_unused_structures(LayerOutline& outline) {
   auto taps = llvm::make_filter_range(outline.taps, [](const Tap& tap) { return tap.structure != kNoStructure; });
@@ -15,8 +14,6 @@ void remove_unused_structures(LayerOutline& outline) {
   const std::vector<int> numbers = keep_used(outline.structures, used);
   for (Tap& tap : taps) tap.structure = numbers[tap.structure];
 }
-
-}  // namespace
 
 bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline) {
   return std::ranges::all_of(sources, [&](const Source& source) {
@@ -30,6 +27,7 @@ bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outlin
 std::vector<BufferId> buffers_read(const TiledLayer& layer) {
   llvm::SetVector<BufferId> buffers;
   for (const Tap& tap : layer.outline.taps) buffers.insert(tap.source);
+  for (const ComputedTile& tile : layer.computed_tiles) buffers.insert(tile.buffer);
   return buffers.takeVector();
 }
 

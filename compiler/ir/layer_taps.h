@@ -26,7 +26,7 @@ void for_each_source(Layer& layer, Visit visit) {
 /// Whether every block reads a single pixel, as the gate of a squeeze-and-excitation does.
 bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline);
 
-/// The buffers that a layer's taps read, each once.
+/// The buffers that a layer's taps and computed tiles read, each once.
 std::vector<BufferId> buffers_read(const TiledLayer& layer);
 
 std::vector<BufferId> buffers_stored(const TiledLayer& layer);
@@ -40,6 +40,9 @@ void move_taps(TiledLayer& from, TiledLayer& to);
 
 /// The scheduler stages the input of every tap that a layer lists.
 void remove_unused_taps(TiledLayer& layer);
+
+/// Drops the structures that no tap names.
+void remove_unused_structures(LayerOutline& outline);
 
 /// Starts a layer's value from a buffer of its own size.
 void assign_from(TiledLayer& layer, BufferId buffer);

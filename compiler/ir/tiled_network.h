@@ -40,7 +40,7 @@ struct Slope {
   LaneValues slope;
 };
 
-/// v = function(v), for a function that is_curve.
+/// v = function(v), for a function that is_curve, or with WideTables for any that has no jumps.
 struct Curve {
   op::Unary function;
 };
@@ -64,10 +64,29 @@ struct Store {
 
 using Step = std::variant<step::Affine, step::Clamp, step::Slope, step::Curve, step::Combine, step::Store>;
 
+/// Column j is the vector at pixel first_pixel + j, so output lane j is the dot product of the input with that vector,
+/// over all N lanes. The other columns are zero.
+struct ComputedTile {
+  BufferId buffer = 0;
+  int block = 0;
+  int first_pixel = 0;
+  int columns = 0;
+
+  bool operator==(const ComputedTile&) const = default;
+};
+
 struct TiledLayer {
   LayerOutline outline;
   Contraction<float> contraction;
   std::vector<Step> steps;  ///< the last is a Store; without a contraction the first is an Assign
+
+  // Only a target with ComputedWeights gets these two. With either, the contraction has no `tiles`.
+  /// What the products' tiles stand for. Lanes past the last channel count as zero, on both sides.
+  std::vector<ComputedTile> computed_tiles;
+  /// In place of a sum, every lane gets the largest channel of all the products' sources.
+  bool takes_lane_maximum = false;
+
+  bool has_constant_tiles() const { return !contraction.empty() && computed_tiles.empty() && !takes_lane_maximum; }
 };
 
 struct TiledBuffer : Buffer {

@@ -27,16 +27,7 @@ constexpr Unit unit_for(Work work) {
   return work == Work::Tiles || work == Work::ComputedTiles ? Unit::Array : Unit::Window;
 }
 
-/// Column j is the vector at pixel first_pixel + j, so output lane j is the dot product of the input with that vector,
-/// over all N lanes. The other columns are zero.
-struct ComputedTile {
-  BufferId buffer = 0;
-  int block = 0;
-  int first_pixel = 0;
-  int columns = 0;
-
-  bool operator==(const ComputedTile&) const = default;
-};
+using systola::ComputedTile;
 
 /// y = outer * function(inner * v) + offset.
 struct StageCurve {
@@ -74,7 +65,8 @@ struct Stage {
 };
 
 /// Every LaneValues has a number for each lane of each block. Each buffer that is no input or constant is the result of
-/// one stage, which comes before those that read it.
+/// one stage, which comes before those that read it. The lanes past a buffer's last channel are exactly zero, and must
+/// stay so, since a computed tile weighs them.
 struct StageNetwork {
   int lanes = 0;
   std::vector<TiledBuffer> buffers;
