@@ -32,7 +32,7 @@ enum class Opcode : uint8_t {
 /// Each unit has a queue, and starts and finishes its instructions in order.
 enum class Unit : uint8_t { Reader, Writer, Array, Window, Drain };
 constexpr int kUnitCount = 5;
-constexpr std::array kUnits{Unit::Reader, Unit::Writer, Unit::Array, Unit::Window, Unit::Drain};
+inline constexpr std::array kUnits{Unit::Reader, Unit::Writer, Unit::Array, Unit::Window, Unit::Drain};
 
 /// An array with an entry for each unit.
 template <typename Value>
