@@ -9,6 +9,7 @@
 
 #include "arch/layer_map.h"
 #include "runtime/device.h"
+#include "sim/int8/machine.h"
 #include "sim/machine.h"
 
 namespace systola {
@@ -27,6 +28,9 @@ class Emulator : public Device {
  public:
   /// Called after each instruction, with its place in the program.
   using Observer = std::function<void(int64_t index, const Instruction& instruction, const Machine& machine)>;
+  /// The same for the 8-bit core, which has other instructions and memories.
+  using Int8Observer =
+      std::function<void(int64_t index, const int8::Instruction& instruction, const int8::Machine& machine)>;
 
   void load(const Artifacts& artifacts) override;
   void start(const std::vector<Bytes>& inputs) override;
@@ -34,11 +38,14 @@ class Emulator : public Device {
   bool select(size_t program) override;
 
   void observe(Observer observer) { observer_ = std::move(observer); }
+  void observe_int8(Int8Observer observer) { int8_observer_ = std::move(observer); }
 
   /// The memories as the last run left them.
   const Machine& machine() const;
+  const int8::Machine& int8_machine() const;
 
-  /// The layers in which values have saturated since `load`, in the metadata's order.
+  /// The layers in which values have saturated since `load`, in the metadata's order. The 8-bit core reports
+  /// none, because its drain clips on purpose, and an activation such as Relu is nothing but a clip.
   std::vector<Saturation> saturations() const;
 
   /// Counts another emulator's saturations, from runs of the same model, as this one's too.
@@ -49,9 +56,11 @@ class Emulator : public Device {
 
   std::shared_ptr<const Model> model_;
   size_t selected_ = 0;
-  std::optional<Machine> machine_;
+  std::optional<Machine> machine_;  ///< a loaded emulator has this one or the next
+  std::optional<int8::Machine> int8_machine_;
   std::vector<int64_t> saturated_;  ///< by layer, after a first entry for instructions of none
   Observer observer_;
+  Int8Observer int8_observer_;
 };
 
 }  // namespace systola

@@ -1,5 +1,8 @@
 #include "arch/int8/encoding.h"
 
+#include <array>
+#include <bit>
+#include <cstring>
 #include <type_traits>
 
 #include "arch/int8/fields.h"
@@ -8,33 +11,59 @@
 namespace systola::int8 {
 namespace {
 
-/// Calls `visit(byte, bit of the byte, bit of the field)` for the next bits of an instruction.
-template <typename Visit>
-void advance(int& at, int bits, Visit visit) {
-  for (int bit = 0; bit < bits; ++bit, ++at) visit(at / 8, at % 8, bit);
-}
+/// An instruction's bits, which are written or read a field at a time. No field has more than 32.
+class Bits {
+ public:
+  Bits() = default;
+  explicit Bits(const uint8_t* bytes) { std::memcpy(bytes_.data(), bytes, kInstructionBytes); }
+
+  void put(uint64_t value, int bits) {
+    const uint64_t joined = window() | value << at_ % 8;
+    std::memcpy(&bytes_[at_ / 8], &joined, sizeof joined);
+    at_ += bits;
+  }
+
+  int64_t take(int bits) {
+    const uint64_t value = window() >> at_ % 8 & ((uint64_t{1} << bits) - 1);
+    at_ += bits;
+    return static_cast<int64_t>(value);
+  }
+
+  void copy_to(uint8_t* bytes) const { std::memcpy(bytes, bytes_.data(), kInstructionBytes); }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+
+  uint64_t window() const {
+    uint64_t value = 0;
+    std::memcpy(&value, &bytes_[at_ / 8], sizeof value);
+    return value;
+  }
+
+  std::array<uint8_t, kInstructionBytes + sizeof(uint64_t)> bytes_{};
+  int at_ = 0;
+};
 
 void encode(const Instruction& instruction, std::span<uint8_t> bytes) {
-  int at = 0;
+  Bits bits;
   const auto put = [&]<typename Member>(const Field& field, Member member) {
     int64_t value = static_cast<int64_t>(member) - field.least;
     if constexpr (std::is_same_v<Member, int8_t>) value &= 255;
     SYSTOLA_CHECK(value >> field.bits == 0, "{} is {}, which its {} bits do not hold", field.name, value + field.least,
                   field.bits);
-    advance(at, field.bits, [&](int byte, int place, int bit) { bytes[byte] |= (value >> bit & 1) << place; });
+    bits.put(value, field.bits);
   };
   put({"opcode", kOpcodeBits}, instruction.opcode);
   put({"the unit of a wait", kUnitBits}, instruction.wait ? static_cast<int>(instruction.wait->unit) + 1 : 0);
   put({"pending", kPendingBits}, instruction.wait ? instruction.wait->pending : 0);
   for_each_field(instruction, put);
+  bits.copy_to(bytes.data());
 }
 
 Instruction decode(std::span<const uint8_t> bytes) {
-  int at = 0;
+  Bits bits(bytes.data());
   const auto take = [&]<typename Member>(const Field& field, Member& member) {
-    int64_t value = 0;
-    advance(at, field.bits, [&](int byte, int place, int bit) { value |= int64_t{bytes[byte] >> place & 1} << bit; });
-    member = static_cast<Member>(value + field.least);
+    member = static_cast<Member>(bits.take(field.bits) + field.least);
   };
   Instruction instruction;
   int unit = 0;

@@ -16,7 +16,8 @@ constexpr int32_t kNoInstruction = -1;
 /// one touches, where either of the two writes; or kNoInstruction.
 using Needs = ByUnit<int32_t>;
 
-std::vector<Needs> find_needs(std::span<const Instruction> program);
+/// `lanes` is the array's size, which tells how many vectors a LoadTable reads.
+std::vector<Needs> find_needs(std::span<const Instruction> program, int lanes);
 
 struct Synchronised {
   Program program;
@@ -24,7 +25,7 @@ struct Synchronised {
 };
 
 /// Gives a program without waits those that it needs, and no more. An instruction has room for one; any others go into
-/// NoOps just before it.
-Synchronised synchronise(std::span<const Instruction> program);
+/// NoOps just before it. A Drain that would have to wait for the instruction whose sums it takes is an InternalError.
+Synchronised synchronise(std::span<const Instruction> program, int lanes);
 
 }  // namespace systola::int8

@@ -143,7 +143,7 @@ void check_program(std::span<const Instruction> program, const Architecture& arc
   }
 }
 
-Program checked_program(const Artifacts& artifacts) {
+void check_entries(const Artifacts& artifacts) {
   const Architecture& arch = artifacts.arch;
   for (const Constants& constants : artifacts.constants) {
     if (constants.bytes.size() % arch.vector_bytes() != 0) {
@@ -158,8 +158,12 @@ Program checked_program(const Artifacts& artifacts) {
     check_entry("input " + printable(in.name), in.base, in.size, Memory::Dram0, arch);
   for (const Region& out : artifacts.outputs)
     check_entry("output " + printable(out.name), out.base, out.size, Memory::Dram0, arch);
-  Program program = decode_program(artifacts.program, arch);
-  check_program(program, arch);
+}
+
+Program checked_program(const Artifacts& artifacts) {
+  check_entries(artifacts);
+  Program program = decode_program(artifacts.program, artifacts.arch);
+  check_program(program, artifacts.arch);
   return program;
 }
 

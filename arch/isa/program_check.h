@@ -18,6 +18,9 @@ int source_count(SimdOp op);
 /// Refuses an instruction that the architecture does not have, or that reaches past the end of a memory.
 void check_program(std::span<const Instruction> program, const Architecture& arch);
 
+/// Refuses constants, inputs and outputs that do not fit their memories, on any core.
+void check_entries(const Artifacts& artifacts);
+
 /// Decodes the artifacts' program, and refuses it, or any entry of theirs, where it does not fit the architecture.
 /// Every Device calls this before it runs anything.
 Program checked_program(const Artifacts& artifacts);

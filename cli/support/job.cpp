@@ -72,7 +72,7 @@ Batch read_inputs(Job& job) {
   const std::vector<fs::path>& paths = job.options.inputs;
   const Artifacts& artifacts = job.artifacts;
   if (paths.empty()) {
-    checked_program(artifacts);  // no file vouches for the sizes
+    check_entries(artifacts);  // no file vouches for the sizes
     return zero_inputs(artifacts);
   }
   if (common_form(paths, job) == Form::Tensors) {

@@ -1,8 +1,10 @@
 #include "sim/emulator.h"
 
 #include "arch/artifacts/programs.h"
+#include "arch/int8/check.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
+#include "arch/target.h"
 #include "runtime/loader/driver_program.h"
 #include "sim/emulator/entries.h"
 #include "support/error.h"
@@ -11,6 +13,7 @@ namespace systola {
 
 struct Emulator::Model {
   Program program;
+  int8::Program int8_program;
   std::vector<ProgramPart> parts;  ///< their bytes are not kept
   LayerMap layers;
   int vector_bytes;
@@ -18,31 +21,40 @@ struct Emulator::Model {
 
 void Emulator::load(const Artifacts& artifacts) {
   const Architecture& arch = artifacts.arch;
-  model_ = std::make_shared<Model>(
-      Model{checked_program(artifacts), program_parts(artifacts), LayerMap(artifacts.metadata), arch.vector_bytes()});
+  const bool is_int8 = Target(arch).has(Capability::Digits);
+  model_ = std::make_shared<Model>(Model{is_int8 ? Program() : checked_program(artifacts),
+                                         is_int8 ? int8::checked_program(artifacts) : int8::Program(),
+                                         program_parts(artifacts), LayerMap(artifacts.metadata), arch.vector_bytes()});
   selected_ = 0;
+  saturated_.assign(model_->layers.layer_count() + 1, 0);
+  machine_.reset();
+  int8_machine_.reset();
+  if (is_int8) return write_constants(int8_machine_.emplace(arch).dram(Memory::Dram1), 0, artifacts);
   Machine& machine = machine_.emplace(arch);
   write_constants(machine.dram(Memory::Dram1), 0, artifacts);
   for (const Instruction& instruction : decode_program(constants_preload(artifacts), arch))
     machine.execute(instruction);
-  saturated_.assign(model_->layers.layer_count() + 1, 0);
 }
 
 void Emulator::start(const std::vector<Bytes>& inputs) {
-  if (!machine_) bug("the emulator was started before a model was loaded");
-  Machine& machine = *machine_;
+  if (!model_) bug("the emulator was started before a model was loaded");
   const ProgramPart& part = model_->parts[selected_];
-  write_entries(machine.dram(Memory::Dram0), 0, part.inputs, model_->vector_bytes, inputs);
+  SparseMemory& dram = int8_machine_ ? int8_machine_->dram(Memory::Dram0) : machine_->dram(Memory::Dram0);
+  write_entries(dram, 0, part.inputs, model_->vector_bytes, inputs);
   for (int64_t index = part.first_instruction; index < part.first_instruction + part.instructions; ++index) {
-    const Instruction& instruction = model_->program[index];
-    const int64_t saturated = machine.execute(instruction);
-    if (saturated != 0) saturated_[model_->layers.layer_of(index) + 1] += saturated;
-    if (observer_) observer_(index, instruction, machine);
+    if (int8_machine_) {
+      int8_machine_->execute(model_->int8_program[index]);
+      if (int8_observer_) int8_observer_(index, model_->int8_program[index], *int8_machine_);
+    } else {
+      const int64_t saturated = machine_->execute(model_->program[index]);
+      if (saturated != 0) saturated_[model_->layers.layer_of(index) + 1] += saturated;
+      if (observer_) observer_(index, model_->program[index], *machine_);
+    }
   }
 }
 
 std::vector<Bytes> Emulator::finish() {
-  const SparseMemory& dram = machine().dram(Memory::Dram0);
+  const SparseMemory& dram = int8_machine_ ? int8_machine_->dram(Memory::Dram0) : machine().dram(Memory::Dram0);
   return read_entries(dram, 0, model_->parts[selected_].outputs, model_->vector_bytes);
 }
 
@@ -53,8 +65,14 @@ bool Emulator::select(size_t program) {
 }
 
 const Machine& Emulator::machine() const {
+  if (int8_machine_) bug("the emulator runs the 8-bit core, whose memories are those of int8_machine()");
   if (!machine_) bug("the emulator has no memories before a model is loaded");
   return *machine_;
+}
+
+const int8::Machine& Emulator::int8_machine() const {
+  if (!int8_machine_) bug("the emulator has not loaded a model for the 8-bit core");
+  return *int8_machine_;
 }
 
 std::vector<Saturation> Emulator::saturations() const {
