@@ -1,12 +1,17 @@
 #include "arch/artifacts/programs.h"
 
+#include "arch/int8/instruction.h"
 #include "arch/isa/encoding.h"
 #include "support/error.h"
 
 namespace systola {
 
+int instruction_size_bytes(const Architecture& arch) {
+  return arch.data_type == DataType::Int8 ? int8::kInstructionBytes : InstructionLayout(arch).size_bytes();
+}
+
 std::vector<ProgramPart> program_parts(const Artifacts& artifacts) {
-  const int64_t instruction_bytes = InstructionLayout(artifacts.arch).size_bytes();
+  const int64_t instruction_bytes = instruction_size_bytes(artifacts.arch);
   const int64_t instructions = std::ssize(artifacts.program) / instruction_bytes;
   if (!artifacts.metadata || artifacts.metadata->program_count() <= 1) {
     return {{0, instructions, artifacts.program, artifacts.inputs, artifacts.outputs}};

@@ -11,6 +11,9 @@
 
 namespace systola {
 
+/// Of an encoded instruction, in whichever instruction set the architecture has.
+int instruction_size_bytes(const Architecture& arch);
+
 struct ProgramPart {
   int64_t first_instruction = 0;
   int64_t instructions = 0;
