@@ -12,10 +12,10 @@ namespace {
 
 constexpr int kQueueDepth = 32;
 constexpr int kOfferCycles = 3;  ///< from passing its wait until an instruction can start
-constexpr int kRetireCycles = 5;
-constexpr int kDrainCycles = 19;   ///< from taking a sum until others see its result
+constexpr int kRetireCycles = 3;
+constexpr int kDrainCycles = 18;   ///< from taking a sum until others see its result
 constexpr int kRoomCycles = 6;     ///< from taking a sum until its place is free
-constexpr int kWindowCycles = 14;  ///< from a read until its sum is finished
+constexpr int kWindowCycles = 11;  ///< from a read until its sum is finished
 constexpr int kMoverCycles = 14;   ///< beyond DRAM's latency
 constexpr int kPrologueCycles = 30;
 
@@ -88,7 +88,8 @@ class CoreModel {
   CoreModel(std::span<const Instruction> program, const Target& target)
       : program_(program),
         target_(target),
-        array_cycles_(target.dsp_generation == 1 ? 13 : 15),
+        array_cycles_(target.dsp_generation == 1 ? 9 + ceil_log2(target.array_size)
+                                                 : 10 + ceil_log2(target.array_size)),
         tickets_(program.size()),
         offers_(program.size()) {
     estimate_.timings.resize(program.size(), {0, kNever});
@@ -191,7 +192,7 @@ class CoreModel {
     if (const Instruction* it = at.it; it != nullptr && (!it->finishes || unit.room.has(now_))) {
       if (!it->reads_zeros) banks.grant(it->source.at(at.row, at.step));
       if (it->finishes) give_sum(unit, array_cycles_);
-      if (shadow_free_ == kNever && columns_loaded_ == 0) shadow_free_ = now_ + 2;
+      if (shadow_free_ == kNever && columns_loaded_ == 0) shadow_free_ = now_ + 3;
       advance(at, kRetireCycles);
     }
     const Instruction* next = offer(unit);

@@ -20,7 +20,7 @@ constexpr int kReadCycles = 8;
 constexpr int kResultCycles = 40;
 
 /// The least time from one MatMul to the next that loads a tile of so many columns.
-constexpr int tile_cycles(int columns) { return columns + 3; }
+constexpr int tile_cycles(int columns) { return columns + 4; }
 
 /// The cycles in which an instruction keeps its unit busy if nothing holds it up, without loading a tile. For a move,
 /// it is the number of vectors.

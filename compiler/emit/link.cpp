@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "arch/access.h"
+#include "arch/artifacts/programs.h"
+#include "arch/int8/encoding.h"
 #include "arch/isa/encoding.h"
 #include "support/error.h"
 
@@ -30,7 +32,7 @@ class Linker {
     relocate(program.program, place(std::move(program.constants.at(0).bytes)));
 
     Metadata& own = program.metadata.value();
-    const int64_t instruction_bytes = InstructionLayout(target_).size_bytes();
+    const int64_t instruction_bytes = instruction_size_bytes(target_);
     ProgramStep& step = std::get<ProgramStep>(metadata_.steps.emplace_back(std::move(own.steps.at(0))));
     step.first_instruction = std::ssize(model_.program) / instruction_bytes;
     step.instructions = std::ssize(program.program) / instruction_bytes;
@@ -79,6 +81,14 @@ class Linker {
 
   void relocate(Bytes& encoded, int64_t base) const {
     if (base == 0) return;
+    if (target_.has(Capability::Digits)) {
+      int8::Program program = int8::decode_program(encoded);
+      for (int8::Instruction& instruction : program) {
+        if (instruction.opcode == int8::Opcode::Load && instruction.target == 1) instruction.number += base;
+      }
+      encoded = int8::encode_program(program);
+      return;
+    }
     Program program = decode_program(encoded, target_);
     for (Instruction& instruction : program) {
       const Unit unit = unit_of(instruction);

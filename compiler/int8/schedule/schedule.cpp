@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "arch/int8/check.h"
 #include "arch/int8/encoding.h"
 #include "arch/int8/timing.h"
 #include "arch/int8/waits.h"
@@ -130,7 +131,9 @@ Scheduled schedule(const DigitNetwork& network, const Target& target, Strategy s
   const Allocation allocation = allocate(order_tasks(write_tasks(network, swept, buffers), chains, pieces, target),
                                          pieces, ports.vectors, target);
   const StagedProgram staged = interleave(allocation.steps, target);
-  const auto [program, origins] = synchronise(staged.program);
+  const auto [program, origins] = synchronise(staged.program, network.lanes);
+  const std::optional<std::string> fault = find_fault(program, target);
+  SYSTOLA_CHECK(!fault, "the scheduler wrote a bad program: {}", *fault);
   std::vector<int> stages;
   stages.reserve(origins.size());
   for (const int32_t origin : origins) stages.push_back(staged.stages[origin]);
@@ -139,7 +142,7 @@ Scheduled schedule(const DigitNetwork& network, const Target& target, Strategy s
   artifacts.constants.push_back({0, pool.take_bytes()});
   metadata.dram1_vectors = std::ssize(artifacts.constants.front().bytes) / target.vector_bytes();
   if (metadata.dram0_vectors + kProbeVectors > target.dram0_depth) {
-    refuse("the model's activations need {} vectors of DRAM0, which has {}. Raise dram0_depth, or use a smaller input",
+    refuse("the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
            metadata.dram0_vectors + kProbeVectors, target.dram0_depth);
   }
   describe_layers(network, program, stages, allocation.rooms, estimate_cycles(program, target), metadata);
