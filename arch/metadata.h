@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "arch/image_options.h"
 #include "graph/tensor_type.h"
 
 namespace systola {
@@ -82,6 +83,8 @@ struct Metadata {
   int64_t estimated_cycles = 0;
   int64_t dram0_vectors = 0;  ///< the program touches no address from here on
   int64_t dram1_vectors = 0;
+  ImageOptions image;                    ///< as they were given to the compiler
+  std::vector<std::string> class_names;  ///< if the model lists them
 
   bool operator==(const Metadata&) const = default;
 

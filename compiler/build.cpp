@@ -1,10 +1,7 @@
 #include "compiler/build.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringMap.h>
 
-#include <cmath>
-#include <span>
 #include <utility>
 
 #include "compiler/check/standardisation.h"
@@ -14,56 +11,15 @@
 #include "compiler/partition/costs.h"
 #include "compiler/partition/describe.h"
 #include "compiler/quantize/quantize.h"
+#include "compiler/sample_flow.h"
 #include "compiler/schedule/schedule.h"
 #include "graph/graph_json.h"
 #include "runtime/batch.h"
-#include "runtime/session/host_steps.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace systola {
 namespace {
-
-bool holds_infinity(const Tensor& tensor) {
-  return llvm::any_of(tensor.floats, [](float value) { return std::isinf(value); });
-}
-
-/// Carries the calibration samples from part to part in floats, as far as the last program.
-class SampleFlow {
- public:
-  SampleFlow(const Graph& graph, const std::vector<Part>& parts, std::span<const std::vector<Tensor>> samples)
-      : types_(types_of(graph, graph.inputs)), parts_(parts), samples_(samples) {
-    for (const auto& sample : samples) values_.push_back(name_tensors(types_, sample));
-    for (size_t index = 0; index < parts.size(); ++index) {
-      for (const ValueId id : parts[index].graph.inputs) last_readers_[parts[index].graph.name(id)] = index;
-    }
-  }
-
-  /// For each sample, the part's inputs. Parts must be asked for in order.
-  std::vector<std::vector<Tensor>> inputs_of_part(size_t index) {
-    for (; next_ < index; ++next_) {
-      for (NamedTensors& values : values_) {
-        run_on_host(parts_[next_].graph, values);
-        std::erase_if(values, [&](const auto& entry) { return last_readers_.lookup(entry.first) <= next_; });
-      }
-    }
-    std::vector<std::vector<Tensor>> inputs;
-    inputs.reserve(values_.size());
-    for (const auto& [values, sample] : llvm::zip(values_, samples_)) {
-      inputs.push_back(inputs_of(parts_[index].graph, values));
-      if (llvm::any_of(inputs.back(), holds_infinity)) refuse_infinite_inputs(types_, sample);
-    }
-    return inputs;
-  }
-
- private:
-  std::vector<TensorType> types_;
-  const std::vector<Part>& parts_;
-  std::span<const std::vector<Tensor>> samples_;
-  std::vector<NamedTensors> values_;
-  llvm::StringMap<size_t> last_readers_;
-  size_t next_ = 0;
-};
 
 /// Its time includes unpacking what the program before it leaves, and packing for the one after it.
 HostStep host_step(const std::vector<Part>& parts, size_t index, const Target& target) {
@@ -82,9 +38,9 @@ HostStep host_step(const std::vector<Part>& parts, size_t index, const Target& t
   return step;
 }
 
-Artifacts program_step(const Graph& graph, const Target& target, Strategy strategy,
-                       const std::vector<std::vector<Tensor>>& samples, const std::vector<Bounds>& bounds,
-                       const CompileObserver& observer, std::vector<std::string>& warnings) {
+Artifacts program_step(const Graph& graph, const Target& target, Strategy strategy, const SampleStream& samples,
+                       const std::vector<Bounds>& bounds, const CompileObserver& observer,
+                       std::vector<std::string>& warnings) {
   TiledNetwork tiled = lower(graph, target);
   verify_tiled(tiled);
   if (observer.tiled) observer.tiled(tiled);
@@ -129,8 +85,10 @@ Build build(const Graph& graph, const Architecture& arch, const CompileOptions& 
   const std::vector<Part>& parts = result.partition.parts;
   if (std::ranges::count(parts, true, &Part::is_on_array) > 1) target = target.with_packed_ports();
 
-  SampleFlow samples(graph, parts,
-                     std::span(options.calibration).first(attempt.uses_samples ? options.calibration.size() : 0));
+  std::vector<const Graph*> graphs;
+  graphs.reserve(parts.size());
+  for (const Part& part : parts) graphs.push_back(&part.graph);
+  SampleFlow samples(types_of(graph, graph.inputs), graphs, attempt.uses_samples ? options.samples() : SampleStream());
   std::vector<std::string> warnings = result.partition.warnings;
   std::set<std::string> scaled_inputs;
   for (const ValueId id : graph.inputs) {

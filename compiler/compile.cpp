@@ -62,7 +62,7 @@ std::string describe_steps(const CoarseSteps& coarse, bool kept) {
 /// Builds `graph`, which is `model` simplified, checks the result, and tries remedies if it is inaccurate.
 Compilation build_accurately(const Graph& model, const Graph& graph, const Architecture& arch,
                              const CompileOptions& options, const CompileObserver& observer) {
-  std::future<Checker> prepared = Checker::prepare(model, graph, options.calibration);
+  std::future<Checker> prepared = Checker::prepare(model, graph, options.samples());
   Build built = build(graph, arch, options, {}, observer);
   const Target target(arch, options.schedule.bus, options.schedule.tune);
   if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
@@ -111,12 +111,14 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
   verify_graph(graph);
   const Graph model = graph;
   simplify(graph);
-  std::optional<CoarseSteps> coarse = find_coarse_steps(model, graph, options.calibration);
+  std::optional<CoarseSteps> coarse = find_coarse_steps(model, graph, options.samples());
   const bool keeps_steps = coarse && host_ops_of(options) == HostOps::Anywhere;
   if (keeps_steps) graph = std::move(coarse->graph);
   if (observer.graph) observer.graph(graph);
 
   Compilation result = build_accurately(model, graph, arch, options, observer);
+  result.artifacts.metadata.value().image = options.image;
+  result.artifacts.metadata->class_names = model.class_names;
   if (coarse) (keeps_steps ? result.host_notes : result.warnings).push_back(describe_steps(*coarse, keeps_steps));
   return result;
 }

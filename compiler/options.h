@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "arch/image_options.h"
 #include "graph/tensor.h"
+#include "runtime/sample_stream.h"
 
 namespace systola {
 
@@ -48,6 +50,16 @@ struct CompileOptions {
   Precision precision = Precision::Auto;
   /// The relative RMS error on the samples that the compiler tries to stay under. Without one it is 0.05.
   std::optional<double> max_error;
+  /// Takes the place of `calibration` for samples that are too many to hold.
+  SampleStream streamed_calibration;
+  /// Kept in the metadata, for those who run the model on pictures.
+  ImageOptions image;
+
+  /// The calibration samples, whichever way they were given. The options must outlive the stream.
+  SampleStream samples() const {
+    if (calibration.empty()) return streamed_calibration;
+    return {calibration.size(), [this](size_t index) { return calibration[index]; }};
+  }
 };
 
 }  // namespace systola

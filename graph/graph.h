@@ -32,6 +32,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  std::vector<std::string> class_names;  ///< if the model's file lists them
 
   const Shape& shape(ValueId id) const { return values[id].type.shape; }
   const std::string& name(ValueId id) const { return values[id].type.name; }

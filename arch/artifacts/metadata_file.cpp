@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "arch/artifacts/picture_record.h"
 #include "arch/boards.h"
 #include "graph/element_storage.h"
 #include "graph/run_time_sizes.h"
@@ -173,8 +174,8 @@ std::string print_metadata(const MetadataFile& file) {
 }}
 )",
       kMetadataVersion, join(checksums, ", "), metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles,
-      print_board(metadata.bus), metadata.macs, metadata.estimated_cycles, metadata.dram0_vectors,
-      metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
+      print_board(metadata.bus) + print_picture_record(metadata), metadata.macs, metadata.estimated_cycles,
+      metadata.dram0_vectors, metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
       json_array(metadata.outputs, print_type, kItemPerLine), json_array(metadata.steps, print_step, kItemPerLine),
       json_array(metadata.layers, print_layer, kItemPerLine), print_ranges(metadata.ranges));
 }
@@ -208,6 +209,7 @@ MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
   metadata.steps = list_from_json(root["steps"], [&](const JsonValue& step) { return step_from_json(step, version); });
   metadata.layers = list_from_json(root["layers"], layer_from_json);
   metadata.ranges = ranges_from_json(root["ranges"]);
+  parse_picture_record(root, metadata);
   return file;
 }
 

@@ -162,7 +162,7 @@ class Checker::Run {
   std::map<std::string, Flips> flips_;
 };
 
-Checker::Checker(const Graph& model, const Graph& graph, const std::vector<std::vector<Tensor>>& samples)
+Checker::Checker(const Graph& model, const Graph& graph, const SampleStream& samples)
     : graph_(graph), is_synthetic_(samples.empty()) {
   const Marks products = mark_results(graph, is_product);
   const Marks feeds_product = with_ancestors(graph, products);
@@ -194,8 +194,7 @@ Checker::Checker(const Graph& model, const Graph& graph, const std::vector<std::
   for (const std::vector<Reference>& references : kinds_) macs_ += macs * std::ssize(references);
 }
 
-std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph,
-                                      const std::vector<std::vector<Tensor>>& samples) {
+std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph, const SampleStream& samples) {
   double macs = 0;
   double elements = 0;
   for (const Node& node : graph.nodes) {
@@ -204,7 +203,7 @@ std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph,
   }
   const bool is_quick = macs < 3e10 && elements < 2e8;
   return std::async(is_quick ? std::launch::async : std::launch::deferred,
-                    [&] { return Checker(model, graph, samples); });
+                    [&, samples] { return Checker(model, graph, samples); });
 }
 
 /// Leaves out a sample that lies outside the model's domain.

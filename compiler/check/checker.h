@@ -26,12 +26,11 @@ struct Finding {
 class Checker {
  public:
   /// `graph` is `model` simplified. Without samples the checker makes some up. Both graphs must outlive it.
-  Checker(const Graph& model, const Graph& graph, const std::vector<std::vector<Tensor>>& samples);
+  Checker(const Graph& model, const Graph& graph, const SampleStream& samples);
 
   /// Makes one on another thread while the caller builds the model. That of a huge model waits until it is needed, so
   /// that a refusal does not wait for it.
-  static std::future<Checker> prepare(const Graph& model, const Graph& graph,
-                                      const std::vector<std::vector<Tensor>>& samples);
+  static std::future<Checker> prepare(const Graph& model, const Graph& graph, const SampleStream& samples);
 
   bool is_synthetic() const { return is_synthetic_; }
 

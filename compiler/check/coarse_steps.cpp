@@ -38,12 +38,13 @@ int64_t count_quantizers(const Graph& graph) {
   return llvm::count_if(graph.nodes, [&](const Node& node) { return has_fixed_steps(graph, node); });
 }
 
-Samples choose_samples(const Graph& graph, const Samples& given) {
+Samples choose_samples(const Graph& graph, const SampleStream& given) {
   int64_t macs = 1;
   for (const Node& node : graph.nodes) macs += product_macs(graph, node);
   const int64_t count = std::clamp<int64_t>(kMostMacs / macs, 1, kMostSamples);
-  if (!given.empty()) return {given.begin(), given.begin() + std::min(count, std::ssize(given))};
   Samples samples;
+  for (int64_t i = 0; i < std::min(count, std::ssize(given)); ++i) samples.push_back(given[i]);
+  if (!samples.empty()) return samples;
   for (uint32_t seed = 0; seed < count; ++seed) samples.push_back(synthetic_sample(graph, SampleKind::Normal, seed));
   return samples;
 }
@@ -76,7 +77,7 @@ double output_error(const Graph& graph, const Samples& samples, const Samples& e
   return worst;
 }
 
-std::optional<CoarseSteps> measure(const Graph& model, const Graph& graph, const Samples& given) {
+std::optional<CoarseSteps> measure(const Graph& model, const Graph& graph, const SampleStream& given) {
   const Samples samples = choose_samples(graph, given);
   std::map<ValueId, Rounding> roundings;
   const auto record = [&](const Node& node, const std::vector<const Tensor*>& operands, const Tensor& result) {
@@ -104,7 +105,7 @@ std::optional<CoarseSteps> measure(const Graph& model, const Graph& graph, const
 
 }  // namespace
 
-std::optional<CoarseSteps> find_coarse_steps(const Graph& model, const Graph& graph, const Samples& samples) {
+std::optional<CoarseSteps> find_coarse_steps(const Graph& model, const Graph& graph, const SampleStream& samples) {
   if (count_quantizers(graph) >= count_quantizers(model)) return std::nullopt;
   try {
     return measure(model, graph, samples);

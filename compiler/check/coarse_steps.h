@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "runtime/sample_stream.h"
 
 namespace systola {
 
@@ -18,7 +19,6 @@ struct CoarseSteps {
 
 /// Finds them by running the model, where they change its answers. `graph` is `model` simplified. Without samples it
 /// makes some up, and trusts those only if they suit the quantizers at the model's inputs.
-std::optional<CoarseSteps> find_coarse_steps(const Graph& model, const Graph& graph,
-                                             const std::vector<std::vector<Tensor>>& samples);
+std::optional<CoarseSteps> find_coarse_steps(const Graph& model, const Graph& graph, const SampleStream& samples);
 
 }  // namespace systola

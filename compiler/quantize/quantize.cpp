@@ -30,11 +30,11 @@ std::vector<BoundPort> with_scales(std::vector<BoundPort> ports, const TiledNetw
 
 }  // namespace
 
-Quantized quantize(TiledNetwork network, const Target& target, const PortSamples& port_samples,
+Quantized quantize(TiledNetwork network, const Target& target, const SampleStream& port_samples,
                    const std::vector<Bounds>& input_bounds) {
   const Grid grid(target.types.activation);
-  const PortSamples no_samples;
-  const PortSamples& samples = grid.is_float() ? no_samples : port_samples;
+  const SampleStream no_samples;
+  const SampleStream& samples = grid.is_float() ? no_samples : port_samples;
   Quantized result;
 
   if (samples.empty()) split_off_large_weights(network, grid);

@@ -25,7 +25,7 @@ struct Quantized {
 /// Turns real numbers and steps into the machine's scalars and actions. Each sample has one tensor for each input
 /// port; with samples the scales are fitted to the values that they produce, and without, to the weights and to any
 /// bounds, of which there is one for each input port or none at all.
-Quantized quantize(TiledNetwork network, const Target& target, const std::vector<std::vector<Tensor>>& port_samples,
+Quantized quantize(TiledNetwork network, const Target& target, const SampleStream& port_samples,
                    const std::vector<Bounds>& input_bounds = {});
 
 }  // namespace systola

@@ -47,7 +47,7 @@ std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& la
   if (is_magnified) cause += fmt::format(", and {} magnify that", later_operators(layer, model));
 
   std::string remedy = finer_choice(model.target);
-  if (options.calibration.empty()) {
+  if (options.samples().empty()) {
     remedy = "compile with --calibration on some typical inputs";
   } else if (saturates) {
     remedy = "these inputs go beyond the calibration samples; add some like them to --calibration";

@@ -132,11 +132,16 @@ TopOne count_top_one(const Verification& verification, const Tensor& truth) {
 
 Verification verify_model(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
                           const std::vector<Tensor>& inputs, const VerifyOptions& options, Device& device) {
+  return verify_stream(graph, arch, compile_options, split_runs(inputs, types_of(graph, graph.inputs)), options,
+                       device);
+}
+
+Verification verify_stream(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
+                           const SampleStream& inputs, const VerifyOptions& options, Device& device) {
   const std::vector<TensorType> input_types = types_of(graph, graph.inputs);
   const std::vector<TensorType> output_types = types_of(graph, graph.outputs);
-  Verification result{.runs = count_runs(inputs, input_types),
-                      .classes = class_count(output_types.at(0).shape),
-                      .tolerance = options.tolerance};
+  Verification result{
+      .runs = std::ssize(inputs), .classes = class_count(output_types.at(0).shape), .tolerance = options.tolerance};
   if (options.true_classes) check_true_classes(*options.true_classes, output_types[0], result.runs);
 
   const ScheduleOptions& schedule = compile_options.schedule;
@@ -152,7 +157,7 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
   std::vector<double> run_errors;
   bool has_told_of_sizes = false;
   for (int64_t run = 0; run < result.runs; ++run) {
-    const std::vector<Tensor> given = select_run(inputs, input_types, run);
+    const std::vector<Tensor> given = inputs[run];
     std::vector<Tensor> expected = interpret(graph, given);
     std::vector<Tensor> found = session.run(given);
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -163,7 +168,7 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
                                             to_string(expected[i].shape)));
     }
     run_errors.push_back(error_of_run(blanks, expected, found));
-    if (has_run_time_size(output_types[0].shape)) continue;
+    if (has_run_time_size(output_types[0].shape) || !(options.keeps_scores || options.true_classes)) continue;
     append_run(result.float_scores, std::move(expected[0]));
     append_run(result.compiled_scores, std::move(found[0]));
   }
@@ -176,7 +181,7 @@ Verification verify_model(const Graph& graph, const Architecture& arch, const Co
   result.layer_runs = std::min<int64_t>(result.runs, options.layer_runs);
   std::vector<NamedTensors> worst_runs(result.layer_runs);
   for (int64_t i = 0; i < result.layer_runs; ++i) {
-    worst_runs[i] = name_tensors(input_types, select_run(inputs, input_types, worst_first[i]));
+    worst_runs[i] = name_tensors(input_types, inputs[worst_first[i]]);
   }
   result.layers = compare_layers(model, worst_runs);
 

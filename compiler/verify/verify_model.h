@@ -16,6 +16,7 @@ struct VerifyOptions {
   double tolerance = 0.02;             ///< for each output's error
   int layer_runs = 8;                  ///< the layers are compared on this many runs: those with the worst outputs
   std::optional<Tensor> true_classes;  ///< one whole number for each sample that the first output classifies
+  bool keeps_scores = true;            ///< the first output of every run; it is always kept with true classes
 };
 
 struct OutputComparison {
@@ -51,6 +52,10 @@ struct Verification {
 /// Compiles a model and runs it on the device, beside the float model. `inputs` hold the runs along their first axes.
 Verification verify_model(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
                           const std::vector<Tensor>& inputs, const VerifyOptions& options, Device& device);
+
+/// The same for runs that are read one at a time.
+Verification verify_stream(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
+                           const SampleStream& inputs, const VerifyOptions& options, Device& device);
 
 /// A table of the layers, one of the outputs, any accuracies, and the verdict.
 std::string print_verification(const Verification& verification);

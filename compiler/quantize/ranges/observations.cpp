@@ -251,7 +251,7 @@ class Observer {
 
 }  // namespace
 
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const std::vector<Bounds>& input_bounds,
+Observations observe(const TiledNetwork& network, const SampleStream& samples, const std::vector<Bounds>& input_bounds,
                      const Target& target) {
   Observer observer(network, input_bounds, target);
   if (samples.empty()) observer.add_constants();

@@ -10,6 +10,7 @@
 #include "compiler/quantize/lanes.h"
 #include "compiler/quantize/ranges/bounds.h"
 #include "graph/tensor.h"
+#include "runtime/sample_stream.h"
 
 namespace systola {
 
@@ -63,7 +64,7 @@ inline size_t trusted_rank(size_t lanes, int64_t count) {
 
 /// Without samples only the constants are seen. The bounds may be left empty. Refuses samples that lead to an infinity
 /// or a NaN.
-Observations observe(const TiledNetwork& network, const PortSamples& samples, const std::vector<Bounds>& input_bounds,
+Observations observe(const TiledNetwork& network, const SampleStream& samples, const std::vector<Bounds>& input_bounds,
                      const Target& target);
 
 }  // namespace systola
