@@ -4,6 +4,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "compiler/ir/keep_used.h"
+#include "compiler/ir/tables.h"
 
 namespace systola {
 
@@ -13,6 +14,30 @@ void remove_unused_structures(LayerOutline& outline) {
   for (const Tap& tap : taps) used[tap.structure] = true;
   const std::vector<int> numbers = keep_used(outline.structures, used);
   for (Tap& tap : taps) tap.structure = numbers[tap.structure];
+}
+
+bool stays_within(const Tap& tap, int pixels, int source_pixels) {
+  return llvm::all_of(tap.runs, [&](const Run& run) {
+    const auto fits = [&](int first, int step, int size) {
+      return first >= 0 && step >= 0 && first + int64_t{step} * (run.count - 1) < size;
+    };
+    return run.count > 0 && fits(run.out, run.out_step, pixels) && fits(run.in, run.in_step, source_pixels);
+  });
+}
+
+bool stays_within(const ComputedTile& tile, const Buffer& buffer, int lanes) {
+  return tile.block >= 0 && tile.block < buffer.blocks && tile.columns > 0 && tile.columns <= lanes &&
+         tile.first_pixel >= 0 && tile.first_pixel + tile.columns <= buffer.pixels;
+}
+
+void count_visits(const Tap& tap, std::vector<int>& visits) {
+  for_each_pixel_pair(tap, [&](int64_t /*in*/, int64_t out) { ++visits[out]; });
+}
+
+bool reaches_all_once(const Tap& tap, int pixels) {
+  std::vector<int> visits(pixels);
+  count_visits(tap, visits);
+  return llvm::count(visits, 1) == pixels;
 }
 
 bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline) {

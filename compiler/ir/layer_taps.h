@@ -23,6 +23,14 @@ void for_each_source(Layer& layer, Visit visit) {
   }
 }
 
+/// Whether a tap keeps to a layer of `pixels` and to a buffer of `source_pixels`.
+bool stays_within(const Tap& tap, int pixels, int source_pixels);
+bool stays_within(const ComputedTile& tile, const Buffer& buffer, int lanes);
+
+/// Adds to each pixel's count how often the tap reaches it.
+void count_visits(const Tap& tap, std::vector<int>& visits);
+bool reaches_all_once(const Tap& tap, int pixels);
+
 /// Whether every block reads a single pixel, as the gate of a squeeze-and-excitation does.
 bool is_broadcast(const std::vector<Source>& sources, const LayerOutline& outline);
 

@@ -8,6 +8,7 @@
 
 #include "compiler/ir/geometry/layout.h"
 #include "compiler/ir/layer_structure.h"
+#include "compiler/ir/layer_taps.h"
 #include "compiler/ir/tiled_network.h"
 #include "graph/functions.h"
 #include "support/error.h"
@@ -19,10 +20,6 @@ bool all_finite(const std::vector<float>& values) {
   int others = 0;  // a loop with no early exit can be vectorised
   for (const float value : values) others |= std::isfinite(value) ? 0 : 1;
   return others == 0;
-}
-
-bool stays_within(int first, int step, int count, int size) {
-  return first >= 0 && step >= 0 && first + int64_t{step} * (count - 1) < size;
 }
 
 int64_t product_of(const std::vector<ConvAxis>& axes, int64_t ConvAxis::*size) {
@@ -59,11 +56,8 @@ class LayerVerifier {
 
   void check_tap(const Tap& tap) const {
     expect(exists(tap.source) && filled_[tap.source], "a tap reads a buffer that no earlier layer stores");
-    for (const Run& run : tap.runs) {
-      expect(run.count > 0 && stays_within(run.out, run.out_step, run.count, outline_.pixels) &&
-                 stays_within(run.in, run.in_step, run.count, network_.buffers[tap.source].pixels),
-             "a run leaves its buffer or the layer");
-    }
+    expect(stays_within(tap, outline_.pixels, network_.buffers[tap.source].pixels),
+           "a run leaves its buffer or the layer");
     if (tap.structure == kNoStructure) return;
     expect(tap.structure >= 0 && tap.structure < std::ssize(outline_.structures), "a tap names no structure");
     const Structure& structure = outline_.structures[tap.structure];
@@ -135,11 +129,7 @@ class LayerVerifier {
   }
 
   void check_reaches_all_once(const Tap& tap) const {
-    std::vector<int> visits(outline_.pixels);
-    for (const Run& run : tap.runs) {
-      for (int i = 0; i < run.count; ++i) ++visits[run.out + i * run.out_step];
-    }
-    expect(std::ranges::count(visits, 1) == outline_.pixels, "a step does not reach every pixel exactly once");
+    expect(reaches_all_once(tap, outline_.pixels), "a step does not reach every pixel exactly once");
   }
 
   void check(const step::Affine& affine) const {

@@ -7,26 +7,6 @@
 namespace systola {
 namespace {
 
-/// In the order of the weights.
-std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes) {
-  Shape out_sizes;
-  Shape in_sizes;
-  int64_t count = 1;
-  for (const ConvAxis& axis : axes) {
-    out_sizes.push_back(axis.out_size);
-    in_sizes.push_back(axis.in_size);
-    count *= axis.kernel;
-  }
-  std::vector<Pairs> positions;
-  std::vector<Pairs> along(axes.size());
-  for (int64_t position = 0; position < count; ++position) {
-    int64_t rest = position;
-    for (size_t i = axes.size(); i-- > 0; rest /= axes[i].kernel) along[i] = axes[i].pairs(rest % axes[i].kernel);
-    positions.push_back(pairs_across_axes(along, out_sizes, in_sizes));
-  }
-  return positions;
-}
-
 /// `weights` are in ONNX's layout.
 void convolve(NetworkBuilder& builder, DraftLayer& layer, View& input, std::vector<ConvAxis> axes,
               std::span<const float> weights, int64_t groups) {

@@ -14,6 +14,8 @@ namespace {
 size_t most_taps(op::Reduction reduction, const Target& target) {
   // Each tap of a maximum is a step of its own.
   if (reduction != op::Reduction::Sum) return 16;
+  // The window engine's sums hold this many of the largest products.
+  if (target.has(Capability::WindowEngine)) return 4096;
   // A stock array rounds every product, and the errors of a stage add up. An extended one sums exactly, and only
   // splits to turn single vectors into runs.
   return target.has(Capability::WideSums) ? 64 : 9;

@@ -33,4 +33,23 @@ int64_t count_conv_macs(const Graph& graph, const Node& node) {
                     graph.shape(node.result));
 }
 
+std::vector<Pairs> conv_positions(const std::vector<ConvAxis>& axes) {
+  Shape out_sizes;
+  Shape in_sizes;
+  int64_t count = 1;
+  for (const ConvAxis& axis : axes) {
+    out_sizes.push_back(axis.out_size);
+    in_sizes.push_back(axis.in_size);
+    count *= axis.kernel;
+  }
+  std::vector<Pairs> positions;
+  std::vector<Pairs> along(axes.size());
+  for (int64_t position = 0; position < count; ++position) {
+    int64_t rest = position;
+    for (size_t i = axes.size(); i-- > 0; rest /= axes[i].kernel) along[i] = axes[i].pairs(rest % axes[i].kernel);
+    positions.push_back(pairs_across_axes(along, out_sizes, in_sizes));
+  }
+  return positions;
+}
+
 }  // namespace systola
