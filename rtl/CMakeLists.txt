@@ -14,6 +14,8 @@ function(embed_sources folder extension output)
   target_sources(systola_rtl PRIVATE "${embedded}")
 endfunction()
 
+embed_sources(common sv common_sources.inc)
 embed_sources(core sv core_sources.inc)
+embed_sources(int8 sv int8_sources.inc)
 embed_sources(boards tcl vivado_scripts.inc)
 target_include_directories(systola_rtl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

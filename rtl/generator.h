@@ -11,7 +11,7 @@ namespace systola {
 
 /// What shapes the hardware but not its programs.
 struct RtlOptions {
-  /// Of both DRAM ports and of the instruction stream: a power of two from 32 to 1024.
+  /// Of the DRAM ports and of the instruction stream: a power of two from 32 to 1024.
   int axi_width_bits = 64;
   /// Above 0, adds the sample stream, with `tlast` on every so many words.
   int sample_block_size = 0;
@@ -36,7 +36,8 @@ struct RtlFile {
 std::string top_module_name(std::string_view arch_name);
 
 /// The core for one architecture, in an order that compiles: the packages (`*_pkg.sv`), the other `.sv` files, the
-/// plain Verilog top, and last `architecture_params.h` for Tensil's C driver. Refuses what the hardware cannot do.
+/// plain Verilog top, and last, except for the 8-bit core, `architecture_params.h` for Tensil's C driver. Refuses what
+/// the hardware cannot do.
 std::vector<RtlFile> rtl_files(const Architecture& arch, std::string_view arch_name, const RtlOptions& options);
 
 /// Writes `rtl_files` into `folder`, which is made if need be, and gives their paths.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "arch/access.h"
+#include "arch/int8/instruction.h"
 
 namespace systola {
 
@@ -19,7 +21,16 @@ enum class ArrayState : uint8_t {
 };
 constexpr int kArrayStateCount = 8;
 
+/// The ports of the 8-bit core reach both DRAMs, so it gives Dram0Error for either.
 enum class HaltCause : uint8_t { None, IllegalInstruction, Dram0Error, Dram1Error };
+
+/// The unit whose bits of the trace a unit of the 8-bit core uses. There a NoOp counts in the unit that it names. Its
+/// array is said to wait for Vector when the wait names the drain or the window engine, and for Weights whenever else
+/// it has work and takes no vector.
+constexpr Unit trace_unit(int8::Unit unit) {
+  constexpr std::array kPlaces{Unit::Dram0Read, Unit::Dram0Write, Unit::Array, Unit::Weights, Unit::Vector};
+  return kPlaces.at(static_cast<size_t>(unit));
+}
 
 /// The 32-bit output `trace`, which the top has when SYSTOLA_TRACE is defined. Sample it once a cycle.
 ///

@@ -2,6 +2,7 @@
 // Element d of each AXI signal belongs to DRAM d. The generated top gives the ports Tensil's names.
 module systola_core
   import systola_config_pkg::*;
+  import systola_base_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                          clk_i,
@@ -206,7 +207,8 @@ module systola_core
     systola_axi_check u_check (
         .clk_i,
         .rst_i,
-        .cache_i(dram[d].cache),
+        .read_cache_i(dram[d].cache),
+        .write_cache_i(dram[d].cache),
         .read_request_i(read_request),
         .read_response_i(read_response),
         .write_request_i(write_request),

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <iterator>
+#include <span>
 
 #include "arch/architecture_file.h"
+#include "arch/int8/instruction.h"
 #include "arch/isa/encoding.h"
 #include "arch/target.h"
 #include "rtl/generator/config_package.h"
@@ -21,6 +25,14 @@ struct Source {
   const char* name;
   const char* text;
 };
+
+constexpr auto kCommonSources = std::to_array<Source>({
+#include "common_sources.inc"
+});
+
+constexpr auto kInt8Sources = std::to_array<Source>({
+#include "int8_sources.inc"
+});
 
 constexpr auto kCoreSources = std::to_array<Source>({
 #include "core_sources.inc"
@@ -75,6 +87,30 @@ std::string describe_dram(int64_t depth, const Architecture& arch) {
   return fmt::format("{} vectors, {} bytes", with_commas(depth), with_commas(depth * arch.vector_bytes()));
 }
 
+std::string describe_accumulators(const Target& target) {
+  const int bits = target.array_size * target.types.accumulator.bits;
+  if (!target.has(Capability::WindowEngine)) {
+    return describe_banks(target.accumulator_depth, target.accumulator_bank_depth(), bits);
+  }
+  return fmt::format("{} vectors of {} bits for the array, and as many for the window engine",
+                     with_commas(target.accumulator_depth), with_commas(bits));
+}
+
+using Rows = std::vector<std::vector<std::string>>;
+
+Rows tensil_rows(const Architecture& arch) {
+  const InstructionLayout layout(arch);
+  return {{"SIMD registers", std::to_string(arch.simd_registers_depth)},
+          {"Instruction", fmt::format("{} bytes, with operands of {}, {} and {}", layout.size_bytes(),
+                                      layout.operand0_bytes(), layout.operand1_bytes(), layout.operand2_bytes())}};
+}
+
+Rows int8_rows(const Architecture& arch) {
+  return {{"DRAM ports", std::to_string(arch.dram_ports)},
+          {"DSPs", fmt::format("DSP48E{}, on a clock twice as fast", arch.dsp_generation)},
+          {"Instruction", counted(int8::kInstructionBytes, "byte")}};
+}
+
 }  // namespace
 
 std::string top_module_name(std::string_view arch_name) {
@@ -89,10 +125,16 @@ std::string top_module_name(std::string_view arch_name) {
 std::vector<RtlFile> rtl_files(const Architecture& arch, std::string_view arch_name, const RtlOptions& options) {
   validate(arch, options);
   const std::string top = top_module_name(arch_name);
-  std::vector<RtlFile> files = {{"systola_config_pkg.sv", config_package(arch, options)}};
-  for (const Source& source : kCoreSources) files.push_back({source.name, source.text});
+  const bool is_int8 = Target(arch).has(Capability::Digits);
+  std::vector<RtlFile> files = {
+      {"systola_config_pkg.sv", (is_int8 ? int8_config_package : config_package)(arch, options)}};
+  using Sources = std::span<const Source>;
+  for (const Sources sources : {Sources(kCommonSources), is_int8 ? Sources(kInt8Sources) : Sources(kCoreSources)}) {
+    for (const Source& source : sources) files.push_back({source.name, source.text});
+  }
+  std::stable_partition(files.begin(), files.end(), [](const RtlFile& file) { return file.name.ends_with("_pkg.sv"); });
   files.push_back({top + ".v", top_module(top, arch, options)});
-  files.push_back({"architecture_params.h", driver_parameters(arch)});
+  if (!is_int8) files.push_back({"architecture_params.h", driver_parameters(arch)});
   return files;
 }
 
@@ -109,28 +151,24 @@ std::vector<std::filesystem::path> write_rtl(const Architecture& arch, std::stri
 std::string rtl_summary(const Architecture& arch, const RtlOptions& options) {
   validate(arch, options);
   const int size = arch.array_size;
-  const int bits = arch.format().bits;
   const Target target(arch);
-  const InstructionLayout layout(arch);
+  const bool is_int8 = target.has(Capability::Digits);
+  const int local_bank_depth = is_int8 ? arch.local_depth / int8::kLocalBanks : arch.local_bank_depth();
   const std::string samples =
       options.sample_block_size > 0 ? "blocks of " + counted(options.sample_block_size, "word") : "none";
-  return print_table(
-      {{"Core", target.family_name()},
-       {"Array", fmt::format("{0} x {0} of {1}", size, arch.format().name)},
-       {"Local memory", describe_banks(arch.local_depth, arch.local_bank_depth(), size * bits) +
-                            (options.use_ultra_ram ? " of UltraRAM" : "")},
-       {"Accumulators",
-        describe_banks(arch.accumulator_depth, arch.accumulator_bank_depth(), size * target.types.accumulator.bits)},
-       {"DRAM0", describe_dram(arch.dram0_depth, arch)},
-       {"DRAM1", describe_dram(arch.dram1_depth, arch)},
-       {"SIMD registers", std::to_string(arch.simd_registers_depth)},
-       {"Instruction", fmt::format("{} bytes, with operands of {}, {} and {}", layout.size_bytes(),
-                                   layout.operand0_bytes(), layout.operand1_bytes(), layout.operand2_bytes())},
-       {"Illegal instructions", options.validate_instructions ? "stop the core" : "are skipped"},
-       {"AXI width", fmt::format("{} bits", options.axi_width_bits)},
-       {"Status port", options.enable_status ? "yes" : "none"},
-       {"Sample port", samples}},
-      2);
+  Rows rows = {{"Core", target.family_name()},
+               {"Array", fmt::format("{0} x {0} of {1}", size, arch.format().name)},
+               {"Local memory", describe_banks(arch.local_depth, local_bank_depth, size * arch.format().bits) +
+                                    (options.use_ultra_ram ? " of UltraRAM" : "")},
+               {"Accumulators", describe_accumulators(target)},
+               {"DRAM0", describe_dram(arch.dram0_depth, arch)},
+               {"DRAM1", describe_dram(arch.dram1_depth, arch)}};
+  std::ranges::move(is_int8 ? int8_rows(arch) : tensil_rows(arch), std::back_inserter(rows));
+  rows.insert(rows.end(), {{"Illegal instructions", options.validate_instructions ? "stop the core" : "are skipped"},
+                           {"AXI width", fmt::format("{} bits", options.axi_width_bits)},
+                           {"Status port", options.enable_status ? "yes" : "none"},
+                           {"Sample port", samples}});
+  return print_table(rows, 2);
 }
 
 }  // namespace systola

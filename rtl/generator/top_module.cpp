@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "arch/isa/encoding.h"
+#include "arch/artifacts/programs.h"
 #include "arch/target.h"
 #include "support/text.h"
 
@@ -102,7 +102,7 @@ class Top {
     if (!has_last && wanted) constant_output(name + "_tlast", 1, 0);
   }
 
-  std::string text(const std::string& name) const {
+  std::string text(const std::string& name, const char* core) const {
     return fmt::format(R"(// The Systola core behind Tensil's ports. `reset` is active low. Written by `systola rtl`.
 module {} (
 `ifdef SYSTOLA_TRACE
@@ -117,13 +117,14 @@ module {} (
   assign trace = unused_trace;
 `endif
 
-  systola_core core (
+  {} core (
     {},
     .trace_o(unused_trace)
   );
 endmodule
 )",
-                       name, join(ports_, ",\n  "), statements_, join(ignored_, ", "), join(connections_, ",\n    "));
+                       name, join(ports_, ",\n  "), statements_, join(ignored_, ", "), core,
+                       join(connections_, ",\n    "));
   }
 
  private:
@@ -144,11 +145,14 @@ std::string vivado_bus_attribute(int width_bits) {
       kCoreBurstsInFlight, std::min(kMostBeats, kBoundaryBits / width_bits));
 }
 
-void add_dram_ports(Top& top, int width_bits) {
+void add_dram_ports(Top& top, int count, int width_bits) {
   const std::vector<AxiSignal> signals = axi_signals(width_bits);
-  for (const char* prefix : {"m_axi_dram0_", "m_axi_dram1_"}) {
+  const auto port_name = [](int port, const AxiSignal& signal) {
+    return fmt::format("m_axi_dram{}_{}", port, signal.name);
+  };
+  for (int port = 0; port < count; ++port) {
     for (const AxiSignal& signal : signals) {
-      const std::string name = prefix + signal.name;
+      const std::string name = port_name(port, signal);
       switch (signal.role) {
         case Role::Input: top.input(name, signal.bits); break;
         case Role::Output: top.output(name, signal.bits); break;
@@ -160,17 +164,24 @@ void add_dram_ports(Top& top, int width_bits) {
   }
   for (const AxiSignal& signal : signals) {
     if (signal.role != Role::Input && signal.role != Role::Output) continue;
-    top.connect(signal.name + (signal.role == Role::Input ? "_i" : "_o"),
-                fmt::format("{{m_axi_dram1_{0}, m_axi_dram0_{0}}}", signal.name));
+    std::vector<std::string> names;
+    for (int port = count - 1; port >= 0; --port) names.push_back(port_name(port, signal));
+    top.connect(signal.name + (signal.role == Role::Input ? "_i" : "_o"), fmt::format("{{{}}}", join(names, ", ")));
   }
 }
 
 }  // namespace
 
 std::string top_module(const std::string& name, const Architecture& arch, const RtlOptions& options) {
+  const Target target(arch);
+  const bool is_int8 = target.has(Capability::Digits);
   Top top;
   top.input("clock", 1);
   top.connect("clk_i", "clock");
+  if (is_int8) {
+    top.input("clock_2x", 1);
+    top.connect("double_clk_i", "clock_2x");
+  }
   top.input("reset", 1);
   top.connect("rst_i", "!reset");
   top.input("instruction_tdata", options.axi_width_bits);
@@ -180,10 +191,10 @@ std::string top_module(const std::string& name, const Architecture& arch, const 
   top.output("instruction_tready", 1);
   top.connect("instruction_ready_o", "instruction_tready");
   top.ignored_input("instruction_tlast", 1);
-  add_dram_ports(top, options.axi_width_bits);
-  top.stream("status", 8 * InstructionLayout(arch).size_bytes(), false, options.enable_status);
+  add_dram_ports(top, target.memory.ports, options.axi_width_bits);
+  top.stream("status", 8 * instruction_size_bytes(arch), false, options.enable_status);
   top.stream("sample", 64, true, options.sample_block_size > 0);
-  return top.text(name);
+  return top.text(name, is_int8 ? "systola_int8_core" : "systola_core");
 }
 
 }  // namespace systola

@@ -1,7 +1,9 @@
 #include "sim/testbench.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
+#include <deque>
 #include <utility>
 
 #include "sim/harness/dram_port.h"
@@ -117,12 +119,19 @@ struct Testbench::Parts {
         bandwidth(system.bytes_per_cycle),
         // Only a board's instructions start in DRAM.
         instructions(core, options.bus.board != nullptr ? system.read_latency_cycles : 0, bandwidth, stalls.fork()),
-        ports{{{core, "m_axi_dram0_", memory, system, bandwidth, stalls.fork()},
-               {core, "m_axi_dram1_", memory, system, bandwidth, stalls.fork()}}},
+        ports(connect_ports(memory)),
         status(core, "status_t", stalls.fork()),
         samples(core, "sample_t", stalls.fork()),
         bus{instructions.width_bits(), options.bus.dram_latency_cycles, options.bus.board, options.bus.clock_mhz},
         trace_pin(core.has_pin("trace") ? core.pin("trace") : Pin()) {}
+
+  std::deque<DramPort> connect_ports(BusMemory& memory) {
+    std::deque<DramPort> made;
+    for (int port = 0; port < system.ports; ++port) {
+      made.emplace_back(core, fmt::format("m_axi_dram{}_", port), memory, system, bandwidth, stalls.fork());
+    }
+    return made;
+  }
 
   void drive() {
     instructions.drive(cycle);
@@ -146,7 +155,7 @@ struct Testbench::Parts {
   MemorySystem system;
   SharedBandwidth bandwidth;
   InstructionSource instructions;
-  std::array<DramPort, 2> ports;
+  std::deque<DramPort> ports;
   WordSink status;
   WordSink samples;
   Bus bus;

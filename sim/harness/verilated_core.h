@@ -36,7 +36,7 @@ class VerilatedCore {
   bool has_pin(const std::string& name) const { return find_pin(name).address != nullptr; }
   Pin pin(const std::string& name) const;
 
-  /// Sets the clock and evaluates.
+  /// Sets the clock and evaluates. A double clock makes the rest of its two periods while the clock is set low.
   void settle(bool clock) {
     if (const char* failure = settle_(shim_, static_cast<int>(clock))) fail(failure);
   }

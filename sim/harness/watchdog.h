@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "arch/artifacts.h"
@@ -14,7 +15,7 @@ namespace systola {
 class Watchdog {
  public:
   /// `stream` is all that the driver offers for the program that begins at `first_instruction` of `model`, whose own
-  /// program and constants are not read.
+  /// program and constants are not read. The stream must outlive the watchdog.
   Watchdog(const Testbench& testbench, const Bytes& stream, int64_t first_instruction, const Artifacts& model);
 
   /// After each cycle.
@@ -24,13 +25,16 @@ class Watchdog {
   double share_done() const;
 
  private:
+  void add(Unit unit, int64_t cycles);
   int64_t instructions_taken() const;
   /// The first instruction that the trace has not shown to retire.
   int64_t oldest_unfinished() const;
   [[noreturn]] void report(const char* what) const;
 
   const Testbench& testbench_;
-  Program program_;
+  Architecture arch_;
+  std::span<const uint8_t> stream_;
+  std::vector<Unit> units_;  ///< of each instruction, in the trace
   int64_t first_instruction_;
   LayerMap layers_;
   int64_t instruction_bytes_;

@@ -1,6 +1,7 @@
 // Turns moves into the bursts of an AXI address channel: a contiguous move is one range of bytes, and a strided one a
 // range for each vector. Each burst is also shown, as it is queued, to the logic that follows its data.
 module systola_address_channel
+  import systola_base_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                clk_i,
@@ -48,14 +49,6 @@ module systola_address_channel
       .step_i(advance),
       .address_o(address)
   );
-
-  // In shifts and adds, to leave the DSP blocks to the array.
-  function automatic logic [31:0] to_bytes(logic [31:0] vectors);
-    logic [31:0] bytes;
-    bytes = '0;
-    for (int k = 0; k <= $clog2(VectorBytes); k++) if (VectorBytes[k]) bytes += vectors << k;
-    return bytes;
-  endfunction
 
   logic valid_q, last_q;
   logic [31:0] first_q, span_q;

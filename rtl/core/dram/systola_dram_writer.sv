@@ -2,6 +2,7 @@
 // to its last burst.
 module systola_dram_writer
   import systola_config_pkg::*;
+  import systola_base_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter unit_e Unit = UnitDram0Write
@@ -94,48 +95,22 @@ module systola_dram_writer
       .data_o(beat)
   );
 
-  // Beats become bursts.
-
-  logic [7:0] length, sent_q;
-  margins_t margins;
-  logic [BeatGrains-1:0] grains, sent_grains;
-  logic has_burst, channel_room, send, last;
-
-  assign beat_ready = has_burst && channel_room;
-  assign send = beat_valid && beat_ready;
-  assign last = sent_q == length;
-  assign grains = ('1 << (sent_q == '0 ? margins.head : '0)) & ('1 >> (last ? margins.tail : '0));
-
-  systola_fifo #(
-      .Width(8 + $bits(margins_t)),
-      .Depth(16)
-  ) u_bursts (
+  systola_write_channel u_channel (
       .clk_i,
       .rst_i,
       .room_o(bursts_room),
       .push_i(burst_push),
-      .item_i({burst.length, burst.margins}),
-      .valid_o(has_burst),
-      .ready_i(send && last),
-      .item_o({length, margins})
+      .length_i(burst.length),
+      .margins_i(burst.margins),
+      .valid_i(beat_valid),
+      .ready_o(beat_ready),
+      .data_i(beat),
+      .axi_valid_o(axi_o.wvalid),
+      .axi_ready_i(axi_i.wready),
+      .axi_last_o(axi_o.wlast),
+      .axi_strobes_o(axi_o.wstrb),
+      .axi_data_o(axi_o.wdata)
   );
-
-  systola_fifo #(
-      .Width(1 + BeatGrains + AxiBits)
-  ) u_channel (
-      .clk_i,
-      .rst_i,
-      .room_o(channel_room),
-      .push_i(send),
-      .item_i({last, grains, beat}),
-      .valid_o(axi_o.wvalid),
-      .ready_i(axi_i.wready),
-      .item_o({axi_o.wlast, sent_grains, axi_o.wdata})
-  );
-
-  for (genvar g = 0; g < BeatGrains; g++) begin : g_strobe
-    assign axi_o.wstrb[g*GrainBytes+:GrainBytes] = {GrainBytes{sent_grains[g]}};
-  end
 
   // Responses.
 
@@ -156,11 +131,10 @@ module systola_dram_writer
   );
 
   always_ff @(posedge clk_i) begin
-    if (send) sent_q <= last ? '0 : sent_q + 1'b1;
     if (axi_i.bvalid && axi_i.berror) error_o <= 1'b1;
     answered_q <= axi_i.bvalid;
     retired_q  <= answered_q && ends_move;
-    if (rst_i) {sent_q, error_o, answered_q, retired_q} <= '0;
+    if (rst_i) {error_o, answered_q, retired_q} <= '0;
   end
 
 `ifndef SYNTHESIS

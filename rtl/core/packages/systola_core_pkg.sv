@@ -1,19 +1,7 @@
 // The sizes, types and arithmetic that follow from the architecture in systola_config_pkg.
 package systola_core_pkg;
   import systola_config_pkg::*;
-
-  function automatic int larger(int a, int b);
-    return a > b ? a : b;
-  endfunction
-
-  function automatic int smaller(int a, int b);
-    return a < b ? a : b;
-  endfunction
-
-  // At least one, since a signal cannot be empty.
-  function automatic int index_bits(int count);
-    return larger(1, $clog2(count));
-  endfunction
+  import systola_base_pkg::*;
 
   // A core that lacks a capability leaves some of these unused.
   /* verilator lint_off UNUSEDPARAM */
@@ -70,7 +58,6 @@ package systola_core_pkg;
 
   localparam int LocalBits = index_bits(LocalDepth);
   localparam int AccumulatorAddressBits = index_bits(AccumulatorDepth);
-  localparam int DramBits = larger(Dram0Bits, Dram1Bits);
   localparam int LocalBanks = (LocalDepth + LocalBankDepth - 1) / LocalBankDepth;
   localparam int AccumulatorBanks = (AccumulatorDepth + AccumulatorBankDepth - 1) / AccumulatorBankDepth;
 
@@ -96,65 +83,6 @@ package systola_core_pkg;
   function automatic accumulator_bank_t accumulator_bank(accumulator_address_t address);
     return accumulator_bank_t'(address >> $clog2(AccumulatorBankDepth));
   endfunction
-
-  // The bus. A grain is the most bytes that divide both a beat and a vector.
-
-  localparam int BeatBytes = AxiBits / 8;
-  localparam int VectorBytes = ArraySize * StoredBytes;
-  localparam int GrainBytes = smaller(BeatBytes, VectorBytes & -VectorBytes);
-  localparam int BeatGrains = BeatBytes / GrainBytes;
-  localparam int VectorGrains = VectorBytes / GrainBytes;
-  localparam int GrainIndexBits = index_bits(BeatGrains);
-
-  // The grains of a transfer's first and last beats that belong to other vectors.
-  typedef struct packed {
-    logic [GrainIndexBits-1:0] head;
-    logic [GrainIndexBits-1:0] tail;
-  } margins_t;
-
-  typedef struct packed {
-    logic [31:0] address;
-    logic [7:0] length;  // beats, less one
-    margins_t margins;
-    logic ends_move;
-  } burst_t;
-
-  // The AXI signals that vary: a request is what the core drives, and a response what the memory does.
-
-  typedef struct packed {
-    logic [31:0] address;
-    logic [7:0] length;
-  } axi_address_t;
-
-  typedef struct packed {
-    logic arvalid;
-    logic rready;
-    axi_address_t ar;
-  } read_request_t;
-
-  typedef struct packed {
-    logic arready;
-    logic rvalid;
-    logic rerror;
-    logic rlast;
-    logic [AxiBits-1:0] rdata;
-  } read_response_t;
-
-  typedef struct packed {
-    logic awvalid;
-    logic wvalid;
-    logic wlast;
-    axi_address_t aw;
-    logic [BeatBytes-1:0] wstrb;
-    logic [AxiBits-1:0] wdata;
-  } write_request_t;
-
-  typedef struct packed {
-    logic awready;
-    logic wready;
-    logic bvalid;  // always taken
-    logic berror;
-  } write_response_t;
 
   // The array.
 
@@ -281,11 +209,6 @@ package systola_core_pkg;
   // Decoding.
 
   typedef struct packed {
-    logic [3:0]  target;
-    logic [27:0] value;
-  } setting_t;
-
-  typedef struct packed {
     operation_t operation;
     logic [Address0Bits-1:0] address0;
     stride_t stride0;
@@ -337,17 +260,7 @@ package systola_core_pkg;
     ticket_t ticket;
   } wait_t;
 
-  typedef struct packed {
-    logic [15:0] page;  // the byte address of vector 0, over 65536
-    logic [3:0]  cache;
-  } dram_settings_t;
-
   // What only the monitor looks at.
-
-  typedef struct packed {
-    logic ready;
-    logic valid;
-  } handshake_t;
 
   typedef struct packed {
     logic array_busy;
@@ -355,13 +268,6 @@ package systola_core_pkg;
     handshake_t array_port;  // at local memory
     handshake_t dram_ports;  // all the movers' together
   } activity_t;
-
-  typedef struct packed {
-    logic timed_out;
-    logic at_tracepoint;
-    logic [27:0] sample_interval;
-    logic [31:0] program_counter;
-  } progress_t;
 
   /* verilator lint_on UNUSEDPARAM */
 endpackage

@@ -58,8 +58,24 @@ struct Shim {
 #if VM_TRACE
   VerilatedFstC waveform;
 #endif
+  CData* double_clock = nullptr;
 
   void settle(int clock) {
+    if (double_clock == nullptr) return evaluate(clock);
+    // The double clock rises with both edges of the other, and falls between them.
+    if (clock == 0) {
+      evaluate(core->clock, 0);
+      evaluate(0, 1);
+    }
+    evaluate(clock, clock);
+  }
+
+  void evaluate(int clock, int double_level) {
+    *double_clock = double_level;
+    evaluate(clock);
+  }
+
+  void evaluate(int clock) {
     core->clock = clock;
     core->eval();
 #if VM_TRACE
@@ -72,6 +88,12 @@ struct Shim {
 #pragma GCC visibility push(default)
 extern "C" {
 
+void* shim_pin(Shim* shim, const char* wanted, int* width) {
+#define PIN(name, bits) if (std::strcmp(wanted, #name) == 0) return *width = bits, &shim->core->name;
+#include "pins.inc"
+  return nullptr;
+}
+
 Shim* shim_create(int random_seed, const char* waveform) {
   auto* shim = new Shim;
   shim->context.threads(1);
@@ -79,6 +101,8 @@ Shim* shim_create(int random_seed, const char* waveform) {
   shim->context.randSeed(random_seed);
   shim->context.traceEverOn(VM_TRACE);
   shim->core = std::make_unique<Vcore>(&shim->context);
+  int width = 0;
+  shim->double_clock = static_cast<CData*>(shim_pin(shim, "clock_2x", &width));
 #if VM_TRACE
   shim->core->trace(&shim->waveform, 99);
   shim->waveform.open(waveform);
@@ -89,12 +113,6 @@ Shim* shim_create(int random_seed, const char* waveform) {
 void shim_destroy(Shim* shim) {
   Verilated::threadContextp(&shim->context);
   delete shim;
-}
-
-void* shim_pin(Shim* shim, const char* wanted, int* width) {
-#define PIN(name, bits) if (std::strcmp(wanted, #name) == 0) return *width = bits, &shim->core->name;
-#include "pins.inc"
-  return nullptr;
 }
 
 const char* shim_settle(Shim* shim, int clock) {

@@ -1,11 +1,12 @@
-// Asserts AXI's rules on both sides of one DRAM's port. It drives nothing, and is instantiated only for simulation.
+// Asserts AXI's rules on both sides of one port. It drives nothing, and is instantiated only for simulation.
 module systola_axi_check
   import systola_config_pkg::*;
-  import systola_core_pkg::*;
+  import systola_base_pkg::*;
 (
     input logic            clk_i,
     input logic            rst_i,
-    input logic [3:0]      cache_i,
+    input logic [3:0]      read_cache_i,
+    input logic [3:0]      write_cache_i,
     input read_request_t   read_request_i,
     input read_response_t  read_response_i,
     input write_request_t  write_request_i,
@@ -13,13 +14,13 @@ module systola_axi_check
 );
 `ifndef SYNTHESIS
   systola_handshake_check #(
-      .Width($bits(cache_i) + $bits(axi_address_t))
+      .Width($bits(read_cache_i) + $bits(axi_address_t))
   ) u_ar (
       .clk_i,
       .rst_i,
       .valid_i(read_request_i.arvalid),
       .ready_i(read_response_i.arready),
-      .item_i({cache_i, read_request_i.ar})
+      .item_i({read_cache_i, read_request_i.ar})
   );
 
   systola_handshake_check #(
@@ -33,13 +34,13 @@ module systola_axi_check
   );
 
   systola_handshake_check #(
-      .Width($bits(cache_i) + $bits(axi_address_t))
+      .Width($bits(write_cache_i) + $bits(axi_address_t))
   ) u_aw (
       .clk_i,
       .rst_i,
       .valid_i(write_request_i.awvalid),
       .ready_i(write_response_i.awready),
-      .item_i({cache_i, write_request_i.aw})
+      .item_i({write_cache_i, write_request_i.aw})
   );
 
   systola_handshake_check #(
