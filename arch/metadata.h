@@ -59,6 +59,7 @@ struct LayerInfo {
   int64_t estimated_cycles = 0;
   int64_t local_vectors = 0;  ///< local memory that holds activations while it runs
   int64_t dram0_vectors = 0;  ///< the same for DRAM0
+  std::string kind;           ///< such as "depthwise 3x3"; empty in a file of an earlier release
 
   bool operator==(const LayerInfo&) const = default;
 };

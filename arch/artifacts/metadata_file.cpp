@@ -46,9 +46,10 @@ std::string print_step(const RunStep& step) {
 
 std::string print_layer(const LayerInfo& layer) {
   return fmt::format(R"({{"name": {}, "operators": {}, "macs": {}, "estimated_cycles": {}, "local_vectors": {}, )"
-                     R"("dram0_vectors": {}}})",
+                     R"("dram0_vectors": {}{}}})",
                      json_quote(layer.name), json_quote(layer.operators), layer.macs, layer.estimated_cycles,
-                     layer.local_vectors, layer.dram0_vectors);
+                     layer.local_vectors, layer.dram0_vectors,
+                     layer.kind.empty() ? "" : ", \"kind\": " + json_quote(layer.kind));
 }
 
 /// There can be a million, so they share one string and not a JSON value each: "0:12 1:3 0:4 ".
@@ -141,7 +142,8 @@ LayerInfo layer_from_json(const JsonValue& value) {
           count_from_json(value["macs"]),
           count_from_json(value["estimated_cycles"]),
           count_from_json(value["local_vectors"]),
-          count_from_json(value["dram0_vectors"])};
+          count_from_json(value["dram0_vectors"]),
+          value.has("kind") ? value["kind"].text() : ""};
 }
 
 std::string print_board(const Bus& bus) {

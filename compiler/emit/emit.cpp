@@ -6,6 +6,7 @@
 
 #include "arch/isa/program_check.h"
 #include "compiler/emit/cure_hazards.h"
+#include "compiler/ir/layer_kind.h"
 #include "compiler/schedule/cost/cycle_model.h"
 #include "compiler/schedule/cost/tensil_cycles.h"
 #include "support/error.h"
@@ -70,8 +71,8 @@ void describe_layers(const Schedule& schedule, const MachineNetwork& network, co
     const LayerOutline& outline = network.layers[index].outline;
     const LayerRoom& room = schedule.placement.rooms[index];
     const int64_t end = index + 1 == network.layers.size() ? ends.back() : std::max(now, layer_ends[index]);
-    metadata.layers.push_back(
-        {outline.name, outline.operators, outline.macs, end - now, room.local_vectors, room.dram0_vectors});
+    metadata.layers.push_back({outline.name, outline.operators, outline.macs, end - now, room.local_vectors,
+                               room.dram0_vectors, layer_kind(outline)});
     metadata.macs += outline.macs;
     now = end;
   }
