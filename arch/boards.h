@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "arch/number_format.h"
 #include "arch/zynq.h"
 
 namespace systola {
@@ -15,6 +16,10 @@ constexpr int port_width_bits(ZynqFamily family) { return family == ZynqFamily::
 /// What a design is built at unless the user asks for another clock. Tensil's core, whose paths are longer than ours,
 /// is known to close timing there.
 constexpr double default_clock_mhz(ZynqFamily family) { return family == ZynqFamily::Zynq7000 ? 50 : 100; }
+/// The same for any architecture. The 8-bit core's reference clock is twice that, and its DSPs' twice again.
+constexpr double default_clock_mhz(ZynqFamily family, DataType type) {
+  return default_clock_mhz(family) * (type == DataType::Int8 ? 2 : 1);
+}
 /// The most that the processing system's ports take.
 constexpr double highest_clock_mhz(ZynqFamily family) { return family == ZynqFamily::Zynq7000 ? 250 : 333; }
 constexpr double kLowestClockMhz = 10;

@@ -27,10 +27,10 @@ struct BusRequest {
 
   /// `usual`, with what the user gave in its place. A board that the user did not name gives way to a clock that it
   /// does not take.
-  Bus over(const Bus& usual) const;
+  Bus over(const Bus& usual, const Architecture& arch) const;
 
   /// The same over the board that the architecture is named after, unless there is a width or a latency.
-  Bus for_architecture(std::string_view name) const;
+  Bus for_architecture(std::string_view name, const Architecture& arch) const;
 
   /// The clock at which to quote times on one of those buses.
   double quoted_clock_mhz(const Bus& bus) const;

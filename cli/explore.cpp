@@ -27,7 +27,7 @@ class Explore : public Command {
   int run() override {
     // The board is to be filled whatever the other options say of its memory.
     const BoardMemory& memory = *std::exchange(model_.bus.board, nullptr);
-    const Bus bus = model_.bus.over(board_bus(memory, default_clock_mhz(memory.family)));
+    const Bus bus = model_.bus.over(board_bus(memory, default_clock_mhz(memory.family)), {});
     model_.bus.warn_if_dropped(&memory, bus);
     const double clock_mhz = model_.bus.clock_mhz.value_or(default_clock_mhz(memory.family));
     const Board& board = find_board(memory.name);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "arch/architecture_file.h"
+#include "arch/target.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "compiler/verify/verify_model.h"
@@ -16,6 +17,8 @@
 namespace systola {
 namespace {
 
+constexpr double kDigitsTolerance = 0.05;
+
 class Verify : public Command {
  public:
   void declare(Options& options) override {
@@ -26,8 +29,8 @@ class Verify : public Command {
                   "A .npy file with each sample's true class, for the top-1 accuracies; a text file with the classes' "
                   "names, to print the top classes; or both");
     options.integer("--top", "N", top_, 1, 1000, "How many classes to print for each sample; by default 1");
-    options.real("--tolerance", "PART", options_.tolerance, 0, 1e6,
-                 "The relative RMS error that an output may have; by default 0.02");
+    options.real("--tolerance", "PART", tolerance_, 0, 1e6,
+                 "The relative RMS error that an output may have; by default --max-error, or its default");
     options.integer("--layer-runs", "N", options_.layer_runs, 1, 1'000'000,
                     "Compare the layers on this many runs, those with the worst outputs; by default 8");
   }
@@ -37,7 +40,7 @@ class Verify : public Command {
     std::vector<std::filesystem::path> samples = model_.calibration;
     samples.insert(samples.end(), inputs_.begin(), inputs_.end());
     warn_if_unused(model_.image, samples);
-    const LoadedModel loaded = model_.load(model_.bus.for_architecture_file(architecture_));
+    const LoadedModel loaded = model_.load(model_.bus.for_architecture_file(architecture_, arch));
     const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
     const TensorType& scores = loaded.graph.values[loaded.graph.outputs.at(0)].type;
     if ((top_ || !labels_.empty()) && has_run_time_size(scores.shape)) {
@@ -52,6 +55,8 @@ class Verify : public Command {
         class_names = read_class_names(path, scores);
       }
     }
+    const double usual_tolerance = Target(arch).has(Capability::Digits) ? kDigitsTolerance : options_.tolerance;
+    options_.tolerance = tolerance_.value_or(model_.compile.max_error.value_or(usual_tolerance));
     Emulator emulator;
     const Verification result = verify_model(loaded.graph, arch, loaded.options, inputs.tensors, options_, emulator);
     model_.bus.explain(loaded.options.schedule.bus, architecture_);
@@ -73,6 +78,7 @@ class Verify : public Command {
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::filesystem::path> labels_;
   std::optional<int> top_;
+  std::optional<double> tolerance_;
   VerifyOptions options_;
 };
 

@@ -8,6 +8,7 @@
 #include "compiler/check/coarse_steps.h"
 #include "compiler/check/remedies.h"
 #include "compiler/import.h"
+#include "compiler/precision.h"
 #include "compiler/quantize/finer_choice.h"
 #include "compiler/simplify/simplify.h"
 #include "support/error.h"
@@ -108,6 +109,7 @@ Compilation compile(const std::filesystem::path& model, const Architecture& arch
 
 Compilation compile(Graph graph, const Architecture& arch, const CompileOptions& options,
                     const CompileObserver& observer) {
+  check_precision(options, Target(arch));
   verify_graph(graph);
   const Graph model = graph;
   simplify(graph);

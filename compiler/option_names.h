@@ -22,6 +22,10 @@ inline std::vector<std::pair<std::string, Strategy>> strategy_names() {
           {"local-vars-and-consts", Strategy::LocalVarsAndConsts}};
 }
 
+inline std::vector<std::pair<std::string, Precision>> precision_names() {
+  return {{"8", Precision::Bits8}, {"16", Precision::Bits16}, {"auto", Precision::Auto}};
+}
+
 /// "ends" is a third answer to whether the host may run operators.
 constexpr std::string_view kHostOpsAtEnds = "ends";
 

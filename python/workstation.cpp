@@ -103,7 +103,7 @@ class CompileJob {
                                                     const std::optional<std::string>& board,
                                                     std::optional<double> clock) {
     const BusRequest request{board ? &find_board_memory(*board) : nullptr, clock, axi_width, dram_latency};
-    const Bus bus = request.for_architecture(architecture_name(arch_path_));
+    const Bus bus = request.for_architecture(architecture_name(arch_path_), arch_);
     // Nothing is quoted here, so a clock has no use but a board's.
     if (clock && bus.board == nullptr)
       refuse("clock={:g} needs a board that runs at it; give board=, or leave it out", *clock);

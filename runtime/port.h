@@ -30,7 +30,7 @@ struct Overflow {
 /// `format.from_real(value / scale)`, noting in `overflow` if that saturates.
 Scalar to_scalar(double value, double scale, const NumberFormat& format, Overflow& overflow);
 
-/// A tensor of the port's size in the port's layout and scales. Unused lanes are zero. Refuses NaN.
+/// A tensor of the port's size in the port's layout and scales. Unused lanes stand for zero. Refuses NaN.
 Vectors pack_port(const Tensor& tensor, const Port& port, const Architecture& arch, Overflow* overflow = nullptr);
 
 /// The reverse; the result is float32.

@@ -27,9 +27,13 @@ std::string print_type(const TensorType& type) {
 }
 
 std::string print_port(const Port& port) {
-  return fmt::format(R"({{"name": {}, "shape": {}, "channel_axis": {}, "base": {}, "scales": {}}})",
+  const auto whole = [](int number) { return std::to_string(number); };
+  const std::string digits = port.digits == 0 ? ""
+                                              : fmt::format(R"(, "digits": {}, "zero_points": {})", port.digits,
+                                                            json_array(port.zero_points, whole));
+  return fmt::format(R"({{"name": {}, "shape": {}, "channel_axis": {}, "base": {}, "scales": {}{}}})",
                      json_quote(port.name), to_string(port.shape), port.channel_axis, port.base,
-                     json_array(port.scales, [](float scale) { return fmt::format("{:.9g}", scale); }));
+                     json_array(port.scales, [](float scale) { return fmt::format("{:.9g}", scale); }), digits);
 }
 
 std::string print_step(const RunStep& step) {
@@ -115,9 +119,14 @@ float scale_from_json(const JsonValue& value) {
 }
 
 Port port_from_json(const JsonValue& value) {
-  return {value["name"].text(), shape_from_json(value["shape"]),
-          static_cast<int>(value["channel_axis"].integer(0, kLargestInt)), count_from_json(value["base"]),
-          list_from_json(value["scales"], scale_from_json)};
+  Port port{value["name"].text(), shape_from_json(value["shape"]),
+            static_cast<int>(value["channel_axis"].integer(0, kLargestInt)), count_from_json(value["base"]),
+            list_from_json(value["scales"], scale_from_json)};
+  if (!value.has("digits")) return port;
+  port.digits = static_cast<int>(value["digits"].integer(1, 2));
+  port.zero_points = list_from_json(
+      value["zero_points"], [](const JsonValue& point) { return static_cast<int>(point.integer(INT8_MIN, INT8_MAX)); });
+  return port;
 }
 
 /// Version 1 had one program at most, and told nothing about a host step but its graph.

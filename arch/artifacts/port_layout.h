@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "arch/metadata.h"
@@ -15,15 +16,18 @@ struct PortLayout {
       if (axis == port.channel_axis) channels = port.shape[axis];
       if (axis > port.channel_axis) inner *= port.shape[axis];
     }
-    vectors_per_pixel = ceil_div<int64_t>(channels, array_size);
+    blocks = ceil_div<int64_t>(channels, array_size);
+    vectors_per_pixel = blocks * std::max(port.digits, 1);
   }
 
-  int64_t vectors() const { return outer * inner * vectors_per_pixel; }
+  int64_t pixels() const { return outer * inner; }
+  int64_t vectors() const { return pixels() * vectors_per_pixel; }
 
   int64_t outer = 1;
   int64_t channels = 1;
   int64_t inner = 1;
   int64_t vectors_per_pixel = 1;
+  int64_t blocks = 1;  ///< of as many channels as the array has lanes
 };
 
 }  // namespace systola

@@ -5,7 +5,6 @@
 #include "arch/architecture_file.h"
 #include "arch/artifacts/port_layout.h"
 #include "arch/artifacts/programs.h"
-#include "arch/isa/encoding.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -38,7 +37,9 @@ void check_ports(const std::vector<Port>& ports, const std::vector<Region>& regi
     const bool has_axis = port.channel_axis < std::max<int64_t>(std::ssize(port.shape), 1);
     const bool has_scales = port.scales.empty() || (std::ssize(port.scales) == layout.channels &&
                                                     std::ranges::find(port.scales, 0.0F) == port.scales.end());
-    expect(has_axis && has_scales && port.base == regions[i].base && layout.vectors() == regions[i].size,
+    const bool has_digits = (port.digits != 0) == (arch.data_type == DataType::Int8) &&
+                            (port.zero_points.empty() || std::ssize(port.zero_points) == layout.blocks);
+    expect(has_axis && has_scales && has_digits && port.base == regions[i].base && layout.vectors() == regions[i].size,
            fmt::format("the port \"{}\"", printable(port.name)));
   }
 }
@@ -56,7 +57,7 @@ void check_metadata(const Metadata& metadata, const Artifacts& artifacts) {
   }
   expect(metadata.program_count() > 0 || artifacts.outputs.empty(), "its steps");
 
-  const int64_t instruction_count = std::ssize(artifacts.program) / InstructionLayout(artifacts.arch).size_bytes();
+  const int64_t instruction_count = std::ssize(artifacts.program) / instruction_size_bytes(artifacts.arch);
   int64_t covered = 0;
   for (const LayerRange& range : metadata.ranges) {
     expect(range.layer >= 0 && range.layer < std::ssize(metadata.layers) && range.count >= 0, "its ranges");
@@ -71,6 +72,9 @@ void check_metadata(const Metadata& metadata, const Artifacts& artifacts) {
 
 void validate_artifacts(const Artifacts& artifacts) {
   validate_architecture(artifacts.arch);
+  if (artifacts.load_consts_to_local && artifacts.arch.data_type == DataType::Int8) {
+    refuse("it has load_consts_to_local, but an 8-bit core's programs load their own constants. Compile it again");
+  }
   check_not_empty(artifacts.inputs);
   check_not_empty(artifacts.outputs);
   for (const ProgramPart& part : program_parts(artifacts)) check_inputs_apart(part.inputs);

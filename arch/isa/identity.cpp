@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "arch/int8/arithmetic.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -20,20 +21,23 @@ constexpr size_t kLengthField = 11;
 /// In the order of their bytes. A new key goes at the end, and only for an architecture that has it, so that
 /// bitstreams without it keep their identity.
 std::vector<Field> fields_of(const Architecture& arch) {
+  const bool is_int8 = arch.data_type == DataType::Int8;
   std::vector<Field> fields = {
       {"the mark", 1, kIdentityMark},
       {"the bits of data_type", 1, arch.format().bits},
       {"array_size", 1, arch.array_size},
-      {"accumulator_bits (0 if stock)", 1, arch.accumulator_bits},
+      {"accumulator_bits (0 if stock)", 1, is_int8 ? int8::kAccumulatorBits : arch.accumulator_bits},
       {"local_depth", 3, arch.local_depth},
       {"accumulator_depth", 3, arch.accumulator_depth},
       {"the address bits of dram0_depth", 1, ceil_log2(arch.dram0_depth)},
       {"the address bits of dram1_depth", 1, ceil_log2(arch.dram1_depth)},
-      {"simd_registers_depth", 1, arch.simd_registers_depth},
-      {"stride0_depth", 1, arch.stride0_depth},
-      {"stride1_depth", 1, arch.stride1_depth},
+      {"simd_registers_depth", 1, is_int8 ? 0 : arch.simd_registers_depth},
+      {"stride0_depth", 1, is_int8 ? 0 : arch.stride0_depth},
+      {"stride1_depth", 1, is_int8 ? 0 : arch.stride1_depth},
       {"the bytes of further keys", 1, 0},
   };
+  if (is_int8)
+    fields.insert(fields.end(), {{"dram_ports", 1, arch.dram_ports}, {"dsp_generation", 1, arch.dsp_generation}});
   for (size_t i = kLengthField + 1; i < fields.size(); ++i) fields[kLengthField].value += fields[i].bytes;
   return fields;
 }

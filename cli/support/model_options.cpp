@@ -27,6 +27,12 @@ void ModelOptions::declare(Options& options, bool has_short_shapes, bool needs_b
   options.paths("--calibration", calibration, "Sample inputs to choose scales from: .npy files, pictures or folders");
   options.flag("--host-ops", compile.host_ops, kHostOpsAtEnds, compile.host_ops_only_at_ends,
                "Let the host run operators that the array lacks: anywhere, which is the default, or only at the ends");
+  options.choice<Precision>("--precision", compile.precision, precision_names(),
+                            "The bits of each tensor on an 8-bit core; by default auto, which widens the fewest "
+                            "tensors that meet --max-error");
+  options.real("--max-error", "PART", compile.max_error, 0, 1e6,
+               "The relative RMS error on the samples to stay under; by default 0.05 on an 8-bit core, and otherwise "
+               "0.02");
 
   if (options.invoked_as_tensil()) compile.schedule.tune = Tune::Tensil;
   options.choice<Tune>("--tune", compile.schedule.tune, tune_names(),

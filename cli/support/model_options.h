@@ -21,8 +21,8 @@ struct LoadedModel {
 };
 
 struct ModelOptions {
-  /// -m, --output, --input-shapes, --calibration, --host-ops, --tune, --strategy, the bus and the image options.
-  /// With `has_short_shapes`, --input-shapes is also -i.
+  /// -m, --output, --input-shapes, --calibration, --host-ops, --precision, --max-error, --tune, --strategy, the bus and
+  /// the image options. With `has_short_shapes`, --input-shapes is also -i.
   void declare(Options& options, bool has_short_shapes, bool needs_board = false);
 
   /// Imports the model and reads the calibration samples.

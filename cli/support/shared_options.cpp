@@ -80,7 +80,8 @@ Option& BusOptions::declare(Options& options) {
   Option& option = options.add("--board", "NAME", "The board whose memory and bus to assume: " + list_boards(),
                                [this](const std::string& name) { board = &find_board_memory(name); });
   options.real("--clock", "MHZ", clock_mhz, 1, 10000,
-               "The core's clock; by default a compiled model's own, 50 on Zynq-7000, and otherwise 100");
+               "The core's clock; by default a compiled model's own, 50 on Zynq-7000, and otherwise 100, or twice "
+               "those for an 8-bit core");
   declare_axi_width(options, axi_width_bits);
   declare_bus_field(
       options, "--dram-latency", "CYCLES",
@@ -89,8 +90,8 @@ Option& BusOptions::declare(Options& options) {
   return option;
 }
 
-Bus BusOptions::for_architecture_file(const std::filesystem::path& architecture) const {
-  return for_architecture(architecture_name(architecture));
+Bus BusOptions::for_architecture_file(const std::filesystem::path& architecture, const Architecture& arch) const {
+  return for_architecture(architecture_name(architecture), arch);
 }
 
 void BusOptions::explain(const Bus& bus, const std::filesystem::path& architecture) const {

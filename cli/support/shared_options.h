@@ -35,7 +35,7 @@ struct BusOptions : BusRequest {
   Option& declare(Options& options);
 
   /// What to schedule for, given -a.
-  Bus for_architecture_file(const std::filesystem::path& architecture) const;
+  Bus for_architecture_file(const std::filesystem::path& architecture, const Architecture& arch) const;
 
   /// Says where that bus came from, if the user did not choose it.
   void explain(const Bus& bus, const std::filesystem::path& architecture) const;

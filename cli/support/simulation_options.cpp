@@ -43,7 +43,7 @@ void SimulationOptions::declare(Options& options) {
 
 Bus SimulationOptions::bus_for(const Artifacts& artifacts) const {
   const Bus usual = artifacts.metadata ? artifacts.metadata->bus : Bus();
-  const Bus chosen = bus.over(usual);
+  const Bus chosen = bus.over(usual, artifacts.arch);
   bus.warn_if_dropped(usual.board, chosen);
   return chosen;
 }

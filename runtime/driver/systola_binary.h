@@ -1,7 +1,7 @@
 #pragma once
 
 // What the driver loads into the accelerator. `systola export-c` writes it as constant arrays, and on Linux
-// DriverTables makes it from a .tmodel. The instructions come encoded, so the driver knows no instruction set.
+// DriverTables makes it from a .tmodel. The instructions come encoded, so the driver only fills in two addresses.
 
 #include "systola_platform.h"
 
@@ -11,6 +11,9 @@ extern "C" {
 
 /// A DRAM bank starts at a multiple of this.
 #define SYSTOLA_BANK_ALIGNMENT_BYTES 0x10000
+
+/// The size of the 8-bit core's instructions. Those of Tensil's instruction set are all shorter.
+#define SYSTOLA_INT8_INSTRUCTION_BYTES 16
 
 struct SystolaBytes {
   const uint8_t* data;

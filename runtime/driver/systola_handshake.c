@@ -11,6 +11,8 @@ enum { kGreetingBytes = SYSTOLA_WIDEST_BEAT_BYTES * 9 * 5 * 7, kMostNoOps = 64 }
 
 /// The last byte of an instruction that writes to DRAM0, and to DRAM1.
 enum { kWritesDram0 = 0x21, kWritesDram1 = 0x23 };
+/// The 8-bit core reads no more of an instruction whose first bytes are zero.
+enum { kInt8NoOpBytes = 2 };
 
 struct Conversation {
   struct SystolaDma* dma;
@@ -21,10 +23,14 @@ struct Conversation {
   size_t answer_bytes;  ///< that the last question left at the start of the scratch buffer
 };
 
-/// Whether a core with another size of instruction would take one of these bytes for a write to DRAM.
-static bool is_misread_as_write(const uint8_t* instruction, size_t size_bytes, size_t position) {
+/// Whether a core with another size of instruction would take one of these bytes for a write to DRAM, or a core with
+/// the other instruction set for anything but a NoOp.
+static bool is_misread(const uint8_t* instruction, size_t size_bytes, size_t position) {
+  const bool is_int8 = size_bytes == SYSTOLA_INT8_INSTRUCTION_BYTES;
   for (size_t i = 0; i < size_bytes; ++i) {
-    if (instruction[i] != kWritesDram0 && instruction[i] != kWritesDram1) continue;
+    if (instruction[i] == 0) continue;
+    if (!is_int8 && (position + i) % SYSTOLA_INT8_INSTRUCTION_BYTES < kInt8NoOpBytes) return true;
+    if (!is_int8 && instruction[i] != kWritesDram0 && instruction[i] != kWritesDram1) continue;
     for (size_t k = 0; k < sizeof kUsualSizes / sizeof *kUsualSizes; ++k) {
       if (kUsualSizes[k] != size_bytes && (position + i + 1) % kUsualSizes[k] == 0) return true;
     }
@@ -51,7 +57,7 @@ enum SystolaStatus systola_greet(struct SystolaDma* dma, const struct SystolaBuf
   __builtin_memset(stream, 0, size_bytes);
   size_t position = 0;
   for (const uint8_t* next = draft; next < draft + instructions.size_bytes; next += instruction_bytes) {
-    for (int i = 0; i < kMostNoOps && is_misread_as_write(next, instruction_bytes, position); ++i) {
+    for (int i = 0; i < kMostNoOps && is_misread(next, instruction_bytes, position); ++i) {
       position += instruction_bytes;
     }
     __builtin_memcpy(stream + position, next, instruction_bytes);

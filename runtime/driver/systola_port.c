@@ -1,9 +1,26 @@
 #include "systola_port.h"
 
-static size_t scalar_bytes(const struct SystolaCore* core) { return core->vector_bytes / core->lanes; }
+/// Two digits spell a number of 256ths, which lies this far below the 16-bit word whose bytes they nearly are.
+enum { kWordBias = 128 };
 
-static size_t pixel_bytes(const struct SystolaCore* core, const struct SystolaPort* port) {
-  return systola_round_up(port->channels, core->lanes) * scalar_bytes(core);
+/// Where a port's numbers lie, in bytes.
+struct Layout {
+  size_t pixels;
+  size_t scalar_bytes;
+  size_t pixel_step;
+  size_t block_step;
+  size_t digit_step;
+  size_t size_bytes;
+};
+
+static struct Layout layout_of(const struct SystolaCore* core, const struct SystolaPort* port) {
+  const size_t pixels = port->outer * port->inner;
+  const size_t vector = core->vector_bytes;
+  const size_t blocks = (port->channels + core->lanes - 1) / core->lanes;
+  const size_t plane = pixels * vector;
+  if (port->digits == 0)
+    return (struct Layout){pixels, vector / core->lanes, blocks * vector, vector, 0, blocks * plane};
+  return (struct Layout){pixels, 1, vector, port->digits * plane, plane, blocks * port->digits * plane};
 }
 
 /// The index in the tensor of a pixel's channel 0. Its other channels are `inner` apart.
@@ -13,6 +30,10 @@ static size_t first_element(const struct SystolaPort* port, size_t pixel) {
 
 static double scale_of(const struct SystolaPort* port, size_t channel) {
   return port->scales ? (double)port->scales[channel] : 1.0;
+}
+
+static int zero_point_of(const struct SystolaPort* port, size_t block) {
+  return port->zero_points ? port->zero_points[block] : 0;
 }
 
 /// Rounds half up. A value within one step of the range does not count as saturated.
@@ -26,47 +47,71 @@ static int32_t to_scalar(double steps, int bits, size_t* saturated) {
   return truncated - (held < truncated);
 }
 
+static void store(const struct SystolaCore* core, const struct SystolaPort* port, const struct Layout* layout,
+                  double stored, uint8_t* target, size_t* saturated) {
+  if (port->digits == 2) {
+    const uint32_t word = (uint32_t)to_scalar(stored * 256 + kWordBias, 16, saturated);
+    target[0] = (uint8_t)(word >> 8);
+    target[layout->digit_step] = (uint8_t)(word - kWordBias);
+    return;
+  }
+  const int32_t scalar = to_scalar(stored * (1 << core->fraction_bits), core->scalar_bits, saturated);
+  const uint32_t word = (uint32_t)scalar & UINT32_MAX >> (32 - core->scalar_bits);
+  for (size_t i = 0; i < layout->scalar_bytes; ++i) target[i] = (uint8_t)(word >> 8 * i);
+}
+
+static double load(const struct SystolaCore* core, const struct SystolaPort* port, const struct Layout* layout,
+                   const uint8_t* source) {
+  if (port->digits == 2) return (int8_t)source[0] + (int8_t)source[layout->digit_step] / 256.0;
+  const int spare_bits = 32 - core->scalar_bits;
+  uint32_t word = 0;
+  for (size_t i = 0; i < layout->scalar_bytes; ++i) word |= (uint32_t)source[i] << 8 * i;
+  return (double)((int32_t)(word << spare_bits) >> spare_bits) / (1 << core->fraction_bits);
+}
+
 enum SystolaStatus systola_pack(const struct SystolaCore* core, const struct SystolaPort* port, const float* values,
                                 const struct SystolaBuffer* dram0, size_t* saturated) {
-  const size_t pixels = port->outer * port->inner;
-  const size_t pitch = pixel_bytes(core, port);
-  const size_t width = scalar_bytes(core);
-  const uint32_t mask = UINT32_MAX >> (32 - core->scalar_bits);
-  const double one = (double)(1 << core->fraction_bits);
+  const struct Layout layout = layout_of(core, port);
+  uint8_t* const first = dram0->bytes + port->offset_bytes;
   enum SystolaStatus status = SYSTOLA_OK;
-  __builtin_memset(dram0->bytes + port->offset_bytes, 0, pixels * pitch);
-  for (size_t pixel = 0; pixel < pixels; ++pixel) {
-    const float* const source = values + first_element(port, pixel);
-    uint8_t* const target = dram0->bytes + port->offset_bytes + pixel * pitch;
-    for (size_t channel = 0; channel < port->channels; ++channel) {
-      const double value = source[channel * port->inner];
-      if (__builtin_isnan(value)) {
-        status = SYSTOLA_NOT_A_NUMBER;
-        continue;
+  __builtin_memset(first, 0, layout.size_bytes);
+  for (size_t block = 0; block * core->lanes < port->channels; ++block) {
+    const int zero_point = zero_point_of(port, block);
+    // Lanes without a channel must stand for zero.
+    if (zero_point != 0) __builtin_memset(first + block * layout.block_step, zero_point, layout.digit_step);
+    for (size_t pixel = 0; pixel < layout.pixels; ++pixel) {
+      const float* const source = values + first_element(port, pixel);
+      uint8_t* const target = first + block * layout.block_step + pixel * layout.pixel_step;
+      for (size_t lane = 0, channel = block * core->lanes; lane < core->lanes && channel < port->channels;
+           ++lane, ++channel) {
+        const double value = source[channel * port->inner];
+        if (__builtin_isnan(value)) {
+          status = SYSTOLA_NOT_A_NUMBER;
+          continue;
+        }
+        store(core, port, &layout, value / scale_of(port, channel) + zero_point, target + lane * layout.scalar_bytes,
+              saturated);
       }
-      const int32_t scalar = to_scalar(value / scale_of(port, channel) * one, core->scalar_bits, saturated);
-      for (size_t i = 0; i < width; ++i) target[channel * width + i] = (uint8_t)(((uint32_t)scalar & mask) >> 8 * i);
     }
   }
-  systola_flush(dram0, port->offset_bytes, pixels * pitch);
+  systola_flush(dram0, port->offset_bytes, layout.size_bytes);
   return status;
 }
 
 void systola_unpack(const struct SystolaCore* core, const struct SystolaPort* port, const struct SystolaBuffer* dram0,
                     float* values) {
-  const size_t pixels = port->outer * port->inner;
-  const size_t pitch = pixel_bytes(core, port);
-  const size_t width = scalar_bytes(core);
-  const int spare_bits = 32 - core->scalar_bits;
-  const double step = 1.0 / (double)(1 << core->fraction_bits);
-  const uint8_t* source = systola_read(dram0, port->offset_bytes, pixels * pitch);
-  for (size_t pixel = 0; pixel < pixels; ++pixel, source += pitch) {
-    float* const target = values + first_element(port, pixel);
-    for (size_t channel = 0; channel < port->channels; ++channel) {
-      uint32_t word = 0;
-      for (size_t i = 0; i < width; ++i) word |= (uint32_t)source[channel * width + i] << 8 * i;
-      const int32_t scalar = (int32_t)(word << spare_bits) >> spare_bits;
-      target[channel * port->inner] = (float)(scalar * step * scale_of(port, channel));
+  const struct Layout layout = layout_of(core, port);
+  const uint8_t* const first = systola_read(dram0, port->offset_bytes, layout.size_bytes);
+  for (size_t block = 0; block * core->lanes < port->channels; ++block) {
+    const int zero_point = zero_point_of(port, block);
+    for (size_t pixel = 0; pixel < layout.pixels; ++pixel) {
+      float* const target = values + first_element(port, pixel);
+      const uint8_t* const source = first + block * layout.block_step + pixel * layout.pixel_step;
+      for (size_t lane = 0, channel = block * core->lanes; lane < core->lanes && channel < port->channels;
+           ++lane, ++channel) {
+        const double stored = load(core, port, &layout, source + lane * layout.scalar_bytes);
+        target[channel * port->inner] = (float)((stored - zero_point) * scale_of(port, channel));
+      }
     }
   }
 }

@@ -194,8 +194,10 @@ class StepWriter {
 
   std::string print_port(const Port& port) {
     const PortLayout layout(port, arch_.array_size);
-    return fmt::format("{{{}, {}, {}, {}, {}}}", to_bytes(port.base, arch_), layout.outer, layout.channels,
-                       layout.inner, file_->array("const float", "scales", print_each(port.scales, c_float)));
+    const std::string scales = file_->array("const float", "scales", print_each(port.scales, c_float));
+    const auto zero_points = print_each(port.zero_points, [](int point) { return std::to_string(point); });
+    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}", to_bytes(port.base, arch_), layout.outer, layout.channels,
+                       layout.inner, scales, port.digits, file_->array("const int8_t", "zero_points", zero_points));
   }
 
   std::string print_constant(const Graph& graph, ValueId id) {

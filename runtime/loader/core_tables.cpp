@@ -3,10 +3,13 @@
 #include <bit>
 #include <utility>
 
+#include "arch/artifacts/programs.h"
+#include "arch/int8/instruction.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/identity.h"
 #include "arch/target.h"
 #include "runtime/driver/systola_handshake.h"
+#include "runtime/loader/driver_encoding.h"
 #include "runtime/loader/driver_program.h"
 #include "support/error.h"
 
@@ -14,6 +17,7 @@ namespace systola {
 namespace {
 
 static_assert(kDramAlignmentBytes == SYSTOLA_BANK_ALIGNMENT_BYTES);
+static_assert(int8::kInstructionBytes == SYSTOLA_INT8_INSTRUCTION_BYTES);
 
 /// The first vectors of DRAM1 are all ones, all twos and all threes.
 constexpr int kMarkers = 3;
@@ -70,7 +74,7 @@ std::vector<Trial> trials_for(const Architecture& arch) {
 Bytes greeting_of(const Program& body, const Architecture& arch) {
   Program program = driver_preamble({.axi_cache_bits = kAxiCacheBits});
   program.insert(program.end(), body.begin(), body.end());
-  return encode_program(program, arch);
+  return encode_for_driver(program, arch);
 }
 
 CoreTables::CoreTables(const Architecture& arch) {
@@ -100,7 +104,7 @@ CoreTables::CoreTables(const Architecture& arch) {
     }
   }
 
-  core_ = {.instruction_bytes = static_cast<size_t>(InstructionLayout(arch).size_bytes()),
+  core_ = {.instruction_bytes = static_cast<size_t>(instruction_size_bytes(arch)),
            .vector_bytes = static_cast<size_t>(arch.vector_bytes()),
            .lanes = lanes,
            .scalar_bits = format.bits,
@@ -108,7 +112,7 @@ CoreTables::CoreTables(const Architecture& arch) {
            .markers = keep(format.store(markers)),
            .greeting = keep(greeting_of({fetch_marker(0, 0), give_answer()}, arch)),
            .identity = keep(identity),
-           .identify = keep(encode_program(questions, arch)),
+           .identify = keep(encode_for_driver(questions, arch)),
            .trials = trials_.data(),
            .trial_count = trials_.size()};
 }

@@ -37,10 +37,15 @@ struct DramFootprint {
 /// Refuses a model that leaves no room in DRAM0 for the probe, which can then lie at `dram0_vectors`.
 DramFootprint dram_footprint(std::span<const Instruction> program, const Artifacts& artifacts);
 
+/// The same from the artifacts alone, in either instruction set. Refuses a program that the architecture cannot run.
+DramFootprint checked_footprint(const Artifacts& artifacts);
+
+constexpr int kPreambleInstructions = 4;
+
 /// The Configure instructions that come before the body. systola_place_banks relies on their order.
 Program driver_preamble(const DriverSetup& setup);
 
-/// The instructions that come after it.
+/// The instructions that come after it. Both are for encode_for_driver.
 Program driver_probe(const Architecture& arch, const DriverSetup& setup);
 
 /// The stored bytes of one vector, none of them zero unless the data type leaves it so.

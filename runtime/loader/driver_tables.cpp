@@ -3,9 +3,10 @@
 #include <span>
 
 #include "arch/artifacts/programs.h"
+#include "arch/int8/encoding.h"
 #include "arch/isa/encoding.h"
-#include "arch/isa/program_check.h"
 #include "arch/isa/units.h"
+#include "arch/target.h"
 #include "runtime/driver/systola_dma.h"
 #include "runtime/loader/driver_program.h"
 #include "support/error.h"
@@ -13,14 +14,20 @@
 namespace systola {
 namespace {
 
-/// Several times what Tensil's core, the slower, would take at a low clock and with slow memory.
-uint64_t longest_microseconds(std::span<const Instruction> program, const Architecture& arch) {
+/// Several times what the slowest core for it would take at a low clock and with slow memory.
+uint64_t longest_microseconds(std::span<const uint8_t> program, const Architecture& arch) {
   constexpr int64_t kLowClockMhz = 25;
   const int64_t cycles_per_dram_vector = 16 + arch.vector_bytes() / 4;
   int64_t cycles = 0;
-  for (const Instruction& instruction : program) {
-    const bool uses_dram = spec_of(unit_of(instruction)).uses_dram();
-    cycles += uses_dram ? 200 + instruction.count * cycles_per_dram_vector : 2 * (instruction.count + arch.array_size);
+  const auto add = [&](bool uses_dram, int64_t vectors) {
+    cycles += uses_dram ? 200 + vectors * cycles_per_dram_vector : 2 * (vectors + arch.array_size);
+  };
+  if (Target(arch).has(Capability::Digits)) {
+    for (const int8::Instruction& next : int8::decode_program(program)) {
+      add(next.opcode == int8::Opcode::Load || next.opcode == int8::Opcode::Store, next.vectors());
+    }
+  } else {
+    for (const Instruction& next : decode_program(program, arch)) add(spec_of(unit_of(next)).uses_dram(), next.count);
   }
   return cycles / kLowClockMhz;
 }
@@ -36,23 +43,18 @@ size_t to_bytes(int64_t vectors, const Architecture& arch) {
 DriverTables::DriverTables(const Artifacts& artifacts)
     : core_(artifacts.arch), probe_marker_(probe_marker(artifacts.arch)) {
   const Architecture& arch = artifacts.arch;
-  const Program program = checked_program(artifacts);
-  const DramFootprint used = dram_footprint(program, artifacts);
+  const DramFootprint used = checked_footprint(artifacts);
   const DriverSetup setup{.axi_cache_bits = kAxiCacheBits,
                           .probe_target = used.dram0_vectors,
                           .axi_width_bits = 8 * SYSTOLA_WIDEST_BEAT_BYTES};
-  const auto add_stream = [&](std::span<const uint8_t> body, std::span<const Instruction> instructions) {
+  const auto add_stream = [&](std::span<const uint8_t> body) {
     const Bytes stream = driver_program(body, arch, setup);
     streams_.insert(streams_.end(), stream.begin(), stream.end());
-    return SystolaProgram{streams_.size() - stream.size(), stream.size(), longest_microseconds(instructions, arch)};
+    return SystolaProgram{streams_.size() - stream.size(), stream.size(), longest_microseconds(body, arch)};
   };
-  for (const ProgramPart& part : program_parts(artifacts)) {
-    const auto instructions =
-        std::span(program).subspan(static_cast<size_t>(part.first_instruction), static_cast<size_t>(part.instructions));
-    programs_.push_back(add_stream(part.bytes, instructions));
-  }
+  for (const ProgramPart& part : program_parts(artifacts)) programs_.push_back(add_stream(part.bytes));
   const Bytes preload = constants_preload(artifacts);
-  if (!preload.empty()) binary_.preload = add_stream(preload, decode_program(preload, arch));
+  if (!preload.empty()) binary_.preload = add_stream(preload);
   for (const Constants& constants : artifacts.constants) {
     constants_.push_back({to_bytes(constants.base, arch), view_of(constants.bytes)});
   }

@@ -1,27 +1,49 @@
 #include "runtime/port.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "arch/artifacts/port_layout.h"
+#include "arch/int8/arithmetic.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace systola {
 namespace {
 
-/// Calls `visit(element, scalar, scale)` with each element's index in the tensor and in the vectors.
+double scale_of(const Port& port, int64_t channel) { return port.scales.empty() ? 1.0 : double{port.scales[channel]}; }
+
+int zero_point_of(const Port& port, int64_t block) { return port.zero_points.empty() ? 0 : port.zero_points[block]; }
+
+/// Calls `visit(element, scalar, scale, zero_point)` with each element's index in the tensor and in the vectors. Of two
+/// digits, `scalar` is the high one.
 template <typename Visit>
 void for_each_element(const Port& port, const PortLayout& layout, int lanes, Visit visit) {
-  const int64_t scalars_per_pixel = layout.vectors_per_pixel * lanes;
+  const int64_t pixel_step = port.digits == 0 ? layout.vectors_per_pixel * lanes : lanes;
+  const int64_t block_step = port.digits == 0 ? lanes : port.digits * layout.pixels() * lanes;
   for (int64_t outer = 0; outer < layout.outer; ++outer) {
     for (int64_t inner = 0; inner < layout.inner; ++inner) {
       const int64_t pixel = outer * layout.inner + inner;
-      for (int64_t channel = 0; channel < layout.channels; ++channel) {
-        visit((outer * layout.channels + channel) * layout.inner + inner, pixel * scalars_per_pixel + channel,
-              port.scales.empty() ? 1.0 : double{port.scales[channel]});
+      for (int64_t block = 0, channel = 0; block < layout.blocks; ++block) {
+        const int zero_point = zero_point_of(port, block);
+        for (int lane = 0; lane < lanes && channel < layout.channels; ++lane, ++channel) {
+          visit((outer * layout.channels + channel) * layout.inner + inner,
+                pixel * pixel_step + block * block_step + lane, scale_of(port, channel), zero_point);
+        }
       }
     }
   }
+}
+
+/// The word that spells the value in so many digits. Rounds half up, and notes in `overflow` if it saturates.
+int to_word(double value, double scale, int zero_point, int digits, Overflow& overflow) {
+  const double fineness = digits == 2 ? 256 : 1;
+  const double lowest = digits == 2 ? INT16_MIN - int8::kWordBias : INT8_MIN;
+  const double highest = digits == 2 ? INT16_MAX - int8::kWordBias : INT8_MAX;
+  const double steps = (value / scale + zero_point) * fineness;
+  const double held = std::clamp(std::floor(steps + 0.5), lowest, highest);
+  if (std::abs(steps - held) > 1) overflow.note(value, (held / fineness - zero_point) * scale);
+  return static_cast<int>(held * 256 / fineness) + int8::kWordBias;
 }
 
 }  // namespace
@@ -30,7 +52,7 @@ void Overflow::note(double value, double largest_held) { merge({1, value, larges
 
 void Overflow::merge(const Overflow& other) {
   if (other.count == 0) return;
-  if (count == 0 || std::abs(other.worst) * limit > std::abs(worst) * other.limit) {
+  if (count == 0 || std::abs(other.worst * limit) > std::abs(worst * other.limit)) {
     worst = other.worst;
     limit = other.limit;
   }
@@ -62,13 +84,24 @@ Vectors pack_port(const Tensor& tensor, const Port& port, const Architecture& ar
   Vectors vectors(layout.vectors() * arch.array_size);
   Overflow ignored;
   Overflow& found = overflow != nullptr ? *overflow : ignored;
-  for_each_element(port, layout, arch.array_size, [&](int64_t element, int64_t scalar, double scale) {
+  const int64_t plane = layout.pixels() * arch.array_size;
+  if (port.digits != 0 && layout.blocks > 0) {
+    const int64_t last = layout.blocks - 1;
+    std::fill_n(vectors.begin() + last * port.digits * plane, plane, zero_point_of(port, last));
+  }
+  for_each_element(port, layout, arch.array_size, [&](int64_t element, int64_t scalar, double scale, int zero_point) {
     const double value = tensor.at(element);
     if (std::isnan(value)) {
       refuse("\"{}\" is NaN at element {}; check that the input lies where the model's first operators are defined",
              printable(port.name), element);
     }
-    vectors[scalar] = to_scalar(value, scale, format, found);
+    if (port.digits == 0) {
+      vectors[scalar] = to_scalar(value, scale, format, found);
+      return;
+    }
+    const int word = to_word(value, scale, zero_point, port.digits, found);
+    vectors[scalar] = int8::high_digit(word);
+    if (port.digits == 2) vectors[scalar + plane] = int8::low_digit(word);
   });
   return vectors;
 }
@@ -79,8 +112,11 @@ Tensor unpack_port(std::span<const Scalar> vectors, const Port& port, const Arch
                 port.name, layout.vectors(), vectors.size());
   const NumberFormat& format = arch.format();
   Tensor tensor{ElementType::Float32, port.shape, std::vector<float>(element_count(port.shape))};
-  for_each_element(port, layout, arch.array_size, [&](int64_t element, int64_t scalar, double scale) {
-    tensor.floats[element] = static_cast<float>(format.to_real(vectors[scalar]) * scale);
+  const int64_t plane = layout.pixels() * arch.array_size;
+  for_each_element(port, layout, arch.array_size, [&](int64_t element, int64_t scalar, double scale, int zero_point) {
+    double stored = format.to_real(vectors[scalar]) - zero_point;
+    if (port.digits == 2) stored += vectors[scalar + plane] / 256.0;
+    tensor.floats[element] = static_cast<float>(stored * scale);
   });
   return tensor;
 }

@@ -26,7 +26,7 @@ enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter, kHostBet
 constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after", "host between"};
 
 bool has_scales(const std::vector<Port>& ports) {
-  return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty(); });
+  return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty() || port.digits != 0; });
 }
 
 /// Follows tensors from step to step by name and size alone, so that a broken chain is refused before anything runs.

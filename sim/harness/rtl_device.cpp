@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "arch/artifacts/programs.h"
-#include "arch/isa/program_check.h"
 #include "runtime/loader/driver_program.h"
 #include "sim/emulator/entries.h"
 #include "sim/harness/watchdog.h"
@@ -77,7 +76,7 @@ RtlDevice::~RtlDevice() = default;
 
 void RtlDevice::load(const Artifacts& artifacts) {
   const Architecture& arch = artifacts.arch;
-  const DramFootprint footprint = dram_footprint(checked_program(artifacts), artifacts);
+  const DramFootprint footprint = checked_footprint(artifacts);
   if (!testbench_ || arch != model_.arch) {
     testbench_.reset();
     banks_ = std::make_unique<Banks>(arch);

@@ -19,7 +19,7 @@ Architecture parse_edited(const std::string& preset, const std::string& from, co
 }
 
 TEST(ArchitectureFile, PresetsAreTheFilesAndPrintAsThem) {
-  ASSERT_EQ(preset_names().size(), 10);
+  ASSERT_EQ(preset_names().size(), 14);
   for (const std::string& name : preset_names()) {
     const std::string path = "arch/" + name + ".tarch";
     EXPECT_EQ(read_architecture(name), read_architecture(path));

@@ -18,35 +18,51 @@
 namespace systola {
 namespace {
 
-TEST(CDriver, PacksAndUnpacksAsASessionDoes) {
+/// On infinities, ties, and values of which some saturate.
+void expect_packs_as_a_session_does(const Architecture& arch, const Port& port) {
   std::mt19937 random(1);
+  Tensor tensor{ElementType::Float32, port.shape, {INFINITY, -INFINITY, 0.5F / 256, -0.5F / 256}};
+  std::normal_distribution<float> values(0, static_cast<float>(arch.format().largest()) / 2);
+  while (std::ssize(tensor.floats) < tensor.size()) tensor.floats.push_back(values(random));
+  Overflow overflow;
+  const Vectors vectors = pack_port(tensor, port, arch, &overflow);
+
+  const PortLayout layout(port, arch.array_size);
+  const std::vector<int8_t> zero_points(port.zero_points.begin(), port.zero_points.end());
+  const SystolaPort c_port{0,
+                           static_cast<size_t>(layout.outer),
+                           static_cast<size_t>(layout.channels),
+                           static_cast<size_t>(layout.inner),
+                           port.scales.empty() ? nullptr : port.scales.data(),
+                           static_cast<size_t>(port.digits),
+                           zero_points.empty() ? nullptr : zero_points.data()};
+  const CoreTables tables(arch);
+  Bytes bytes(to_bytes(layout.vectors(), arch), 0xA5);
+  const SystolaBuffer dram0{bytes.data(), 0, bytes.size()};
+  size_t saturated = 0;
+  ASSERT_EQ(systola_pack(&tables.core(), &c_port, tensor.floats.data(), &dram0, &saturated), SYSTOLA_OK);
+  EXPECT_EQ(bytes, arch.format().store(vectors));
+  EXPECT_EQ(static_cast<int64_t>(saturated), overflow.count);
+  systola_unpack(&tables.core(), &c_port, &dram0, tensor.floats.data());
+  EXPECT_EQ(tensor, unpack_port(vectors, port, arch));
+
+  tensor.floats[9] = NAN;
+  EXPECT_EQ(systola_pack(&tables.core(), &c_port, tensor.floats.data(), &dram0, &saturated), SYSTOLA_NOT_A_NUMBER);
+}
+
+TEST(CDriver, PacksAndUnpacksAsASessionDoes) {
   for (const DataType type : {DataType::Fp8Bp4, DataType::Fp16Bp8, DataType::Fp18Bp10, DataType::Fp32Bp16}) {
-    for (const int axis : {1, 2}) {
-      const Architecture arch{.data_type = type, .array_size = 3};
-      Port port{"x", {2, 4, 7}, axis};
-      if (axis == 1) port.scales = {0.5F, -3, 0.013F, 1};
-      Tensor tensor{ElementType::Float32, port.shape, {INFINITY, -INFINITY, 0.5F / 256, -0.5F / 256}};
-      std::normal_distribution<float> values(0, static_cast<float>(arch.format().largest()) / 2);
-      while (std::ssize(tensor.floats) < tensor.size()) tensor.floats.push_back(values(random));
-      Overflow overflow;
-      const Vectors vectors = pack_port(tensor, port, arch, &overflow);
+    const Architecture arch{.data_type = type, .array_size = 3};
+    expect_packs_as_a_session_does(arch, {"x", {2, 4, 7}, 1, 0, {0.5F, -3, 0.013F, 1}});
+    expect_packs_as_a_session_does(arch, {"x", {2, 4, 7}, 2});
+  }
+}
 
-      const PortLayout layout(port, arch.array_size);
-      const SystolaPort c_port{0, static_cast<size_t>(layout.outer), static_cast<size_t>(layout.channels),
-                               static_cast<size_t>(layout.inner), port.scales.empty() ? nullptr : port.scales.data()};
-      const CoreTables tables(arch);
-      Bytes bytes(to_bytes(layout.vectors(), arch), 0xA5);
-      const SystolaBuffer dram0{bytes.data(), 0, bytes.size()};
-      size_t saturated = 0;
-      ASSERT_EQ(systola_pack(&tables.core(), &c_port, tensor.floats.data(), &dram0, &saturated), SYSTOLA_OK);
-      EXPECT_EQ(bytes, arch.format().store(vectors));
-      EXPECT_EQ(static_cast<int64_t>(saturated), overflow.count);
-      systola_unpack(&tables.core(), &c_port, &dram0, tensor.floats.data());
-      EXPECT_EQ(tensor, unpack_port(vectors, port, arch));
-
-      tensor.floats[9] = NAN;
-      EXPECT_EQ(systola_pack(&tables.core(), &c_port, tensor.floats.data(), &dram0, &saturated), SYSTOLA_NOT_A_NUMBER);
-    }
+TEST(CDriver, PacksAndUnpacksDigitsAsASessionDoes) {
+  const Architecture arch{.data_type = DataType::Int8, .array_size = 8};
+  for (const int digits : {1, 2}) {
+    expect_packs_as_a_session_does(arch, {"x", {2, 4, 17}, 1, 0, {0.5F, -3, 0.013F, 1}, digits});
+    expect_packs_as_a_session_does(arch, {"x", {2, 4, 17}, 2, 0, {}, digits, {-128, 0, 127}});
   }
 }
 

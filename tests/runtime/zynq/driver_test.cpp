@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <thread>
+#include <tuple>
 
 #include "arch/architecture_file.h"
 #include "arch/isa/encoding.h"
@@ -53,7 +54,7 @@ TEST(ZynqDevice, AllocatesWhatTheModelUses) {
 }
 
 TEST(ZynqDevice, SplitsAProgramToSuitTheLengthRegister) {
-  for (const char* preset : {"pynqz1", "ultra96v2"}) {
+  for (const char* preset : {"pynqz1", "ultra96v2", "pynqz1_int8"}) {
     for (const int bits : {8, 14, 23, 26}) {
       const Architecture arch = read_architecture(preset);
       Bench bench({.dma_length_bits = bits, .beat_bytes = 16}, arch);
@@ -232,9 +233,37 @@ TEST(Handshake, NamesTheKeyThatDiffers) {
   EXPECT_REFUSAL(Bench({}, {.stride0_depth = 4}).device.load(model.artifacts), "stride0_depth: 4 in the bitstream");
 }
 
+TEST(Handshake, NamesTheKeyThatDiffersOnAnEightBitCore) {
+  const Architecture arch = read_architecture("pynqz1_int8");
+  for (const auto& [key, value, words] :
+       {std::tuple(&Architecture::array_size, 32, "array_size: 32 in the bitstream, 24"),
+        {&Architecture::local_depth, 8192, "local_depth: 8192 in the bitstream"},
+        {&Architecture::dram_ports, 1, "dram_ports: 1 in the bitstream, 2"}}) {
+    Architecture loaded = arch;
+    loaded.*key = value;
+    EXPECT_REFUSAL(Bench({}, loaded).device.load(MovingModel(arch, 1, 1).artifacts), "another architecture", words);
+  }
+}
+
+TEST(ZynqDevice, PlacesAnEightBitCoresBanksAtAnyAddress) {
+  const Architecture arch = read_architecture("ultra96v2_int8");
+  const MovingModel model(arch, 100, 1);
+  for (const uint64_t address : {0x0001'0000U, 0x5AA5'0000U, 0xF7FF'0000U}) {
+    Bench bench({.pool_address = address}, arch);
+    bench.device.load(model.artifacts);
+    EXPECT_TRUE(model.runs_right(bench.device, 1)) << address;
+    EXPECT_EQ(bench.board.counts().stray_writes, 0);
+  }
+}
+
 TEST(Handshake, AcceptsTensilsCoreForStockModelsOnly) {
   for (const std::string& preset : preset_names()) {
     const Architecture arch = read_architecture(preset);
+    if (arch.data_type == DataType::Int8) {
+      EXPECT_REFUSAL(Bench({}, kPynq, CoreKind::Tensil).device.load(MovingModel(arch, 1, 1).artifacts),
+                     "another architecture");
+      continue;
+    }
     Bench bench({}, arch, CoreKind::Tensil);
     const MovingModel model(arch, 100, 1);
     if (arch.is_extended()) {

@@ -20,7 +20,8 @@ class MovingCore final : public SteppingCore {
       for (uint32_t i = 0; i < instruction.count; ++i) move(instruction, i);
     } else if (instruction.opcode == Opcode::Identify && kind_ == CoreKind::Systola) {
       Bytes& vector = at(Memory::Local, instruction.first, 0) = Bytes(arch().vector_bytes());
-      vector[0] = identity_of(arch()).at(instruction.second.address % kIdentityBytes);
+      const Bytes identity = identity_of(arch());
+      vector[0] = identity[instruction.second.address % identity.size()];
     } else if (instruction.opcode == Opcode::Simd && instruction.simd.op == SimdOp::Increment) {
       std::vector<Scalar> lanes = format.load(at(Memory::Accumulator, instruction.second, 0));
       for (Scalar& lane : lanes) lane = format.add(lane, format.from_real(1));

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "arch/isa/encoding.h"
+#include "runtime/loader/driver_encoding.h"
 
 namespace systola {
 namespace {
@@ -32,7 +32,7 @@ MovingModel::MovingModel(const Architecture& arch, uint32_t input_vectors, uint3
 
   artifacts.name = "moving";
   artifacts.arch = arch;
-  artifacts.program = encode_program(program, arch);
+  artifacts.program = encode_for_driver(program, arch);
   artifacts.constants = {{0, random_vectors(arch, kConstantVectors, seed)}};
   artifacts.inputs = {{"x", 0, input_vectors}};
   artifacts.outputs = {{"backwards", input_vectors, input_vectors},

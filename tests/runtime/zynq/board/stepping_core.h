@@ -8,7 +8,8 @@
 
 namespace systola {
 
-/// A stand-in for a core that runs one instruction after another. It deals with NoOp and Configure itself.
+/// A stand-in for a core that runs one instruction after another. It deals with NoOp and Configure itself. Of
+/// an 8-bit core's other instructions it knows those that drivers send, and stops at the rest.
 class SteppingCore : public BoardCore {
  public:
   explicit SteppingCore(const Architecture& arch);

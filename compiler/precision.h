@@ -1,0 +1,11 @@
+#pragma once
+
+#include "arch/target.h"
+#include "compiler/options.h"
+
+namespace systola {
+
+/// Refuses a number of bits that the target's tensors cannot have, and a largest error that is not above zero.
+void check_precision(const CompileOptions& options, const Target& target);
+
+}  // namespace systola
