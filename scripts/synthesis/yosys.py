@@ -15,6 +15,10 @@ SYNTHESIS = {
     "ecp5": "synth_ecp5",
 }
 
+DSP_DECLARATIONS = Path(__file__).with_name("dsps.sv")
+# The 8-bit core marks the modules that it repeats for each lane.
+LANE_MARK = "verilator no_inline_module"
+
 # For each resource, how much of it each kind of cell takes.
 RESOURCES: dict[str, dict[str, float]] = {
     "logic LUTs": {r"LUT[1-6]|INV": 1, "CCU2C": 2},
@@ -64,6 +68,14 @@ class Design:
     sources: list[Path]
     top: str
 
+    def family(self) -> str | None:
+        """The family whose DSPs the design instantiates, if it does."""
+        found = (re.search(r"\bDspGeneration = (\d)", source.read_text(errors="replace")) for source in self.sources)
+        return next(("xc7" if match[1] == "1" else "xcup" for match in found if match), None)
+
+    def lane_modules(self) -> set[str]:
+        return {source.stem for source in self.sources if LANE_MARK in source.read_text(errors="replace")}
+
 
 def read_design(folder: Path, top: str | None = None) -> Design:
     """The top module is by default that of the one file named top_*."""
@@ -83,7 +95,7 @@ def read_design(folder: Path, top: str | None = None) -> Design:
 def read_command(design: Design, work: Path) -> str:
     """Copies the sources under plain names: the tools from PyPI see only the folder they run in."""
     names = []
-    for number, source in enumerate(design.sources):
+    for number, source in enumerate([*design.sources, *([DSP_DECLARATIONS] if design.family() else [])]):
         names.append(f"{number}_" + re.sub(r"[^\w.]", "_", source.name, flags=re.ASCII))
         shutil.copyfile(source, work / names[-1])
     if any(source.suffix == ".sv" for source in design.sources):
@@ -92,12 +104,30 @@ def read_command(design: Design, work: Path) -> str:
     return f"read_verilog {' '.join(names)}"
 
 
+def share_lanes(design: Design, read: str, work: Path) -> list[str]:
+    """Commands that read the design with one module for all the lanes of a loop, which is then synthesized once."""
+    lanes = design.lane_modules()
+    read += " --best-effort-hierarchy"
+    run("yosys", ["-p", f"{read}; tee -o modules.txt ls"], work)
+    # Each instance comes as a module of its own, named type$path.
+    firsts: dict[str, str] = {}
+    commands = [read]
+    for module in (work / "modules.txt").read_text().split():
+        if module.partition("$")[0] in lanes:
+            first = firsts.setdefault(re.sub(r"\[\d+\]", "", module), module)
+            commands.append(f"chtype -map {module} {first}")
+    keep = [f"setattr -mod -set keep_hierarchy 1 {lane}$*" for lane in sorted(lanes)]
+    return [*commands, f"hierarchy -top {design.top}", *keep]
+
+
 def synthesize(
     design: Design, family: str, work: Path, *, memories_only: bool = False, then: Sequence[str] = ()
 ) -> dict[str, float]:
     """Gives the amount of each resource. `then` holds Yosys commands to run on the netlist, in the work folder."""
     synthesis = f"{SYNTHESIS[family]} -top {design.top}" + (" -run :map_ffram" if memories_only else "")
-    commands = [read_command(design, work), synthesis, "tee -o cells.json stat -json", *then]
+    read = read_command(design, work)
+    reading = share_lanes(design, read, work) if design.lane_modules() else [read]
+    commands = [*reading, synthesis, "tee -o cells.json stat -json", *then]
     (work / "synthesis.ys").write_text("\n".join(commands) + "\n")
     run("yosys", ["-s", "synthesis.ys"], work)
     cells = json.loads((work / "cells.json").read_text())["design"]["num_cells_by_type"]

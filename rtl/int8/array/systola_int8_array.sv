@@ -125,15 +125,38 @@ module systola_int8_array
     if (rst_i) {retired_o, busy_o, swapped_q, totalled_q} <= '0;
   end
 
+  // Each stage of a cascade takes its inputs a cycle after the one above. The delay comes before the subtraction, so that
+  // the DSPs are driven by flip-flops, which are quicker than shift registers in LUTs.
+  for (genvar s = 0; s < CascadeStages; s++) begin : g_stage
+    digit_t zero_point;
+
+    if (s == 0) begin : g_first
+      assign zero_point = arrived.zero_point;
+    end else begin : g_later
+      always_ff @(posedge clk_i) zero_point <= g_stage[s-1].zero_point;
+    end
+  end
+
   for (genvar i = 0; i < ArraySize; i++) begin : g_row
-    systola_delay #(
-        .Width(9),
-        .Cycles(1 + i % CascadeLength / 2)
-    ) u_skew (
-        .clk_i,
-        .data_i(9'(digit_t'(read_data_i[8*i+:8])) - 9'(arrived.zero_point)),
-        .data_o(x[9*i+:9])
-    );
+    localparam int Stage = i % CascadeLength / 2;
+    digit_t digit;
+    logic [8:0] x_q;
+
+    if (Stage == 0) begin : g_first
+      assign digit = read_data_i[8*i+:8];
+    end else begin : g_later
+      systola_delay #(
+          .Width(8),
+          .Cycles(Stage)
+      ) u_skew (
+          .clk_i,
+          .data_i(read_data_i[8*i+:8]),
+          .data_o(digit)
+      );
+    end
+
+    always_ff @(posedge clk_i) x_q <= 9'(digit) - 9'(g_stage[Stage].zero_point);
+    assign x[9*i+:9] = x_q;
   end
 
   for (genvar s = 0; s < ArraySize / 4; s++) begin : g_strip

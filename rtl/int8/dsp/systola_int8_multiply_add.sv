@@ -21,8 +21,8 @@ module systola_int8_multiply_add #(
       .d_i(27'b0),
       .loads_d_i(1'b0),
       .takes_d_i(1'b0),
-      .b_i,
-      .c_i,
+      .b_i($unsigned(b_i)),
+      .c_i($unsigned(c_i)),
       .cascade_i(48'b0),
       .cascade_o(),
       .p_o(result_o)

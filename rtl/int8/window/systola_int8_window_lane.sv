@@ -30,7 +30,7 @@ module systola_int8_window_lane
       .clk_i,
       .takes_low_i(control_i.takes_low_tap),
       .takes_high_i(control_i.takes_high_tap),
-      .digit_i,
+      .digit_i($unsigned(digit_i)),
       .pair_o(pair)
   );
 

@@ -37,6 +37,8 @@ module systola_int8_window_steps
     logic [1:0] flush;  // trailing zeros that do not
   } shape_t;
 
+  typedef logic [10:0] steps_t;
+
   function automatic shape_t shape_of(logic [1:0] last_tap, logic [1:0] lead, logic [1:0] trail);
     shape_t shape;
     shape.last_tap = last_tap;
@@ -61,7 +63,8 @@ module systola_int8_window_steps
   state_e state_q;
   logic swaps_q, wants_low_q;
   logic [1:0] tap_cell_q, zeros_left_q, flush_left_q;
-  logic [$bits(filter.count):0] steps_left_q;
+  steps_t steps, steps_q, steps_left_q;  // in a row, less one
+  logic few_left_q, last_row_q;  // steps_left_q is under 4, and rows_left_q is 0
   logic [$bits(filter.rows)-1:0] rows_left_q;
   logic [FilterTaps-1:0] reached_q;  // the cells that this row's items have come to
 
@@ -74,13 +77,14 @@ module systola_int8_window_steps
   assign maximum = instruction_i;
   assign has_taps = filter.opcode == OpFilter && !filter.reads_zeros;
   assign shape = has_taps ? shape_of(filter.taps, filter.lead, filter.trail) : '0;
+  assign steps = steps_t'(filter.count) + steps_t'(shape.extra);
 
   assign in_row = state_q == Rows && !wants_low_q;
-  assign is_input = zeros_left_q == '0 && steps_left_q >= $bits(steps_left_q)'(shape_q.trail);
-  assign ends_row = in_row && steps_left_q == '0;
-  assign ends_rows = ends_row && rows_left_q == '0;
-  assign items = {items_q, in_row && steps_left_q >= $bits(steps_left_q)'(shape_q.extra)};
-  assign last_items = {last_items_q, in_row && steps_left_q == $bits(steps_left_q)'(shape_q.extra)};
+  assign is_input = zeros_left_q == '0 && (!few_left_q || steps_left_q[1:0] >= shape_q.trail);
+  assign ends_row = in_row && few_left_q && steps_left_q[1:0] == '0;
+  assign ends_rows = ends_row && last_row_q;
+  assign items = {items_q, in_row && (!few_left_q || steps_left_q[1:0] >= shape_q.extra)};
+  assign last_items = {last_items_q, in_row && few_left_q && steps_left_q[1:0] == shape_q.extra};
   assign emits = items[shape_q.delay];
 
   assign valid_o = state_q != Idle && (room_i || !filter_q.finishes || state_q == Taps);
@@ -126,12 +130,15 @@ module systola_int8_window_steps
       if (in_row) begin
         swaps_q <= 1'b0;
         steps_left_q <= steps_left_q - 1'b1;
+        if (steps_left_q == steps_t'(4)) few_left_q <= 1'b1;
         reached_q <= {1'b1, reached_q[FilterTaps-1:1]};
         if (zeros_left_q != '0) zeros_left_q <= zeros_left_q - 1'b1;
       end
       if (ends_row) begin
         rows_left_q <= rows_left_q - 1'b1;
-        steps_left_q <= $bits(steps_left_q)'(filter_q.count) + $bits(steps_left_q)'(shape_q.extra);
+        last_row_q <= rows_left_q == 1;
+        steps_left_q <= steps_q;
+        few_left_q <= steps_q[10:2] == '0;
         reached_q <= 4'b1111 << shape_q.delay;
         zeros_left_q <= shape_q.lead;
       end
@@ -156,7 +163,10 @@ module systola_int8_window_steps
       tap_cell_q <= '0;
       swaps_q <= has_taps;
       rows_left_q <= filter.rows;
-      steps_left_q <= $bits(steps_left_q)'(filter.count) + $bits(steps_left_q)'(shape.extra);
+      last_row_q <= filter.rows == '0;
+      steps_q <= steps;
+      steps_left_q <= steps;
+      few_left_q <= filter.count[9:2] == '0 && filter.count[1:0] <= ~shape.extra;
       reached_q <= 4'b1111 << shape.delay;
       zeros_left_q <= shape.lead;
       items_q <= '0;
