@@ -49,7 +49,8 @@ module systola_int8_window_lane
       .second_o(second)
   );
 
-  for (genvar k = FilterTaps - 1; k >= 0; k--) begin : g_cell
+  // These blocks must not be named as those in the cascade are, since Verilator 5.006 would confuse them.
+  for (genvar k = FilterTaps - 1; k >= 0; k--) begin : g_tap
     logic signed [15:0] product, product_q;
     partial_t earlier, partial_q;
 
@@ -58,7 +59,7 @@ module systola_int8_window_lane
     if (k == FilterTaps - 1) begin : g_first
       assign earlier = '0;
     end else begin : g_later
-      assign earlier = g_cell[k+1].partial_q;
+      assign earlier = g_tap[k+1].partial_q;
     end
 
     always_ff @(posedge clk_i) begin
@@ -84,7 +85,7 @@ module systola_int8_window_lane
 
     if (control_i.is_zero) term_o <= '0;
     else if (control_i.is_maximum) term_o <= term_t'({control_i.across_lanes ? largest_i : late_word, 8'b0});
-    else if (control_i.is_high) term_o <= term_t'(g_cell[0].partial_q) <<< 8;
-    else term_o <= term_t'(g_cell[0].partial_q);
+    else if (control_i.is_high) term_o <= term_t'(g_tap[0].partial_q) <<< 8;
+    else term_o <= term_t'(g_tap[0].partial_q);
   end
 endmodule
