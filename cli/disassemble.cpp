@@ -4,7 +4,10 @@
 
 #include "arch/artifact_files.h"
 #include "arch/artifacts/programs.h"
+#include "arch/int8/check.h"
+#include "arch/int8/definedness.h"
 #include "arch/isa/program_check.h"
+#include "arch/target.h"
 #include "cli/support/command.h"
 #include "cli/support/shared_options.h"
 #include "support/error.h"
@@ -15,7 +18,9 @@ namespace {
 void check_rules(const Artifacts& artifacts) {
   for (const ProgramPart& part : program_parts(artifacts)) {
     const Artifacts program = single_program(artifacts, part);
-    const auto fault = find_broken_rule(checked_program(program), program);
+    const auto fault = Target(artifacts.arch).has(Capability::Digits)
+                           ? int8::find_broken_rule(int8::checked_program(program), program)
+                           : find_broken_rule(checked_program(program), program);
     if (!fault) continue;
     refuse("{}{}. Compile the model again",
            part.first_instruction == 0 ? "" : fmt::format("counting from instruction {}, ", part.first_instruction),

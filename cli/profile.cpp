@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "arch/artifacts/programs.h"
-#include "arch/isa/program_check.h"
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "cli/support/simulation_options.h"
-#include "compiler/schedule/cost/cycle_model.h"
+#include "compiler/report/profile_model.h"
 #include "sim/profile/html_report.h"
+#include "sim/profile/losses.h"
 #include "sim/profile/perfetto.h"
 #include "sim/profile/tables.h"
 #include "support/files.h"
@@ -16,44 +15,6 @@
 
 namespace systola {
 namespace {
-
-std::span<const Instruction> instructions_of(const ProgramPart& part, const Program& program) {
-  return std::span(program).subspan(part.first_instruction, part.instructions);
-}
-
-Timeline estimate_timeline(const Artifacts& artifacts, const Program& program, const Bus& bus) {
-  const Target target(artifacts.arch, bus);
-  std::vector<Timeline> timelines;
-  for (const ProgramPart& part : program_parts(artifacts)) {
-    Estimate estimate = estimate_cycles(instructions_of(part, program), target);
-    timelines.push_back(
-        estimated_timeline(instructions_of(part, program), std::move(estimate.timings), estimate.cycles));
-    timelines.back().traffic = estimate.traffic;
-  }
-  return join_timelines(std::move(timelines));
-}
-
-/// Cycles do not depend on the data, so each program runs on zeros and the host's steps do not run.
-Timeline record_timeline(const Artifacts& artifacts, const Program& program, const Bus& bus) {
-  TimelineRecorder recorder({});
-  RtlDeviceOptions options = announced_device_options(bus);
-  options.trace = [&](int64_t /*run*/, Trace trace) { recorder.record(trace); };
-  RtlDevice device(options);
-  device.load(artifacts);
-  std::vector<Timeline> timelines;
-  for (const ProgramPart& part : program_parts(artifacts)) {
-    const size_t number = timelines.size();
-    recorder = TimelineRecorder(instructions_of(part, program));
-    std::vector<Bytes> inputs;
-    inputs.reserve(part.inputs.size());
-    for (const Region& input : part.inputs) inputs.emplace_back(input.size * artifacts.arch.vector_bytes());
-    device.select(number);
-    device.start(inputs);
-    device.finish();
-    timelines.emplace_back(recorder.timeline()).traffic = device.program_costs()[number].traffic;
-  }
-  return join_timelines(std::move(timelines));
-}
 
 class ProfileCommand : public Command {
  public:
@@ -68,14 +29,14 @@ class ProfileCommand : public Command {
   int run() override {
     const Job job = read_job(job_, {simulation_.report, timings_});
     const Bus bus = simulation_.bus_for(job.artifacts);
-    Program program = checked_program(job.artifacts);
-    Timeline timeline{.is_estimate = estimate_};
-    if (!job.artifacts.metadata || job.artifacts.metadata->program_count() > 0) {
-      timeline = (estimate_ ? estimate_timeline : record_timeline)(job.artifacts, program, bus);
-    }
-    const Profile profile = make_profile(job.artifacts, std::move(program), bus, std::move(timeline));
+    const Profile profile = profile_model(job.artifacts, announced_device_options(bus), estimate_);
     fmt::print("{}\n", print_table(layer_table(profile), 2));
     fmt::print("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n");
+    if (profile.layers.size() > 1) {
+      fmt::print("\nThe layers that lose most cycles against the core's peak:\n{}\n",
+                 print_table(loss_table(profile), 3));
+      fmt::print("{}\n", print_table(kind_table(profile), 2));
+    }
     simulation_.print(profile.summary);
     write_files(profile, job.artifacts);
     return 0;

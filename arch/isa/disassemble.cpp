@@ -6,12 +6,10 @@
 #include <ostream>
 
 #include "arch/access.h"
-#include "arch/int8/encoding.h"
+#include "arch/artifacts/for_each_instruction.h"
 #include "arch/int8/text.h"
-#include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
 #include "arch/layer_map.h"
-#include "arch/target.h"
 #include "support/text.h"
 
 namespace systola {
@@ -84,18 +82,14 @@ std::string to_string(const Instruction& instruction) {
 
 void disassemble(const Artifacts& artifacts, std::ostream& out) {
   const LayerMap layers(artifacts.metadata);
-  const auto list = [&](const auto& program) {
-    int current = LayerMap::kNoLayer;
-    for (size_t index = 0; index < program.size(); ++index) {
-      const int layer = layers.layer_of(static_cast<int64_t>(index));
-      if (layer != current && layer != LayerMap::kNoLayer)
-        out << "; " << printable(layers.name(layer), kLongestName) << '\n';
-      current = layer;
-      out << fmt::format("{:8}  {}\n", index, to_string(program[index]));
-    }
-  };
-  if (Target(artifacts.arch).has(Capability::Digits)) return list(int8::decode_program(artifacts.program));
-  list(decode_program(artifacts.program, artifacts.arch));
+  int current = LayerMap::kNoLayer;
+  for_each_instruction(artifacts, [&](int64_t index, const auto& instruction) {
+    const int layer = layers.layer_of(index);
+    if (layer != current && layer != LayerMap::kNoLayer)
+      out << "; " << printable(layers.name(layer), kLongestName) << '\n';
+    current = layer;
+    out << fmt::format("{:8}  {}\n", index, to_string(instruction));
+  });
 }
 
 }  // namespace systola

@@ -5,9 +5,12 @@
 #include <map>
 
 #include "arch/access.h"
-#include "arch/isa/encoding.h"
+#include "arch/artifacts/for_each_instruction.h"
+#include "arch/int8/access.h"
 #include "arch/isa/memory_name.h"
 #include "arch/layer_map.h"
+#include "arch/target.h"
+#include "rtl/trace.h"
 #include "support/text.h"
 #include "support/text_table.h"
 
@@ -15,6 +18,12 @@ namespace systola {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
+
+int64_t vectors_of(const Instruction& instruction) { return instruction.count; }
+
+int64_t vectors_of(const int8::Instruction& instruction) {
+  return instruction.opcode == int8::Opcode::NoOp ? 0 : instruction.vectors();
+}
 
 /// Some instructions, and the vectors that they handle.
 struct Tally {
@@ -37,12 +46,11 @@ struct Tally {
 template <typename Counts>
 std::string print_by_layer(const Artifacts& artifacts, std::vector<std::string> headings) {
   const LayerMap layers(artifacts.metadata);
-  const Program program = decode_program(artifacts.program, artifacts.arch);
   std::vector<Counts> counts(layers.layer_count());
-  for (int64_t index = 0; index < std::ssize(program); ++index) {
+  for_each_instruction(artifacts, [&](int64_t index, const auto& instruction) {
     const int layer = layers.layer_of(index);
-    if (layer != LayerMap::kNoLayer) counts[layer].add(program[index]);
-  }
+    if (layer != LayerMap::kNoLayer) counts[layer].add(instruction);
+  });
   Rows rows = {std::move(headings)};
   for (int layer = 0; layer < layers.layer_count(); ++layer) {
     std::vector<std::string>& row = rows.emplace_back(counts[layer].cells());
@@ -55,6 +63,17 @@ struct UnitWork {
   void add(const Instruction& instruction) {
     ++instructions;
     vectors.at(static_cast<size_t>(unit_of(instruction))) += instruction.count;
+  }
+
+  /// The columns are those of the other cores, but that the last counts the drain, and the one for weights the window
+  /// engine.
+  void add(const int8::Instruction& instruction) {
+    ++instructions;
+    if (!unit_of(instruction)) return;
+    Unit column = trace_unit(*unit_of(instruction));
+    if (instruction.target == 1 && column == Unit::Dram0Read) column = Unit::Dram1Read;
+    if (instruction.target == 1 && column == Unit::Dram0Write) column = Unit::Dram1Write;
+    vectors.at(static_cast<size_t>(column)) += vectors_of(instruction);
   }
 
   std::vector<std::string> cells() const {
@@ -79,6 +98,13 @@ struct Partitions {
     if (has_new_tile) tiles.add(0);
     tiles.vectors += instruction.count;
     has_new_tile = false;
+  }
+
+  void add(const int8::Instruction& instruction) {
+    if (instruction.opcode == int8::Opcode::Drain) blocks.add(instruction.count);
+    if (instruction.opcode != int8::Opcode::MatMul || instruction.reads_zeros) return;
+    if (instruction.loads_constants) tiles.add(0);
+    tiles.vectors += instruction.vectors();
   }
 
   std::vector<std::string> cells() const {
@@ -107,11 +133,45 @@ std::string kind_of(const Instruction& instruction) {
          memory_name(accesses.begin()[1].memory);
 }
 
+std::string kind_of(const int8::Instruction& instruction) {
+  const char* dram = memory_name(instruction.target == 0 ? Memory::Dram0 : Memory::Dram1);
+  switch (instruction.opcode) {
+    case int8::Opcode::NoOp: return "NoOp";
+    case int8::Opcode::Load: return std::string("Load from ") + dram;
+    case int8::Opcode::Store: return std::string("Store to ") + dram;
+    case int8::Opcode::MatMul: return "MatMul";
+    case int8::Opcode::Filter: return "Filter";
+    case int8::Opcode::Maximum: return "Maximum";
+    case int8::Opcode::LaneMaximum: return "LaneMaximum";
+    case int8::Opcode::Drain: return "Drain";
+    case int8::Opcode::LoadTable: return "LoadTable";
+    default: return "Other";
+  }
+}
+
+/// By memory and stride.
+struct Strides {
+  void add(const Instruction& instruction) {
+    for (const Access& access : Accesses(instruction)) tallies[{access.memory, access.step}].add(access.count);
+  }
+
+  void add(const int8::Instruction& instruction) {
+    for (const int8::Access& access : int8::Accesses(instruction, lanes)) {
+      tallies[{access.memory, access.step}].add(int64_t{access.count} * access.rows);
+    }
+  }
+
+  int lanes;
+  std::map<std::pair<Memory, int64_t>, Tally> tallies;
+};
+
 }  // namespace
 
 std::string print_unit_work(const Artifacts& artifacts) {
-  return print_by_layer<UnitWork>(artifacts, {"Layer", "Instructions", "DRAM0 read", "DRAM0 written", "DRAM1 read",
-                                              "DRAM1 written", "Weight rows", "Array vectors", "Vector unit"});
+  const bool has_window = Target(artifacts.arch).has(Capability::WindowEngine);
+  return print_by_layer<UnitWork>(
+      artifacts, {"Layer", "Instructions", "DRAM0 read", "DRAM0 written", "DRAM1 read", "DRAM1 written",
+                  has_window ? "Window engine" : "Weight rows", "Array vectors", has_window ? "Drain" : "Vector unit"});
 }
 
 std::string print_partitions(const Artifacts& artifacts) {
@@ -120,12 +180,10 @@ std::string print_partitions(const Artifacts& artifacts) {
 }
 
 std::string print_strides(const Artifacts& artifacts) {
-  std::map<std::pair<Memory, int64_t>, Tally> tallies;
-  for (const Instruction& instruction : decode_program(artifacts.program, artifacts.arch)) {
-    for (const Access& access : Accesses(instruction)) tallies[{access.memory, access.step}].add(access.count);
-  }
+  Strides strides{artifacts.arch.array_size};
+  for_each_instruction(artifacts, [&](int64_t /*index*/, const auto& instruction) { strides.add(instruction); });
   Rows rows = {{"Memory", "Stride", "Accesses", "Vectors", "Mean vectors", "Most vectors"}};
-  for (const auto& [key, tally] : tallies) {
+  for (const auto& [key, tally] : strides.tallies) {
     rows.push_back({memory_name(key.first), std::to_string(key.second), with_commas(tally.instructions),
                     with_commas(tally.vectors), tally.mean(), with_commas(tally.longest)});
   }
@@ -135,10 +193,10 @@ std::string print_strides(const Artifacts& artifacts) {
 std::string print_instruction_counts(const Artifacts& artifacts) {
   std::map<std::string, Tally> tallies;
   Tally total;
-  for (const Instruction& instruction : decode_program(artifacts.program, artifacts.arch)) {
-    tallies[kind_of(instruction)].add(instruction.count);
-    total.add(instruction.count);
-  }
+  for_each_instruction(artifacts, [&](int64_t /*index*/, const auto& instruction) {
+    tallies[kind_of(instruction)].add(vectors_of(instruction));
+    total.add(vectors_of(instruction));
+  });
   Rows rows = {{"Instruction", "Count", "Vectors", "Mean vectors"}};
   const auto add_row = [&](const std::string& kind, const Tally& tally) {
     rows.push_back({kind, with_commas(tally.instructions), with_commas(tally.vectors), tally.mean()});

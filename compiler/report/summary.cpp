@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "arch/artifacts/programs.h"
 #include "arch/artifacts/utilization.h"
 #include "arch/boards.h"
 #include "arch/bus.h"
-#include "arch/isa/encoding.h"
 #include "arch/target.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -19,7 +19,7 @@ using Rows = std::vector<std::vector<std::string>>;
 std::string percent(double part, double whole) { return whole == 0 ? "-" : fmt::format("{:.1f}%", 100 * part / whole); }
 
 std::string print_utilization(int64_t macs, int64_t made_products, int64_t cycles, const Architecture& arch) {
-  return cycles == 0 ? "-" : percent(utilization(macs, made_products, cycles, arch.array_size), 1);
+  return cycles == 0 ? "-" : percent(utilization(macs, made_products, cycles, peak_products(arch)), 1);
 }
 
 std::string memory_use(int64_t vectors, Memory memory, const Architecture& arch) {
@@ -90,9 +90,9 @@ std::string print_summary(const Artifacts& artifacts, double clock_mhz) {
   add_tensors(rows, "Output", metadata.outputs);
   rows.push_back({"Layers", with_commas(std::ssize(metadata.layers))});
   rows.push_back({"Multiply-accumulates", with_commas(metadata.macs)});
-  rows.push_back({"Program", fmt::format("{}, {} bytes",
-                                         counted(program_bytes / InstructionLayout(arch).size_bytes(), "instruction"),
-                                         with_commas(program_bytes))});
+  rows.push_back(
+      {"Program", fmt::format("{}, {} bytes", counted(program_bytes / instruction_size_bytes(arch), "instruction"),
+                              with_commas(program_bytes))});
   rows.push_back({"DRAM0 memory (activations)", memory_use(metadata.dram0_vectors, Memory::Dram0, arch)});
   rows.push_back({"DRAM1 memory (constants)", memory_use(metadata.dram1_vectors, Memory::Dram1, arch)});
   rows.push_back({"Local memory (activations)", memory_use(local_vectors, Memory::Local, arch)});

@@ -138,19 +138,24 @@ std::string timeline_chart(const Profile& profile) {
     const Series activity = unit_series(profile, unit, kBins);
     if (std::ranges::max(activity) == 0) continue;
     next_track(20);
-    text += track(frame, unit_name(unit)) + area(frame, activity, 1, state_colour(static_cast<ArrayState>(unit)));
+    text += track(frame, profile.program.unit_name(unit)) +
+            area(frame, activity, 1, state_colour(static_cast<ArrayState>(unit)));
   }
   return svg("timeline", kWideChart, frame.y(0) + kAxisHeight, text + time_axis(frame, profile.summary.cycles));
 }
 
-std::string roofline_chart(const Profile& profile) {
+std::string roofline_chart(const Profile& profile, const Architecture& arch) {
   const Frame frame{50, 18, kNarrowChart - 70, kNarrowHeight - 54};
-  const double peak = std::pow(profile.summary.array_size, 2);
-  const MemorySystem memory = Target({}, profile.summary.bus).memory;
-  const double beat_bytes = memory.beat_bytes;
+  const auto peak = static_cast<double>(profile.summary.peak_products);
+  const Target target(arch, profile.summary.bus);
+  const MemorySystem& memory = target.memory;
+  // A mover of the 8-bit core spreads its bursts over all ports, and moves a vector a cycle at most.
+  const double channel_bytes = target.has(Capability::Digits)
+                                   ? std::min(memory.ports * memory.beat_bytes, arch.vector_bytes())
+                                   : memory.beat_bytes;
   // Bytes on the channels that share the bandwidth count for as many on one channel as would take equally long.
-  const double shared_weight = beat_bytes / memory.bytes_per_cycle;
-  const auto ridge = static_cast<int>(std::log2(peak / beat_bytes));
+  const double shared_weight = channel_bytes / memory.bytes_per_cycle;
+  const auto ridge = static_cast<int>(std::log2(peak / channel_bytes));
   const int top = ceil_log2(static_cast<int64_t>(peak)) + 1;
   const LogAxis across{ridge - 6, ridge + 10};
   const LogAxis up{top - 8, top};
@@ -169,14 +174,14 @@ std::string roofline_chart(const Profile& profile) {
     text += rule(frame.x(0), y(value), frame.x(1), y(value));
     text += label(frame.left - 6, y(value) + 4, "end", fmt::format("{:g}", value));
   }
-  const double foot = std::max(std::exp2(across.low), std::exp2(up.low) / beat_bytes);
-  text += fmt::format("<path class='roof' d='M{:.1f} {:.1f}L{:.1f} {:.1f}H{}'/>", x(foot), y(foot * beat_bytes),
-                      x(peak / beat_bytes), y(peak), frame.x(1));
+  const double foot = std::max(std::exp2(across.low), std::exp2(up.low) / channel_bytes);
+  text += fmt::format("<path class='roof' d='M{:.1f} {:.1f}L{:.1f} {:.1f}H{}'/>", x(foot), y(foot * channel_bytes),
+                      x(peak / channel_bytes), y(peak), frame.x(1));
   for (const LayerProfile& layer : profile.layers) {
-    if (layer.macs == 0 || layer.made_products == 0) continue;
+    if (layer.macs == 0 || layer.made_products == 0 || layer.cycles() == 0) continue;
     const int64_t shared_bytes =
         std::llround(shared_weight * static_cast<double>(layer.read_bytes() + layer.written_bytes()));
-    const double rate = peak * layer.utilization(profile.summary.array_size);
+    const double rate = peak * layer.utilization(profile.summary.peak_products);
     const double intensity =
         ratio(std::min(layer.macs, layer.made_products), std::max(std::ranges::max(layer.dram_bytes), shared_bytes));
     text += fmt::format(
@@ -189,11 +194,13 @@ std::string roofline_chart(const Profile& profile) {
 
 std::string memory_chart(const Profile& profile, const Artifacts& artifacts) {
   constexpr int kBins = 500;
-  constexpr double kPitch = (kNarrowHeight - kAxisHeight) / 3.0;
-  Frame frame{44, 18 - kPitch, kNarrowChart - 44, kPitch - 20};
+  std::vector memories{Memory::Local, Memory::Accumulator, Memory::Dram0};
+  if (profile.program.int8_instructions() != nullptr) std::erase(memories, Memory::Accumulator);
+  const double pitch = (kNarrowHeight - kAxisHeight) / static_cast<double>(memories.size());
+  Frame frame{44, 18 - pitch, kNarrowChart - 44, pitch - 20};
   std::string text;
-  for (const Memory memory : {Memory::Local, Memory::Accumulator, Memory::Dram0}) {
-    frame.top += kPitch;
+  for (const Memory memory : memories) {
+    frame.top += pitch;
     const Series live = memory_series(profile, artifacts, memory, kBins);
     const int64_t most = std::llround(std::ranges::max(live));
     const int64_t depth = artifacts.arch.depth(memory);

@@ -15,9 +15,9 @@ const char* state_colour(ArrayState state);
 std::string timeline_chart(const Profile& profile);
 
 /// Each layer's MACs a cycle against its MACs for a byte on its busiest DRAM channel.
-std::string roofline_chart(const Profile& profile);
+std::string roofline_chart(const Profile& profile, const Architecture& arch);
 
-/// The live vectors of local memory, the accumulators and DRAM0, over time.
+/// The live vectors of local memory, the accumulators and DRAM0, over time. The 8-bit core's accumulators are left out.
 std::string memory_chart(const Profile& profile, const Artifacts& artifacts);
 
 }  // namespace systola

@@ -2,6 +2,7 @@
 
 #include "arch/target.h"
 #include "sim/profile/charts.h"
+#include "sim/profile/losses.h"
 #include "sim/profile/markup.h"
 #include "sim/profile/tables.h"
 
@@ -28,9 +29,9 @@ circle { fill: #2a7ab9; fill-opacity: .55; stroke: #fff }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(320px, 1fr)); gap: 0 20px }
 table { border-collapse: collapse; width: 100%; font-size: 12px; font-variant-numeric: tabular-nums }
 th, td { padding: 3px 8px; text-align: right; border-bottom: 1px solid #e4e7eb }
-tr > :nth-child(-n+2) { text-align: left }
+tr > :nth-child(-n+2), .losses tr > :nth-child(3) { text-align: left }
 td:first-child { overflow-wrap: anywhere; min-width: 10em }
-tr:last-child { font-weight: 600 }
+.totalled tr:last-child { font-weight: 600 }
 )";
 
 std::string legend(const Profile& profile) {
@@ -41,13 +42,13 @@ std::string legend(const Profile& profile) {
     const auto cycles = static_cast<double>(profile.total.cycles_in(state));
     if (cycles == 0) continue;
     (state == ArrayState::Busy ? busy : waits) +=
-        fmt::format("<span><i style='background:{}'></i>{} {:.1f}%</span> ", state_colour(state), state_name(state),
-                    100 * cycles / static_cast<double>(profile.summary.cycles));
+        fmt::format("<span><i style='background:{}'></i>{} {:.1f}%</span> ", state_colour(state),
+                    profile.program.state_name(state), 100 * cycles / static_cast<double>(profile.summary.cycles));
   }
   return fmt::format("<p class='legend'>The array: {}<span>waiting for:</span> {}</p>\n", busy, waits);
 }
 
-std::string table(const char* heading, const std::vector<std::vector<std::string>>& rows) {
+std::string table(const char* heading, const char* style, const std::vector<std::vector<std::string>>& rows) {
   if (rows.empty()) return "";
   std::string text;
   for (const std::vector<std::string>& row : rows) {
@@ -56,7 +57,7 @@ std::string table(const char* heading, const std::vector<std::vector<std::string
     for (const std::string& cell : row) text += fmt::format("<{0}>{1}</{0}>", tag, escape_markup(cell));
     text += "</tr>\n";
   }
-  return fmt::format("<h2>{}</h2>\n<table>{}</table>\n", heading, text);
+  return fmt::format("<h2>{}</h2>\n<table class='{}'>{}</table>\n", heading, style, text);
 }
 
 }  // namespace
@@ -79,16 +80,18 @@ std::string html_report(const Profile& profile, const Artifacts& artifacts, doub
 <h2>Timeline</h2>
 {legend}{timeline}
 <div class="pair"><div><h2>Roofline</h2>{roofline}</div><div><h2>Live memory</h2>{memory}</div></div>
-{steps}{layers}</html>
+{steps}{kinds}{losses}{layers}</html>
 )",
       fmt::arg("model", escape_markup(profile.summary.model)), fmt::arg("style", kStyle),
       fmt::arg("size", arch.array_size), fmt::arg("type", arch.format().name),
       fmt::arg("family", Target(arch).family_name()),
       fmt::arg("summary", print_run_summary(profile.summary, clock_mhz)), fmt::arg("caveat", caveat),
       fmt::arg("legend", legend(profile)), fmt::arg("timeline", timeline_chart(profile)),
-      fmt::arg("roofline", roofline_chart(profile)), fmt::arg("memory", memory_chart(profile, artifacts)),
-      fmt::arg("steps", table("Steps", step_table(profile.summary, clock_mhz))),
-      fmt::arg("layers", table("Layers", layer_table(profile))));
+      fmt::arg("roofline", roofline_chart(profile, arch)), fmt::arg("memory", memory_chart(profile, artifacts)),
+      fmt::arg("steps", table("Steps", "totalled", step_table(profile.summary, clock_mhz))),
+      fmt::arg("kinds", table("Lost cycles by kind", "kinds", kind_table(profile))),
+      fmt::arg("losses", table("The layers that lose most", "losses", loss_table(profile))),
+      fmt::arg("layers", table("Layers", "totalled", layer_table(profile))));
 }
 
 }  // namespace systola

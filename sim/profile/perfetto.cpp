@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "arch/isa/disassemble.h"
 #include "support/json.h"
 
 namespace systola {
@@ -73,12 +72,13 @@ class TraceWriter {
 
 std::vector<Slice> unit_slices(const Profile& profile, Unit unit) {
   std::vector<Slice> slices;
-  for (size_t index = 0; index < profile.program.size(); ++index) {
-    if (unit_of(profile.program[index]) != unit) continue;
+  for (int64_t index = 0; index < profile.program.size(); ++index) {
+    // A NoOp of the 8-bit core starts out of turn, and would cut its neighbour short.
+    if (profile.program.unit(index) != unit || (unit != Unit::Decoder && profile.program.vectors(index) == 0)) continue;
     const Timing& timing = profile.timeline.timings[index];
     // A unit is pipelined, and slices on one track may not overlap.
     if (!slices.empty()) slices.back().end = std::min(slices.back().end, timing.start);
-    slices.push_back({timing.start, timing.end, index});
+    slices.push_back({timing.start, timing.end, static_cast<size_t>(index)});
   }
   return slices;
 }
@@ -108,13 +108,15 @@ std::string perfetto_trace(const Profile& profile, int64_t most_slices) {
     if (span.state != ArrayState::Busy) waits.push_back({start, span.end, static_cast<size_t>(span.state)});
     start = span.end;
   }
-  writer.add_track("array waits for", waits,
-                   [](size_t state) { return std::pair(state_name(static_cast<ArrayState>(state)), ""); });
+  writer.add_track("array waits for", waits, [&](size_t state) {
+    return std::pair(profile.program.state_name(static_cast<ArrayState>(state)), "");
+  });
 
   for (int index = 0; index < kUnitCount; ++index) {
     const auto unit = static_cast<Unit>(index);
-    writer.add_track(unit_name(unit), unit_slices(profile, unit), [&](size_t at) {
-      return std::pair(to_string(profile.program[at]), profile.layers[profile.layer_of[at]].name);
+    if (profile.program.unit_name(unit) == nullptr) continue;
+    writer.add_track(profile.program.unit_name(unit), unit_slices(profile, unit), [&](size_t at) {
+      return std::pair(profile.program.text(static_cast<int64_t>(at)), profile.layers[profile.layer_of[at]].name);
     });
   }
   return writer.text();

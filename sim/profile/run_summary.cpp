@@ -31,7 +31,7 @@ std::vector<StepSummary> list_steps(const Artifacts& artifacts, const std::vecto
 }
 
 double utilization_of(const RunSummary& summary) {
-  return utilization(summary.macs, summary.made_products, summary.cycles, summary.array_size);
+  return utilization(summary.macs, summary.made_products, summary.cycles, summary.peak_products);
 }
 
 double frames_per_second(const RunSummary& summary, double clock_mhz) {
@@ -64,6 +64,7 @@ RunSummary summarize_run(const Artifacts& artifacts, const Bus& bus, const std::
   const int64_t made_products = count_made_products(artifacts).total;
   return {.model = artifacts.name,
           .array_size = artifacts.arch.array_size,
+          .peak_products = peak_products(artifacts.arch),
           .bus = bus,
           .cycles = std::accumulate(program_cycles.begin(), program_cycles.end(), int64_t{0}),
           .macs = artifacts.metadata ? artifacts.metadata->macs : made_products,
@@ -116,6 +117,7 @@ std::string run_summary_json(const RunSummary& summary, const std::string& more_
   "host_macs": {},
   "utilization": {},
   "array_size": {},
+  "peak_products": {},
   "axi_width": {},
   "dram_latency": {}{},
   "steps": {}{}
@@ -123,8 +125,9 @@ std::string run_summary_json(const RunSummary& summary, const std::string& more_
 )",
                      json_quote(summary.model), summary.is_estimate, summary.cycles, summary.macs,
                      summary.macs_are_padded, summary.made_products, summary.host_macs, utilization_of(summary),
-                     summary.array_size, summary.bus.axi_width_bits, summary.bus.dram_latency_cycles,
-                     board_members(summary), json_array(summary.steps, step_json, ",\n    "), more_members);
+                     summary.array_size, summary.peak_products, summary.bus.axi_width_bits,
+                     summary.bus.dram_latency_cycles, board_members(summary),
+                     json_array(summary.steps, step_json, ",\n    "), more_members);
 }
 
 }  // namespace systola

@@ -22,10 +22,11 @@ struct StepSummary {
 struct RunSummary {
   std::string model;
   int array_size = 0;
+  int64_t peak_products = 0;  ///< that the core can make in a cycle
   Bus bus;
   int64_t cycles = 0;
   int64_t macs = 0;
-  /// Without metadata, `macs` counts all that the MatMuls multiply, padding included.
+  /// Without metadata, `macs` counts all that the program multiplies, padding included.
   bool macs_are_padded = false;
   bool is_estimate = false;
   int64_t made_products = 0;

@@ -61,8 +61,8 @@ Series state_series(const Profile& profile, ArrayState state, int bins) {
 Series unit_series(const Profile& profile, Unit unit, int bins) {
   Coverage coverage(profile.summary.cycles, bins);
   int64_t covered = 0;
-  for (size_t index = 0; index < profile.program.size(); ++index) {
-    if (unit_of(profile.program[index]) != unit) continue;
+  for (int64_t index = 0; index < profile.program.size(); ++index) {
+    if (profile.program.unit(index) != unit || profile.program.vectors(index) == 0) continue;
     const Timing& timing = profile.timeline.timings[index];
     coverage.add(std::max(covered, timing.start), timing.end);
     covered = std::max(covered, timing.end);
@@ -96,7 +96,8 @@ Series memory_series(const Profile& profile, const Artifacts& artifacts, Memory 
     const ProgramPart& part = parts[number];
     touch_entries(part.inputs, false, profile.timeline.start_of(number));
     for (int64_t index = part.first_instruction; index < part.first_instruction + part.instructions; ++index) {
-      for (const Access& access : Accesses(profile.program[index])) touch(access, profile.timeline.timings[index]);
+      profile.program.for_each_access(index,
+                                      [&](const Access& access) { touch(access, profile.timeline.timings[index]); });
     }
     touch_entries(part.outputs, true, profile.timeline.end_of(number));
   }

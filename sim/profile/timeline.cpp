@@ -1,9 +1,29 @@
 #include "sim/profile/timeline.h"
 
-#include "arch/isa/units.h"
+#include <algorithm>
+#include <utility>
+
+#include "arch/int8/timing.h"
 #include "runtime/loader/driver_program.h"
 
 namespace systola {
+namespace {
+
+template <typename AnyInstruction>
+std::vector<Unit> units_of(std::span<const AnyInstruction> program) {
+  std::vector<Unit> units;
+  units.reserve(program.size());
+  for (const AnyInstruction& instruction : program) units.push_back(traced_unit(instruction));
+  return units;
+}
+
+/// What the 8-bit core's trace shows while a wait holds the array back.
+ArrayState state_during(const int8::Wait& wait) {
+  if (wait.unit == int8::Unit::Reader) return ArrayState::WaitsForDram0Read;
+  return wait.unit == int8::Unit::Writer ? ArrayState::WaitsForDram0Write : ArrayState::WaitsForVector;
+}
+
+}  // namespace
 
 void Timeline::extend(ArrayState state, int64_t end) {
   if (end <= cycles()) return;
@@ -24,8 +44,12 @@ Timeline join_timelines(std::vector<Timeline> programs) {
   return whole;
 }
 
-TimelineRecorder::TimelineRecorder(std::span<const Instruction> program) : program_(program) {
-  timeline_.timings.resize(program.size());
+TimelineRecorder::TimelineRecorder(std::span<const Instruction> program) : TimelineRecorder(units_of(program)) {}
+
+TimelineRecorder::TimelineRecorder(std::span<const int8::Instruction> program) : TimelineRecorder(units_of(program)) {}
+
+TimelineRecorder::TimelineRecorder(std::vector<Unit> units) : units_(std::move(units)) {
+  timeline_.timings.resize(units_.size());
   next_start_[static_cast<int>(Unit::Decoder)] = -std::ssize(driver_preamble({}));
 }
 
@@ -43,9 +67,9 @@ void TimelineRecorder::record(Trace trace) {
 }
 
 Timing* TimelineRecorder::advance(int64_t& cursor, Unit unit) {
-  while (cursor >= 0 && cursor < std::ssize(program_) && unit_of(program_[cursor]) != unit) ++cursor;
+  while (cursor >= 0 && cursor < std::ssize(units_) && units_[cursor] != unit) ++cursor;
   const int64_t index = cursor++;
-  return index >= 0 && index < std::ssize(program_) ? &timeline_.timings[index] : nullptr;
+  return index >= 0 && index < std::ssize(units_) ? &timeline_.timings[index] : nullptr;
 }
 
 Timeline estimated_timeline(std::span<const Instruction> program, std::vector<Timing> timings, int64_t cycles) {
@@ -62,11 +86,23 @@ Timeline estimated_timeline(std::span<const Instruction> program, std::vector<Ti
   return timeline;
 }
 
-const char* unit_name(Unit unit) { return spec_of(unit).name; }
-
-const char* state_name(ArrayState state) {
-  if (state == ArrayState::Busy) return "busy";
-  return state == ArrayState::HasNoInstruction ? "no instruction" : unit_name(static_cast<Unit>(state));
+Timeline estimated_timeline(std::span<const int8::Instruction> program, std::vector<Timing> timings, int64_t cycles) {
+  Timeline timeline{.timings = std::move(timings), .is_estimate = true};
+  for (size_t index = 0; index < program.size(); ++index) {
+    const int8::Instruction& it = program[index];
+    if (unit_of(it) != int8::Unit::Array) continue;
+    const Timing& timing = timeline.timings[index];
+    const int tile_cycles = it.loads_constants && !it.reads_zeros ? int8::tile_cycles(it.lanes) : 0;
+    timeline.extend(it.wait ? state_during(*it.wait) : ArrayState::HasNoInstruction, timing.start - tile_cycles);
+    if (it.opcode == int8::Opcode::NoOp) continue;
+    timeline.extend(ArrayState::WaitsForWeights, timing.start);
+    // The model does not say when the drain held a MatMul up, so all of that comes before its last vector.
+    timeline.extend(ArrayState::Busy, timeline.cycles() + it.vectors() - 1);
+    timeline.extend(ArrayState::WaitsForWeights, timing.end - int8::kReadCycles - 1);
+    timeline.extend(ArrayState::Busy, timeline.cycles() + 1);
+  }
+  timeline.extend(ArrayState::HasNoInstruction, cycles);
+  return timeline;
 }
 
 }  // namespace systola

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arch/instruction.h"
+#include "arch/int8/instruction.h"
 #include "arch/isa/timing.h"
 #include "rtl/trace.h"
 
@@ -39,11 +40,18 @@ struct Timeline {
 /// Those of one or more programs, end to end.
 Timeline join_timelines(std::vector<Timeline> programs);
 
+/// The unit of the RTL's trace in whose pulses an instruction shows.
+inline Unit traced_unit(const Instruction& instruction) { return unit_of(instruction); }
+inline Unit traced_unit(const int8::Instruction& instruction) {
+  return unit_of(instruction) ? trace_unit(*unit_of(instruction)) : Unit::Decoder;
+}
+
 /// Builds the timeline of a run from the RTL's trace.
 class TimelineRecorder {
  public:
-  /// `program` is without the driver's preamble and probe, and must outlive the recorder.
+  /// `program` is without the driver's preamble and probe.
   explicit TimelineRecorder(std::span<const Instruction> program);
+  explicit TimelineRecorder(std::span<const int8::Instruction> program);
 
   /// Once for each cycle of the run.
   void record(Trace trace);
@@ -51,10 +59,12 @@ class TimelineRecorder {
   const Timeline& timeline() const { return timeline_; }
 
  private:
+  explicit TimelineRecorder(std::vector<Unit> units);
+
   /// Moves `cursor` past the unit's next instruction, and gives its timing; null for one of the driver's.
   Timing* advance(int64_t& cursor, Unit unit);
 
-  std::span<const Instruction> program_;
+  std::vector<Unit> units_;  ///< of each instruction
   Timeline timeline_;
   std::array<int64_t, kUnitCount> next_start_{};
   std::array<int64_t, kUnitCount> next_end_{};
@@ -62,10 +72,6 @@ class TimelineRecorder {
 
 /// The timeline that the cycle model's timings imply, for a run of `cycles`.
 Timeline estimated_timeline(std::span<const Instruction> program, std::vector<Timing> timings, int64_t cycles);
-
-/// For people, such as "DRAM0 read".
-const char* unit_name(Unit unit);
-/// Such as "busy", or what the array waits for: "weights".
-const char* state_name(ArrayState state);
+Timeline estimated_timeline(std::span<const int8::Instruction> program, std::vector<Timing> timings, int64_t cycles);
 
 }  // namespace systola

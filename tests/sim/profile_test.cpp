@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "sim/profile/html_report.h"
+#include "sim/profile/losses.h"
 #include "sim/profile/perfetto.h"
 #include "sim/profile/tables.h"
 #include "sim/profile/time_series.h"
@@ -46,6 +47,19 @@ TEST_F(Profiled, ChargesEachCycleToOneLayer) {
       {"last", "Gemm", "55", "9.1%", "0", "1", "10", "0", "10", "35"},
       {"total", "", "100", "15.0%", "1", "1", "20", "20", "25", "35"}};
   EXPECT_EQ(layer_table(profile_), expected);
+}
+
+TEST_F(Profiled, RanksLayersAndKindsByTheCyclesThatTheyLose) {
+  const std::vector<std::vector<std::string>> layers = {
+      {"layer", "kind", "main cause", "cycles", "utilization", "lost cycles", "of the run"},
+      {"last", "Gemm", "no instruction", "55", "9.1%", "50", "50.0%"},
+      {"first", "Gemm", "DRAM0 read", "30", "33.3%", "20", "20.0%"}};
+  EXPECT_EQ(loss_table(profile_, 2), layers);
+  const std::vector<std::vector<std::string>> kinds = {
+      {"kind", "main cause", "layers", "cycles", "utilization", "lost cycles", "of the run"},
+      {"Gemm", "no instruction", "2", "85", "17.6%", "70", "70.0%"},
+      {"MaxPool", "vector", "1", "15", "0.0%", "15", "15.0%"}};
+  EXPECT_EQ(kind_table(profile_), kinds);
 }
 
 TEST_F(Profiled, HasOneRowWithoutMetadata) {
@@ -154,7 +168,7 @@ TEST(TwoPrograms, AreProfiledEndToEndWithTheHostsStepBetweenThem) {
 
 TEST(EmptyProfile, HasNothingUndefinedInItsReport) {
   const Artifacts artifacts = artifacts_of(small_architecture(), {});
-  const std::string page = html_report(make_profile(artifacts, {}, {}, {}), artifacts, 100);
+  const std::string page = html_report(make_profile(artifacts, Program(), {}, {}), artifacts, 100);
   EXPECT_EQ(page.find("nan"), std::string::npos);
 }
 

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "arch/int8/definedness.h"
 #include "arch/int8/encoding.h"
 #include "arch/int8/text.h"
 #include "arch/isa/disassemble.h"
@@ -83,6 +84,41 @@ TEST(Int8Check, RefusesFilesThatDoNotFit) {
   artifacts = model({});
   artifacts.outputs = {{"y", 1 << 20, 1}};
   EXPECT_REFUSAL(int8::checked_program(artifacts), "output y");
+}
+
+TEST(Int8Check, OutputsDependOnNothingLeftBehind) {
+  const auto broken_rule = [](const Program& program) {
+    const Artifacts artifacts{
+        .arch = small_core(), .constants = {{0, Bytes(800)}}, .inputs = {{"x", 0, 2}}, .outputs = {{"y", 10, 2}}};
+    return int8::find_broken_rule(program, artifacts).value_or("");
+  };
+  const Program whole{load(0, 0, 2),
+                      load(100, 0, 1, 1),
+                      load(200, 0, 16, 1),
+                      load(300, 0, 88, 1),
+                      {.opcode = Opcode::LoadTable, .count = 88, .source = {300}},
+                      {.opcode = Opcode::LoadTable, .count = 88, .source = {300}, .number = 128},
+                      with(sums(Opcode::MatMul, 0, 2), [](Instruction& it) { it.reads_zeros = true; }),
+                      {.opcode = Opcode::MatMul, .constants = 100, .loads_constants = true},
+                      sums(Opcode::MatMul, 0, 2, true),
+                      {.opcode = Opcode::Drain,
+                       .unit = Unit::Array,
+                       .count = 2,
+                       .constants = 200,
+                       .result = 20,
+                       .loads_constants = true,
+                       .uses_table = true},
+                      store(20, 10, 2)};
+  EXPECT_EQ(broken_rule(whole), "");
+  for (size_t index = 0; index < whole.size(); ++index) {
+    if (whole[index].finishes) continue;
+    Program program = whole;
+    program[index] = {};
+    EXPECT_EQ(broken_rule(program), "vector 0 of output y depends on what an earlier run left behind") << index;
+  }
+  EXPECT_EQ(broken_rule({store(0, 99, 1, 1)}),
+            "instruction 0 (store dram1[99] <- local[0] x1) overwrites constants that later runs need");
+  EXPECT_NE(broken_rule({load(0, (1 << 20) - 2, 1)}).find("probe"), std::string::npos);
 }
 
 TEST(Int8Encoding, PlacesFieldsFromTheLowBits) {
