@@ -59,6 +59,7 @@ if(SYSTOLA_RUNTIME_ONLY)
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS systola)
 else()
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, make, verilator, zlib1g-dev")
-  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhwy-dev, libonnx-dev, libprotobuf-dev, llvm-16-dev")
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhwy-dev, libonnx-dev, libopenblas-serial-dev"
+                ", libprotobuf-dev, llvm-16-dev")
 endif()
 include(CPack)

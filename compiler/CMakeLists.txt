@@ -9,16 +9,22 @@ find_library(LLVM_SUPPORT_LIBRARY libLLVMSupport.a PATH_SUFFIXES llvm-16/lib REQ
 find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a PATH_SUFFIXES llvm-16/lib REQUIRED)
 find_library(TERMINFO_LIBRARY tinfo REQUIRED)
 
+# The float reference that calibrates the 8-bit core. Debian keeps the build without threads in a folder of its own.
+find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
+find_library(OPENBLAS_LIBRARY openblas PATH_SUFFIXES openblas-serial REQUIRED)
+
 systola_library(compiler)
 target_compile_definitions(systola_compiler PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
 target_include_directories(systola_compiler SYSTEM PRIVATE "${LLVM_INCLUDE_DIR}" "${LLVM_C_INCLUDE_DIR}")
+set_source_files_properties(int8/reference/blas.cpp PROPERTIES INCLUDE_DIRECTORIES "${OPENBLAS_INCLUDE_DIR}")
 target_link_libraries(
   systola_compiler
   PUBLIC systola_runtime
   PRIVATE systola_sim ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf ${LLVM_SUPPORT_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
-          ${TERMINFO_LIBRARY})
+          ${TERMINFO_LIBRARY} ${OPENBLAS_LIBRARY})
 
 # These loop over every weight or every vector, and GCC vectorises such loops only at -O3. The results are the same.
 set_source_files_properties(
   onnx/weights.cpp ir/verify_tiled.cpp ir/verify_machine.cpp quantize/weights.cpp schedule/dependences.cpp
+  int8/reference/evaluate_stages.cpp int8/reference/panels.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")

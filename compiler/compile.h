@@ -19,6 +19,7 @@ struct Schedule;
 
 namespace int8 {
 struct DigitNetwork;
+struct StageNetwork;
 }  // namespace int8
 
 struct Compilation {
@@ -38,6 +39,8 @@ struct CompileObserver {
   /// For the 8-bit core, these take the place of `quantized` and `scheduled`.
   std::function<void(const int8::DigitNetwork&)> digits;
   std::function<void(const std::string& plan)> planned;
+  /// Comes between `tiled` and `digits`.
+  std::function<void(const int8::StageNetwork&)> stages;
 };
 
 Compilation compile(const std::filesystem::path& model, const Architecture& arch, const CompileOptions& options,

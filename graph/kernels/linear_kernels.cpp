@@ -4,6 +4,7 @@
 #include <array>
 
 #include "graph/kernels/kernels.h"
+#include "support/widest_vectors.h"
 
 namespace systola::kernel {
 namespace {
@@ -12,13 +13,6 @@ namespace {
 constexpr int64_t kPanelWidth = 32;
 using PanelRow = std::array<float, kPanelWidth>;
 using Panel = std::vector<PanelRow>;
-
-// Wider vectors give the same bits, since each column has a sum of its own.
-#if defined(__x86_64__) && !defined(__clang__)
-#define SYSTOLA_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define SYSTOLA_WIDEST_VECTORS
-#endif
 
 /// `start` plus the product of one row of the left operand and the panel.
 SYSTOLA_WIDEST_VECTORS PanelRow multiply(const float* row, const Panel& panel, float start) {

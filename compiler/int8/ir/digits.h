@@ -18,6 +18,9 @@ constexpr int kLowDigit = 1;
 struct DigitBuffer : Buffer {
   int channels = 0;
   int digits = 1;
+  /// The real value is its lane's scale times high + low / 256, less its block's zero point.
+  LaneValues scales;
+  std::vector<int> zero_points;
   /// For a constant: lane j of pixel p of a plane is at (plane * pixels + p) * N + j.
   std::vector<int8_t> values;
 
