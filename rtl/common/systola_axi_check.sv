@@ -1,7 +1,7 @@
 // Asserts AXI's rules on both sides of one port. It drives nothing, and is instantiated only for simulation.
 module systola_axi_check
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input logic            clk_i,
     input logic            rst_i,

@@ -1,7 +1,7 @@
 // Cuts a range of bytes into AXI bursts, one a cycle, none longer than 256 beats or across a 4 KiB boundary.
 // One cycle of latency. ready_o is combinational.
 module systola_burst_splitter
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input  logic        clk_i,
     input  logic        rst_i,

@@ -2,7 +2,7 @@
 // within a cycle.
 module systola_fetch
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input  logic                          clk_i,
     input  logic                          rst_i,

@@ -2,7 +2,7 @@
 // one still waiting is dropped.
 module systola_sampler
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input  logic        clk_i,
     input  logic        rst_i,

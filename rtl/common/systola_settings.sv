@@ -1,7 +1,7 @@
 // The registers that Configure sets, and the program counter and timeout that go with them.
 module systola_settings
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input  logic                 clk_i,
     input  logic                 rst_i,

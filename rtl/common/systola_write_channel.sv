@@ -2,7 +2,7 @@
 // A beat that is taken in cycle t is offered from t + 2.
 module systola_write_channel
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 #(
     // The depth and the kind of the FIFO of bursts.
     parameter int Bursts = 16,

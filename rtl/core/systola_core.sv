@@ -2,7 +2,7 @@
 // Element d of each AXI signal belongs to DRAM d. The generated top gives the ports Tensil's names.
 module systola_core
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                          clk_i,

@@ -3,7 +3,7 @@
 // rises whenever that does.
 module systola_int8_core
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                                clk_i,

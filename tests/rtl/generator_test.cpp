@@ -37,6 +37,24 @@ TEST(Generator, WritesPackagesFirstAndTheTopLast) {
   EXPECT_EQ(paths.back(), folder / "new" / "architecture_params.h");
 }
 
+TEST(Generator, NamesPackagesSoThatTheyCompileInAlphabeticalOrder) {
+  for (const Architecture& arch :
+       {Architecture{}, Architecture{.data_type = DataType::Int8, .accumulator_depth = 64}}) {
+    std::vector<RtlFile> packages = rtl_files(arch, "a", {});
+    std::erase_if(packages, [](const RtlFile& file) { return !has(file.name, "_pkg"); });
+    EXPECT_TRUE(std::ranges::is_sorted(packages, {}, &RtlFile::name));
+  }
+}
+
+TEST(Generator, GivesThe8BitCoreTwoClocksAndAsManyPortsAsItAsksFor) {
+  const std::string top =
+      file_text("top_a.v", {}, {.data_type = DataType::Int8, .accumulator_depth = 64, .dram_ports = 3});
+  EXPECT_TRUE(has(top, "input  wire clock_2x"));
+  EXPECT_TRUE(has(top, "m_axi_dram2_araddr"));
+  EXPECT_FALSE(has(top, "m_axi_dram3"));
+  EXPECT_FALSE(has(file_text("top_a.v"), "clock_2x"));
+}
+
 TEST(Generator, DescribesTheArchitectureToTensilsDriver) {
   const std::string text = file_text("architecture_params.h", {}, {.array_size = 12, .local_depth = 20480});
   EXPECT_TRUE(has(text, "#define TENSIL_ARCHITECTURE_DATA_TYPE TENSIL_DATA_TYPE_FP16BP8\n"));

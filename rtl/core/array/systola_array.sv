@@ -6,7 +6,7 @@
 // as long as tiles are N + 1 cycles apart.
 module systola_array
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic         clk_i,

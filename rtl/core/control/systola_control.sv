@@ -1,7 +1,7 @@
 // The front of the core: from the instruction stream to the units' commands and the moments at which each may start.
 module systola_control
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                          clk_i,

@@ -3,7 +3,7 @@
 // combinational.
 module systola_decoder
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                          clk_i,

@@ -2,7 +2,7 @@
 // room in a queue, never for a hazard, except that a barrier waits for everything earlier. ready_o is combinational.
 module systola_dispatch
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic             clk_i,

@@ -2,7 +2,7 @@
 // `legal` does not yet cover addresses.
 module systola_fields
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic [8*InstructionBytes-1:0] bits_i,

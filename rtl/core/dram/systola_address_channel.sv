@@ -1,7 +1,7 @@
 // Turns moves into the bursts of an AXI address channel: a contiguous move is one range of bytes, and a strided one a
 // range for each vector. Each burst is also shown, as it is queued, to the logic that follows its data.
 module systola_address_channel
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                clk_i,

@@ -2,7 +2,7 @@
 // move retires as its last vector is written.
 module systola_dram_reader
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter unit_e Unit = UnitDram0Read

@@ -2,7 +2,7 @@
 // to its last burst.
 module systola_dram_writer
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter unit_e Unit = UnitDram0Write

@@ -2,7 +2,7 @@
 // A move starts, and move_o shows it, when the channel is free and the unit has room to follow its data.
 module systola_move_queue
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter unit_e Unit = UnitDram0Read

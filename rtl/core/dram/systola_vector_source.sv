@@ -1,7 +1,7 @@
 // Reads the vectors of moves to DRAM from local memory, each with the margins that the bus needs around it.
 module systola_vector_source
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                      clk_i,

@@ -5,7 +5,7 @@
 // with one register between reading and writing can add to one address every cycle.
 module systola_accumulators
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 (
     input  logic                       clk_i,

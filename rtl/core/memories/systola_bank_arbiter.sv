@@ -2,7 +2,7 @@
 // depend on the requester's own valid; the banks' side follows a cycle later.
 module systola_bank_arbiter
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter int Requesters = 2

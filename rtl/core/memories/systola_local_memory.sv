@@ -4,7 +4,7 @@
 // is seen by reads granted from the next cycle on.
 module systola_local_memory
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
 #(
     parameter int Readers = 4,

@@ -1,7 +1,7 @@
 // The sizes, types and arithmetic that follow from the architecture in systola_config_pkg.
 package systola_core_pkg;
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 
   // A core that lacks a capability leaves some of these unused.
   /* verilator lint_off UNUSEDPARAM */

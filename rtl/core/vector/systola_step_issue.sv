@@ -6,7 +6,7 @@
 // wait, which keeps the comparisons off the path that decides the issue.
 module systola_step_issue
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
   import systola_step_pkg::*;
 (

@@ -2,7 +2,7 @@
 // narrowing of what SIMD and DataMove read.
 module systola_wide_lane
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_core_pkg::*;
   import systola_step_pkg::*;
 (

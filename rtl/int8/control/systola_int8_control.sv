@@ -1,7 +1,7 @@
 // The front of the core: from the instruction stream to the moment at which each unit may start each instruction.
 module systola_int8_control
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                 clk_i,

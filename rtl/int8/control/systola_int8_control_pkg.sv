@@ -1,7 +1,7 @@
 // The sizes and types of the 8-bit core's control, local memory and movers.
 package systola_int8_control_pkg;
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 
   // Local memory.
 

@@ -2,7 +2,7 @@
 // instruction or a bus error. One cycle of latency. ready_o is combinational.
 module systola_int8_decoder
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input  logic             clk_i,
     input  logic             rst_i,

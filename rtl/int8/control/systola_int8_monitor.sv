@@ -2,7 +2,7 @@
 // None of it affects a program, and synthesis drops whatever the top leaves unconnected.
 module systola_int8_monitor
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                      clk_i,

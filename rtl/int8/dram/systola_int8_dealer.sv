@@ -4,7 +4,7 @@
 // It gives a burst a cycle, the first of them three cycles after it takes the move. ready_o is combinational.
 module systola_int8_dealer
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                 clk_i,

@@ -2,7 +2,7 @@
 // A vector is offered in the cycle after its last beat. rready follows ready_i within the cycle.
 module systola_int8_read_port
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic           clk_i,

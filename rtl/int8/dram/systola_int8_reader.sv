@@ -5,7 +5,7 @@
 // unless the drain delays the write. ready_o is combinational.
 module systola_int8_reader
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                 clk_i,

@@ -4,7 +4,7 @@
 // behind it, which could deadlock where two ports meet. A vector's first beat is offered four cycles after it comes.
 module systola_int8_write_port
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic            clk_i,

@@ -2,7 +2,7 @@
 // An instruction retires two cycles after the last of its bursts is answered. ready_o is combinational.
 module systola_int8_writer
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input  logic                 clk_i,

@@ -1,6 +1,6 @@
 // The bursts of any range of bytes cover exactly that range, in order, and each is legal in AXI4.
 module burst_splitter_proof
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input logic        clk_i,
     input logic        rst_i,

@@ -2,7 +2,7 @@
 // port, which has room. What lies between them is burst_splitter_proof's part. The solver chooses the move.
 module dealer_proof
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
   import systola_int8_control_pkg::*;
 (
     input logic                 clk_i,

@@ -2,7 +2,7 @@
 // To keep the state small, the lengths follow a pattern that the solver starts.
 module write_channel_proof
   import systola_config_pkg::*;
-  import systola_base_pkg::*;
+  import systola_config_types_pkg::*;
 (
     input logic       clk_i,
     input logic       rst_i,

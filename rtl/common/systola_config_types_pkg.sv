@@ -1,5 +1,6 @@
 // What both cores derive from systola_config_pkg: the bus, and the registers of Configure.
-package systola_base_pkg;
+// Packages compile in the order of their names, which puts this one second.
+package systola_config_types_pkg;
   import systola_config_pkg::*;
 
   function automatic int larger(int a, int b);
