@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "arch/isa/units.h"
+#include "arch/target.h"
 #include "runtime/loader/driver_program.h"
 #include "runtime/selftest/known_answers.h"
 
@@ -42,7 +43,7 @@ class Movements {
     return through_accumulators(kAccumulatorsPart, "filling them", arch_.accumulator_depth);
   }
 
-  /// An instruction for each vector, and then a move with each stride.
+  /// An instruction for each vector, and then a move with each stride that the core has.
   KnownAnswer decoder() {
     const uint32_t count = within(300);
     KnownAnswer answer{spec_of(Unit::Decoder).name, "running many short instructions", {}, noise_.vectors(count)};
@@ -54,7 +55,9 @@ class Movements {
       answer.program.push_back(data_move(Flow::LocalToDram0, {(count - 1 - i) * pitch}, {i}, 1));
       append(answer.expected, answer.input, count - 1 - i, 1);
     }
-    const int strides = std::min({arch_.stride0_depth, arch_.stride1_depth, ceil_log2(count)});
+    const int strides = Target(arch_).has(Capability::Digits)
+                            ? 0
+                            : std::min({arch_.stride0_depth, arch_.stride1_depth, ceil_log2(count)});
     for (int i = 0; i < strides; ++i) {
       const Operand pair{0, static_cast<uint8_t>(i)};
       answer.program.insert(answer.program.end(), {data_move(Flow::Dram0ToLocal, pair, pair, 2),
@@ -119,8 +122,12 @@ class Movements {
 
 std::vector<KnownAnswer> movement_answers(const Architecture& arch) {
   Movements make(arch);
-  return {make.from_dram0(), make.from_dram1(),      make.local_memory(), make.to_dram1(),
-          make.decoder(),    make.to_accumulators(), make.accumulators()};
+  std::vector<KnownAnswer> answers = {make.from_dram0(), make.from_dram1(), make.local_memory(), make.to_dram1(),
+                                      make.decoder()};
+  // An 8-bit core's accumulators take nothing but sums.
+  if (!Target(arch).has(Capability::Digits))
+    answers.insert(answers.end(), {make.to_accumulators(), make.accumulators()});
+  return answers;
 }
 
 }  // namespace systola

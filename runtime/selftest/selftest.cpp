@@ -33,8 +33,7 @@ class Selftest {
         timeout_(options.timeout_seconds.value_or(kShortTimeout.count())),
         device_(registers, memory, options) {
     for (const char* part : {kDmaPart, kClockPart, kBitstreamPart}) report_.findings.push_back({part});
-    for (const UnitSpec& unit : unit_table()) report_.findings.push_back({unit.name});
-    for (const char* part : {kLocalMemoryPart, kAccumulatorsPart}) report_.findings.push_back({part});
+    for (const std::string& part : core_parts(arch)) report_.findings.push_back({part});
   }
 
   SelftestReport run() && {
@@ -93,12 +92,8 @@ class Selftest {
 
   /// A wrong answer says nothing about its own part if another that it uses is faulty.
   bool relies_on_a_fault(const KnownAnswer& answer) {
-    const auto is_faulty = [&](const Instruction& instruction) {
-      const auto is_accumulator = [](const Access& access) { return access.memory == Memory::Accumulator; };
-      return has_failed(spec_of(unit_of(instruction)).name) ||
-             (has_failed(kAccumulatorsPart) && std::ranges::any_of(Accesses(instruction), is_accumulator));
-    };
-    return has_failed(kLocalMemoryPart) || std::ranges::any_of(answer.program, is_faulty);
+    return has_failed(kLocalMemoryPart) ||
+           std::ranges::any_of(answer.parts_used(), [&](const std::string& part) { return has_failed(part); });
   }
 
   /// A lack of memory is the host's, so it is refused here and not taken for a fault of the core.

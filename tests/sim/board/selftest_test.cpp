@@ -94,6 +94,7 @@ TEST(Selftest, SaysWhatATinyCoreHasNoRoomFor) {
 TEST(KnownAnswers, CoverEveryUnitAndAreSafeOnEveryPreset) {
   for (const std::string& preset : preset_names()) {
     const Architecture arch = read_architecture(preset);
+    if (Target(arch).has(Capability::Digits)) continue;  // int8_board_test.cpp has those
     std::set<std::string> parts = {spec_of(Unit::Dram0Write).name};
     std::set<Opcode> opcodes;
     for (const KnownAnswer& answer : known_answers(arch)) {
