@@ -32,7 +32,7 @@ class Rtl : public Command {
     board_.declare_board(options, "Add the scripts with which Vivado builds a bitstream for this board");
     options.add("--clock", "MHZ|max",
                 "The clock to try first, or max for the highest that closes timing; by default 50 on Zynq-7000 and 100 "
-                "on UltraScale+",
+                "on UltraScale+, or twice those for an 8-bit core",
                 [this](const std::string& value) { set_clock(value); });
   }
 
@@ -62,16 +62,19 @@ class Rtl : public Command {
   int write_project(const Architecture& arch, const std::string& name, const Board& board) {
     rtl_.axi_width_bits = axi_width_bits_.value_or(board.axi_width_bits());
     rtl_ = choose_memories(arch, rtl_, board);
-    const std::optional<double> clock = seeks_highest_clock_ ? std::nullopt : std::optional(board_.clock());
+    const std::optional<double> clock = seeks_highest_clock_ ? std::nullopt : std::optional(board_.clock(arch));
     FileSet files;
     for (const RtlFile& file : vivado_project_files(arch, name, rtl_, board, clock)) {
       files.add(target_ / file.name, file.text);
     }
     files.commit();
     if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
+    const std::string bus = rtl_.axi_width_bits == board.axi_width_bits()
+                                ? fmt::format("--board {} and the --clock at which timing closes", board.name)
+                                : fmt::format("-d {}", rtl_.axi_width_bits);
     fmt::print(
-        "{}\nCompile models for it with -d {}. To build {}.bit and its .hwh at {}:\n  {}\n",
-        print_fit(core_resources(arch, rtl_), board), rtl_.axi_width_bits, top_module_name(name),
+        "{}\nCompile models for it with {}. To build {}.bit and its .hwh at {}:\n  {}\n",
+        print_fit(core_resources(arch, rtl_), board), bus, top_module_name(name),
         clock ? fmt::format("{:g} MHz, or lower if timing is missed", *clock) : "the highest clock that closes timing",
         vivado_command(target_));
     return 0;

@@ -24,7 +24,9 @@ struct BoardOptions {
   }
 
   /// Once there is a board.
-  double clock() const { return clock_mhz.value_or(board->default_clock_mhz()); }
+  double clock(const Architecture& arch) const {
+    return clock_mhz.value_or(default_clock_mhz(board->family, arch.data_type));
+  }
 
   const Board* board = nullptr;
   std::optional<double> clock_mhz;

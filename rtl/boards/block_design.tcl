@@ -1,4 +1,5 @@
-# The processing system, the core, and an AXI DMA that streams its instructions, all on one clock.
+# The processing system, the core, and an AXI DMA that streams its instructions, all on one clock. An 8-bit core
+# also gets a clock of twice the frequency for its DSPs.
 # IP is named without a version, so that Vivado takes the one it has. The variables come from settings.tcl.
 
 proc add_ip {type name {settings {}}} {
@@ -50,10 +51,43 @@ proc map_address {space segment offset range} {
     [get_bd_addr_segs $segment]
 }
 
+# Makes both of an 8-bit core's clocks in one MMCM, so that their edges coincide, and gives the slower one. It has the
+# frequency of the processing system's, which is the one that the driver checks.
+proc add_double_clock {source reset} {
+  global family
+  # The processing system's clock comes buffered. Only the first output has a fractional divider, so it is the fast one.
+  set settings {PRIMITIVE MMCM PRIM_SOURCE No_buffer CLKOUT2_USED true USE_LOCKED true USE_RESET true RESET_TYPE ACTIVE_LOW}
+  # On UltraScale+ the two clock trees have the same delay only if they are routed to match.
+  if {$family eq "ultrascale"} {
+    lappend settings CLKOUT1_MATCHED_ROUTING true CLKOUT2_MATCHED_ROUTING true
+  }
+  add_ip clk_wiz clocks $settings
+  connect_pins $source clocks/clk_in1
+  connect_pins $reset clocks/resetn
+  connect_pins clocks/locked reset/dcm_locked
+  connect_pins clocks/clk_out1 core/clock_2x
+  return clocks/clk_out2
+}
+
+# The wizard only comes as near as it can to what it is asked for, and near is not enough.
+proc check_double_clock {} {
+  foreach key {DIVCLK_DIVIDE CLKFBOUT_MULT_F CLKOUT0_DIVIDE_F CLKOUT1_DIVIDE} name {before multiplier fast slow} {
+    set $name [get_property CONFIG.MMCM_$key [get_bd_cells clocks]]
+  }
+  if {$before * $slow != $multiplier || $slow != 2 * $fast} {
+    error "The Clocking Wizard multiplies by $multiplier / $before and divides by $fast and $slow, which does not give\
+           exactly twice and once its input. Ask for another --clock."
+  }
+}
+
+# Gives the pin that clocks the fabric.
 proc add_fabric {clock reset control_port} {
-  global top axi_width
+  global top axi_width has_double_clock
   create_bd_cell -type module -reference $top core
   add_ip proc_sys_reset reset
+  if {$has_double_clock} {
+    set clock [add_double_clock $clock $reset]
+  }
   add_ip axi_dma axi_dma_0 [list c_include_sg 0 c_sg_include_stscntrl_strm 0 c_include_s2mm 0 c_sg_length_width 26 \
     c_m_axi_mm2s_data_width $axi_width c_m_axis_mm2s_tdata_width $axi_width c_mm2s_burst_size 256]
   connect_bus axi_dma_0/M_AXIS_MM2S core/instruction
@@ -66,6 +100,7 @@ proc add_fabric {clock reset control_port} {
   connect_pins $clock clock_record/s_axi_aclk
   connect_pins reset/peripheral_aresetn clock_record/s_axi_aresetn
   convert_bus control $clock $control_port axi_dma_0/S_AXI_LITE clock_record/S_AXI
+  return $clock
 }
 
 # Linux sets the fan's speed with the third wave of timer 0, which reaches the fan only through the fabric.
@@ -77,14 +112,21 @@ proc add_fan {} {
   connect_bd_net [get_bd_pins fan/Dout] [create_bd_port -dir O fan_en_b]
 }
 
-# Each master, its address space and its HP port. On UltraScale+, HP1 and HP2 share a port of the DDR controller, so
-# these three have one each. A Zynq-7000 has two, one for HP0 and HP1 and one for HP2 and HP3, which parts the banks.
+# Each master, its address space and its port. The first two of the core's never share a port of the DDR controller: on
+# UltraScale+ only HP1 and HP2 do, and a Zynq-7000 has one for HP0 and HP1 and one for HP2 and HP3. If the core takes
+# all four, the instructions come through HPC0.
 proc masters {} {
-  return {
-    core/m_axi_dram0 core/m_axi_dram0 0
-    axi_dma_0/M_AXI_MM2S axi_dma_0/Data_MM2S 1
-    core/m_axi_dram1 core/m_axi_dram1 3
+  global dram_ports
+  set masters [list axi_dma_0/M_AXI_MM2S axi_dma_0/Data_MM2S [expr {$dram_ports < 4 ? "HP1" : "HPC0"}]]
+  for {set i 0} {$i < $dram_ports} {incr i} {
+    lappend masters core/m_axi_dram$i core/m_axi_dram$i [lindex {HP0 HP3 HP2 HP1} $i]
   }
+  return $masters
+}
+
+# What the settings and the address segments of an UltraScale+ call a port.
+proc port_number {port} {
+  return [dict get {HPC0 0 HP0 2 HP1 3 HP2 4 HP3 5} $port]
 }
 
 proc build_zynq7000 {} {
@@ -94,17 +136,17 @@ proc build_zynq7000 {} {
     -config {make_external "FIXED_IO, DDR" apply_board_preset "1" Master "Disable" Slave "Disable"} [get_bd_cells ps]
   set settings [list PCW_EN_CLK0_PORT 1 PCW_EN_RST0_PORT 1 PCW_USE_M_AXI_GP0 1]
   foreach {master space port} [masters] {
-    lappend settings PCW_USE_S_AXI_HP$port 1 PCW_S_AXI_HP${port}_DATA_WIDTH 64
+    lappend settings PCW_USE_S_AXI_$port 1 PCW_S_AXI_${port}_DATA_WIDTH 64
   }
   configure_cell [get_bd_cells ps] $settings
 
-  add_fabric ps/FCLK_CLK0 ps/FCLK_RESET0_N ps/M_AXI_GP0
-  connect_pins ps/FCLK_CLK0 ps/M_AXI_GP0_ACLK
+  set clock [add_fabric ps/FCLK_CLK0 ps/FCLK_RESET0_N ps/M_AXI_GP0]
+  connect_pins $clock ps/M_AXI_GP0_ACLK
   foreach {master space port} [masters] {
     # The HP ports speak AXI3, whose bursts are shorter.
-    convert_bus to_hp$port ps/FCLK_CLK0 $master ps/S_AXI_HP$port
-    connect_pins ps/FCLK_CLK0 ps/S_AXI_HP${port}_ACLK
-    map_address $space ps/S_AXI_HP$port/HP${port}_DDR_LOWOCM 0x00000000 $ddr_range
+    convert_bus to_[string tolower $port] $clock $master ps/S_AXI_$port
+    connect_pins $clock ps/S_AXI_${port}_ACLK
+    map_address $space ps/S_AXI_$port/${port}_DDR_LOWOCM 0x00000000 $ddr_range
   }
 }
 
@@ -115,21 +157,21 @@ proc build_ultrascale {} {
   # The Ultra96's preset fixes the dividers by hand, and a requested frequency is then ignored. PYNQ applies the .hwh's
   # dividers to the IOPLL, whichever PLL they were meant for.
   configure_cell [get_bd_cells ps] {PSU__OVERRIDE__BASIC_CLOCK 0 PSU__CRL_APB__PL0_REF_CTRL__SRCSEL IOPLL}
-  # Presets turn on ports that would be left without a clock. HP port k is called GP k + 2 in the settings.
+  # Presets turn on ports that would be left without a clock.
   set settings [list PSU__FPGA_PL0_ENABLE 1 PSU__USE__IRQ0 0 \
     PSU__USE__M_AXI_GP0 1 PSU__USE__M_AXI_GP1 0 PSU__USE__M_AXI_GP2 0]
   foreach {master space port} [masters] {
-    set number [expr {$port + 2}]
+    set number [port_number $port]
     lappend settings PSU__USE__S_AXI_GP$number 1 PSU__SAXIGP${number}__DATA_WIDTH $axi_width
   }
   configure_cell [get_bd_cells ps] $settings
 
-  add_fabric ps/pl_clk0 ps/pl_resetn0 ps/M_AXI_HPM0_FPD
-  connect_pins ps/pl_clk0 ps/maxihpm0_fpd_aclk
+  set clock [add_fabric ps/pl_clk0 ps/pl_resetn0 ps/M_AXI_HPM0_FPD]
+  connect_pins $clock ps/maxihpm0_fpd_aclk
   foreach {master space port} [masters] {
-    connect_bus $master ps/S_AXI_HP${port}_FPD
-    connect_pins ps/pl_clk0 ps/saxihp${port}_fpd_aclk
-    map_address $space ps/SAXIGP[expr {$port + 2}]/HP${port}_DDR_LOW 0x00000000 $ddr_range
+    connect_bus $master ps/S_AXI_${port}_FPD
+    connect_pins $clock ps/saxi[string tolower $port]_fpd_aclk
+    map_address $space ps/SAXIGP[port_number $port]/${port}_DDR_LOW 0x00000000 $ddr_range
   }
 }
 
@@ -154,9 +196,14 @@ proc request_clock {mhz} {
 }
 
 proc finish_block_design {mhz} {
-  global clock_record_mark
+  global clock_record_mark has_double_clock
+  if {$has_double_clock} {
+    configure_cell [get_bd_cells clocks] [list CLKOUT1_REQUESTED_OUT_FREQ [format %.3f [expr {2 * $mhz}]] \
+      CLKOUT2_REQUESTED_OUT_FREQ [format %.3f $mhz]]
+  }
   add_utility constant closed_khz [list CONST_WIDTH 32 CONST_VAL [expr {$clock_record_mark + round(1000 * $mhz)}]]
   connect_pins closed_khz/dout clock_record/gpio_io_i
   validate_bd_design
+  if {$has_double_clock} check_double_clock
   save_bd_design
 }

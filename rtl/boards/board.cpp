@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "arch/target.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/text_table.h"
@@ -51,6 +52,18 @@ constexpr std::array<Row, 4> kRows = {{
 
 std::string print_amount(double amount) {
   return amount == std::floor(amount) ? with_commas(static_cast<int64_t>(amount)) : fmt::format("{:.1f}", amount);
+}
+
+void check_int8_keys(const Architecture& arch, const Board& board) {
+  if (arch.dsp_generation != board.dsp_generation()) {
+    refuse(
+        "{} has DSP48E{} cells, and this core is built of DSP48E{}. Set dsp_generation to {} in a copy of the .tarch",
+        board.name, board.dsp_generation(), arch.dsp_generation, board.dsp_generation());
+  }
+  if (arch.dram_ports > board.most_dram_ports()) {
+    refuse("{} has {} ports to spare for the core, and dram_ports is {}. Lower it", board.name, board.most_dram_ports(),
+           arch.dram_ports);
+  }
 }
 
 }  // namespace
@@ -102,6 +115,7 @@ void check_connections(const RtlOptions& options, const Board& board) {
 
 void check_fit(const Architecture& arch, const RtlOptions& options, const Board& board) {
   check_connections(options, board);
+  if (Target(arch).has(Capability::Digits)) check_int8_keys(arch, board);
   const Resources needed = core_resources(arch, options);
   const Resources available = board.available();
   std::vector<std::string> faults;

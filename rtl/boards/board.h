@@ -26,6 +26,11 @@ struct Board {
   double default_clock_mhz() const { return systola::default_clock_mhz(family); }
   double highest_clock_mhz() const { return systola::highest_clock_mhz(family); }
 
+  /// Its DSPs are DSP48E1 or DSP48E2.
+  int dsp_generation() const { return family == ZynqFamily::Zynq7000 ? 1 : 2; }
+  /// That the block design can give an 8-bit core, beside the port for its instructions.
+  int most_dram_ports() const { return family == ZynqFamily::Zynq7000 ? 3 : 4; }
+
   /// What the block design's DMA and interconnect leave for the core.
   Resources available() const;
 };

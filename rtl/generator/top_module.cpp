@@ -145,6 +145,17 @@ std::string vivado_bus_attribute(int width_bits) {
       kCoreBurstsInFlight, std::min(kMostBeats, kBoundaryBits / width_bits));
 }
 
+/// Of two clocks, Vivado cannot tell which the buses follow.
+std::string vivado_clock_attribute(int dram_ports, const RtlOptions& options) {
+  std::string buses = "instruction";
+  for (int port = 0; port < dram_ports; ++port) buses += fmt::format(":m_axi_dram{}", port);
+  if (options.enable_status) buses += ":status";
+  if (options.sample_block_size > 0) buses += ":sample";
+  return fmt::format(R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clock CLK", )"
+                     R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF {}, ASSOCIATED_RESET reset")",
+                     buses);
+}
+
 void add_dram_ports(Top& top, int count, int width_bits) {
   const std::vector<AxiSignal> signals = axi_signals(width_bits);
   const auto port_name = [](int port, const AxiSignal& signal) {
@@ -179,7 +190,9 @@ std::string top_module(const std::string& name, const Architecture& arch, const 
   top.input("clock", 1);
   top.connect("clk_i", "clock");
   if (is_int8) {
+    top.annotate(vivado_clock_attribute(target.memory.ports, options));
     top.input("clock_2x", 1);
+    top.annotate(R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clock_2x CLK")");
     top.connect("double_clk_i", "clock_2x");
   }
   top.input("reset", 1);

@@ -21,6 +21,7 @@ BOARDS = {
     "kv260": ("kv260_ext", "xck26-sfvc784-2LV-c", "kv260_som", 128, 100, 0xA0000000, 2 << 30),
     "zcu104": ("zcu104", "xczu7ev-ffvc1156-2-e", "zcu104", 128, 100, 0xA0000000, 2 << 30),
 }
+INT8_PORTS = {"pynqz1": 2, "ultra96v2": 1, "kv260": 4, "zcu104": 4}
 
 
 def run_vivado(folder, *settings):
@@ -68,9 +69,9 @@ class Design:
             names = [key.removeprefix("PCW_USE_") for key in on if key.startswith("PCW_USE_")]
             return {f"ps/{name}": (f"ps/{name}_ACLK", f"ps/{name}/{name[-3:]}_DDR_LOWOCM") for name in names}
         ports = {"ps/M_AXI_HPM0_FPD": ("ps/maxihpm0_fpd_aclk", None)} if "PSU__USE__M_AXI_GP0" in on else {}
-        for k in range(4):
-            if f"PSU__USE__S_AXI_GP{k + 2}" in on:
-                ports[f"ps/S_AXI_HP{k}_FPD"] = (f"ps/saxihp{k}_fpd_aclk", f"ps/SAXIGP{k + 2}/HP{k}_DDR_LOW")
+        for k, name in enumerate(["HPC0", "HPC1", "HP0", "HP1", "HP2", "HP3"]):
+            if f"PSU__USE__S_AXI_GP{k}" in on:
+                ports[f"ps/S_AXI_{name}_FPD"] = (f"ps/saxi{name.lower()}_fpd_aclk", f"ps/SAXIGP{k}/{name}_DDR_LOW")
         return ports
 
     def wanted_drivers(self):
@@ -81,6 +82,9 @@ class Design:
         held = ["core/reset", "axi_dma_0/axi_resetn", "clock_record/s_axi_aresetn"]
         held += [f"{name}/aresetn" for name in self.converters()]
         wanted = dict.fromkeys(clocked, clock) | dict.fromkeys(held, "reset/peripheral_aresetn")
+        if "clocks" in self.cells:
+            wanted |= dict.fromkeys(clocked, "clocks/clk_out2") | {"core/clock_2x": "clocks/clk_out1"}
+            wanted |= {"clocks/clk_in1": clock, "clocks/resetn": reset, "reset/dcm_locked": "clocks/locked"}
         return wanted | {"reset/ext_reset_in": reset, "clock_record/gpio_io_i": "closed_khz/dout"}
 
     def wanted_buses(self, top_ports):
@@ -96,26 +100,31 @@ class Design:
         return self.destination(f"{cell}/M00_AXI") if cell in self.converters() else self.slaves[master]
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_connects_every_port_clock_reset_and_segment(systola, board):
+@pytest.mark.parametrize(
+    ("board", "is_int8"), [(name, False) for name in BOARDS] + [(name, True) for name in INT8_PORTS]
+)
+def test_connects_every_port_clock_reset_and_segment(systola, board, is_int8):
     preset, part, board_files, width, clock, dma_address, ddr_bytes = BOARDS[board]
+    preset, clock, dram_ports = (f"{board}_int8", 2 * clock, INT8_PORTS[board]) if is_int8 else (preset, clock, 2)
     printed = systola("rtl", "-a", preset, "--board", board, "-t", "it's $mine").stdout
     assert shlex.split(printed.splitlines()[-1]) == ["vivado", "-mode", "batch", "-source", "it's $mine/build.tcl"]
     folder = Path("it's $mine")
-    result = run_vivado(folder)
+    result = run_vivado(folder, "pll_mhz", "1199.988", "path_ns", "4")
     assert result.returncode == 0, result.stderr
     design = Design(result.stdout)
 
     top = (folder / f"top_{preset}.v").read_text()
     ports = re.findall(r"^\s*(?:input|output)\b.*?(\w+),?$", re.sub(r"`ifdef.*?`endif", "", top, flags=re.S), re.M)
-    assert len(ports) > 80 and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
+    assert len(ports) > 40 * dram_ports and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
+    buses = ":".join(["instruction", *(f"m_axi_dram{k}" for k in range(dram_ports))])
+    assert is_int8 == bool(re.search(rf"ASSOCIATED_BUSIF {buses},.*\n.*\bclock,", top))
     assert design.cells["core"] == f"top_{preset}"
     fan = {"fan/Din": "ps/emio_ttc0_wave_o", "fan_en_b": "fan/Dout"} if board == "kv260" else {}
     assert design.drivers == design.wanted_drivers() | fan
     assert sorted(end for ends in design.arguments("connect_bd_intf_net") for end in ends) == design.wanted_buses(ports)
     assert design.destination("axi_dma_0/M_AXIS_MM2S") == "core/instruction"
 
-    masters = {f"core/m_axi_dram{k}": f"core/m_axi_dram{k}" for k in (0, 1)}
+    masters = {f"core/m_axi_dram{k}": f"core/m_axi_dram{k}" for k in range(dram_ports)}
     masters["axi_dma_0/Data_MM2S"] = "axi_dma_0/M_AXI_MM2S"
     segments = {space: design.processor_ports()[design.destination(master)][1] for space, master in masters.items()}
     wanted = {space: (segment, 0, ddr_bytes) for space, segment in segments.items()}
@@ -124,10 +133,12 @@ def test_connects_every_port_clock_reset_and_segment(systola, board):
         ("ps/Data", segment, address, 0x1000) for segment, address in registers.items()
     }
     assert design.slaves["control/M01_AXI"] == "clock_record/S_AXI" and design.settings["control"]["NUM_MI"] == "2"
-    dram0, dram1, instructions = (int(re.search(r"/HP(\d)", segment)[1]) for segment in segments.values())
-    controller_port = [0, 0, 1, 1] if design.is_zynq7000 else [0, 1, 1, 2]
-    assert controller_port[dram0] != controller_port[dram1]
-    assert design.is_zynq7000 or controller_port[instructions] not in (controller_port[dram0], controller_port[dram1])
+    controller_port = {"HP0": 0, "HP1": 0, "HP2": 1, "HP3": 1}
+    if not design.is_zynq7000:
+        controller_port = {"HP0": 0, "HP1": 1, "HP2": 1, "HP3": 2, "HPC0": 3}
+    *drams, instructions = (controller_port[re.search(r"/(HPC?\d)_", segment)[1]] for segment in segments.values())
+    assert len(set(drams)) == min(dram_ports, 3)
+    assert design.is_zynq7000 or instructions not in drams
     (control,) = (port for port in design.processor_ports() if port.startswith("ps/M_"))
     assert design.destination(control) == "axi_dma_0/S_AXI_LITE"
 
@@ -141,6 +152,14 @@ def test_connects_every_port_clock_reset_and_segment(systola, board):
     assert all(kind.count(":") in (0, 2) for kind in design.cells.values()), "no IP has a version"
     assert sorted(design.arguments("add_files")[0][-1].split()) == sorted(path.name for path in folder.glob("*.*v"))
     assert built_clock(folder, preset) == pytest.approx(clock, rel=1e-4)
+
+
+def test_asks_for_exactly_twice_the_clock_that_the_processing_system_makes(systola):
+    systola("rtl", "-a", "ultra96v2_int8", "--board", "ultra96v2")
+    clocks = Design(run_vivado(".", "path_ns", "4").stdout).settings["clocks"]
+    assert (clocks["CLKOUT1_REQUESTED_OUT_FREQ"], clocks["CLKOUT2_REQUESTED_OUT_FREQ"]) == ("374.996", "187.498")
+    assert clocks["CLKOUT1_MATCHED_ROUTING"] == clocks["CLKOUT2_MATCHED_ROUTING"] == "true"
+    assert "does not give exactly twice" in run_vivado(".", "fast_divider", "3.125").stderr
 
 
 def test_drives_the_kv260s_fan(systola):
@@ -227,6 +246,8 @@ def test_suits_an_older_vivado_and_keeps_a_name_as_text(systola, root):
         ("-a pynqz1 --board pynqz1 --clock 300", "from 10 to 250"),
         ("-a pynqz1 --board pynqz1 --enable-status", "status or sample stream"),
         ("-a pynqz1 --board ultra96v2 --use-xilinx-ultra-ram", "no UltraRAM"),
+        ("-a pynqz1_int8 --board pynqz1 --clock 240", "DSPs run at twice that, so on pynqz1 it can be 232 at most"),
+        ("-a ultra96v2_int8 --board pynqz1", "Set dsp_generation to 1"),
         ("-a pynqz1 --clock 100", "needs --board"),
         ("-a pynqz1 --clock max", "needs --board"),
     ],

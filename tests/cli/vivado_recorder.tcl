@@ -17,6 +17,7 @@ set has_timed_paths 1
 set generated gen
 set pll_mhz 1499.985
 set keeps_override 0
+set fast_divider 3.000
 foreach {variable value} [lrange $argv 1 end] {
   set $variable $value
 }
@@ -84,6 +85,10 @@ proc get_property {property object} {
     "SLACK min" {return $::hold_slack}
     "CONFIG.PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ ps" -
     "CONFIG.PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ ps" {return [actual_mhz]}
+    "CONFIG.MMCM_DIVCLK_DIVIDE clocks" {return 1}
+    "CONFIG.MMCM_CLKFBOUT_MULT_F clocks" {return 6.000}
+    "CONFIG.MMCM_CLKOUT0_DIVIDE_F clocks" {return $::fast_divider}
+    "CONFIG.MMCM_CLKOUT1_DIVIDE clocks" {return 6}
     default {error "$object has no property $property"}
   }
 }
