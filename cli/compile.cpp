@@ -10,6 +10,7 @@
 #include "cli/support/command.h"
 #include "cli/support/heap.h"
 #include "cli/support/model_options.h"
+#include "compiler/int8/ir/digits.h"
 #include "compiler/quantize/quantize.h"
 #include "compiler/report/driver_notes.h"
 #include "compiler/report/program_tables.h"
@@ -67,7 +68,7 @@ class Compile : public Command {
     finished(fmt::format("Imported {}", counted(std::ssize(loaded.graph.nodes), "operation")));
     Compilation compilation = compile(std::move(loaded.graph), arch, loaded.options, observer(arch));
     Artifacts& artifacts = compilation.artifacts;
-    artifacts.name = artifact_name(model_.model, architecture_);
+    artifacts.name = unclaimed_artifact_name(model_.model, architecture_, target_);
     finished("Checked and encoded the program");
     if (printed_.contains(kProgram)) fmt::print("{}", assembly_of(artifacts));
 
@@ -106,14 +107,22 @@ class Compile : public Command {
               finished("Scheduled");
               if (printed_.contains(kSchedule)) fmt::print("{}\n", print_schedule(schedule, network));
             },
-            [] { fmt::print("That was too inaccurate, so the following replaces it.\n"); }};
+            [] { fmt::print("That was too inaccurate, so the following replaces it.\n"); },
+            [this](const int8::DigitNetwork& network) {
+              finished("Quantized");
+              if (printed_.contains(kMachine)) fmt::print("{}\n", int8::print_digits(network));
+            },
+            [this](const std::string& plan) {
+              finished("Scheduled");
+              if (printed_.contains(kSchedule)) fmt::print("{}\n", plan);
+            }};
   }
 
   std::filesystem::path write(const Artifacts& artifacts) const {
     FileSet files;
     if (write_graph_) files.add(target_ / (artifacts.name + ".dot"), dot_);
     if (write_assembly_) files.add(target_ / (artifacts.name + ".tasm"), assembly_of(artifacts));
-    std::filesystem::path tmodel = add_artifacts(files, artifacts, target_);
+    std::filesystem::path tmodel = add_artifacts(files, artifacts, target_, model_.model);
     files.commit();
     return tmodel;
   }

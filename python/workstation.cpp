@@ -113,10 +113,10 @@ class CompileJob {
     options_.schedule = {bus, choose("tune", tune, tune_names()), choose("strategy", strategy, strategy_names())};
     validate_bus(options_.schedule.bus);
     Compilation compilation = compile(std::move(graph_), arch_, options_);
-    compilation.artifacts.name = artifact_name(model_name, arch_path_);
+    compilation.artifacts.name = unclaimed_artifact_name(model_name, arch_path_, target);
     std::ranges::move(driver_notes(compilation.artifacts, options_.schedule.tune),
                       std::back_inserter(compilation.warnings));
-    return {write_artifacts(compilation.artifacts, target), compilation.warnings};
+    return {write_artifacts(compilation.artifacts, target, model_name), compilation.warnings};
   }
 
  private:

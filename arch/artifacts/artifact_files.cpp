@@ -91,12 +91,9 @@ fs::path home_of(const fs::path& tmodel, const ModelFile& file) {
   return follow ? fs::weakly_canonical(tmodel, error) : tmodel;
 }
 
-}  // namespace
+bool is_plain(unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; }
 
-std::string artifact_name(const fs::path& model, const fs::path& architecture) {
-  const auto is_plain = [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; };
-  // Tensil's rule would leave nothing but underscores of a name in another script, and so give many models one name.
-  const bool keeps_script = std::ranges::none_of(model.stem().string(), is_plain);
+std::string name_for(const fs::path& model, const fs::path& architecture, bool keeps_script) {
   std::string name;
   for (const char letter : normalize_text(model.filename().string())) {
     const auto byte = static_cast<uint8_t>(letter);
@@ -107,6 +104,44 @@ std::string artifact_name(const fs::path& model, const fs::path& architecture) {
     }
   }
   return escaped(name + "_" + architecture_name(architecture));
+}
+
+std::string source_of(const fs::path& model) { return escaped(normalize_text(model.filename().string())); }
+
+/// The model that a .tmeta came from. One that is missing, damaged or from an older release does not tell.
+std::string recorded_source(const fs::path& tmeta) try {
+  if (!is_present(tmeta)) return "";
+  return parse_metadata(text_of(read_file(tmeta, kLargestMetadataBytes)), tmeta.string()).source;
+} catch (const UserError&) {
+  return "";
+}
+
+}  // namespace
+
+std::string artifact_name(const fs::path& model, const fs::path& architecture) {
+  // Tensil's rule would leave nothing but underscores of a name in another script, and so give many models one name.
+  return name_for(model, architecture, std::ranges::none_of(model.stem().string(), is_plain));
+}
+
+std::string artifact_name_in_script(const fs::path& model, const fs::path& architecture) {
+  return name_for(model, architecture, true);
+}
+
+std::string unclaimed_artifact_name(const fs::path& model, const fs::path& architecture, const fs::path& folder) {
+  const std::string source = source_of(model);
+  std::string in_script = artifact_name_in_script(model, architecture);
+  std::string usual = artifact_name(model, architecture);
+  const std::string script_owner = recorded_source(folder / (in_script + ".tmeta"));
+  if (script_owner == source) return in_script;
+  const auto is_free = [&](const std::string& owner) {
+    return owner.empty() ||
+           artifact_name_in_script(owner, architecture) == artifact_name_in_script(source, architecture);
+  };
+  if (is_free(usual == in_script ? script_owner : recorded_source(folder / (usual + ".tmeta")))) return usual;
+  if (is_free(script_owner)) return in_script;
+  refuse(
+      "{} came from {}, and would be replaced. Rename {}, give another folder with -t, or delete that compile's files",
+      (folder / (in_script + ".tmodel")).string(), printable(script_owner), source);
 }
 
 Artifacts read_artifacts(const fs::path& tmodel) {
@@ -133,7 +168,7 @@ Artifacts read_artifacts(const fs::path& tmodel) {
   return artifacts;
 }
 
-fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::path& folder) {
+fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::path& folder, const fs::path& model) {
   const std::string& name = artifacts.name;
   SYSTOLA_CHECK(!name.empty(), "artifacts need a name to be written");
   // Tensil's C driver wants one constants entry that is not empty.
@@ -153,7 +188,8 @@ fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::pat
 
   // The checksums land first, so that a set which a power cut leaves half renamed is refused and never run.
   if (artifacts.metadata) {
-    const std::string text = print_metadata({*artifacts.metadata, checksums_of(file, artifacts.program, constants)});
+    const std::string text =
+        print_metadata({*artifacts.metadata, checksums_of(file, artifacts.program, constants), source_of(model)});
     if (std::ssize(text) > kLargestMetadataBytes) {
       refuse(
           "the host's constants would make a .tmeta of {} bytes, and the most is {}; export the model without its "
@@ -169,9 +205,9 @@ fs::path add_artifacts(FileSet& files, const Artifacts& artifacts, const fs::pat
   return tmodel;
 }
 
-fs::path write_artifacts(const Artifacts& artifacts, const fs::path& folder) {
+fs::path write_artifacts(const Artifacts& artifacts, const fs::path& folder, const fs::path& model) {
   FileSet files;
-  fs::path tmodel = add_artifacts(files, artifacts, folder);
+  fs::path tmodel = add_artifacts(files, artifacts, folder, model);
   files.commit();
   std::error_code error;
   if (!artifacts.metadata) fs::remove(folder / (artifacts.name + ".tmeta"), error);

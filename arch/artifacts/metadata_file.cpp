@@ -167,9 +167,10 @@ std::string print_metadata(const MetadataFile& file) {
   std::vector<std::string> checksums;
   checksums.reserve(file.checksums.size());
   for (const auto& [role, sum] : file.checksums) checksums.push_back(fmt::format("{}: {}", json_quote(role), sum));
+  const std::string source = file.source.empty() ? "" : fmt::format("\n  \"source\": {},", json_quote(file.source));
   return fmt::format(
       R"({{
-  "version": {},
+  "version": {},{}
   "checksums": {{{}}},
   "axi_width_bits": {},
   "dram_latency_cycles": {},{}
@@ -184,7 +185,7 @@ std::string print_metadata(const MetadataFile& file) {
   "ranges": "{}"
 }}
 )",
-      kMetadataVersion, join(checksums, ", "), metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles,
+      kMetadataVersion, source, join(checksums, ", "), metadata.bus.axi_width_bits, metadata.bus.dram_latency_cycles,
       print_board(metadata.bus) + print_picture_record(metadata), metadata.macs, metadata.estimated_cycles,
       metadata.dram0_vectors, metadata.dram1_vectors, json_array(metadata.inputs, print_type, kItemPerLine),
       json_array(metadata.outputs, print_type, kItemPerLine), json_array(metadata.steps, print_step, kItemPerLine),
@@ -200,6 +201,7 @@ MetadataFile parse_metadata(std::string_view text, const std::string& origin) {
   }
 
   MetadataFile file;
+  if (root.has("source")) file.source = root["source"].text();
   const JsonValue checksums = root["checksums"];
   for (const std::string& role : checksums.keys()) {
     file.checksums[role] = checksums[role].integer(0, std::numeric_limits<uint32_t>::max());

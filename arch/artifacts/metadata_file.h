@@ -17,6 +17,7 @@ struct MetadataFile {
   Metadata metadata;
   /// Of the other artifacts of the same compile, by role: "model", "program" and "constants".
   std::map<std::string, uint32_t> checksums;
+  std::string source;  ///< the name of the model's file, if it is known
 
   bool operator==(const MetadataFile&) const = default;
 };

@@ -9,6 +9,7 @@
 #include "arch/artifacts/port_layout.h"
 #include "graph/graph_json.h"
 #include "graph/interpreter.h"
+#include "runtime/batch.h"
 #include "runtime/driver/systola_driver.h"
 #include "runtime/loader/c_definitions.h"
 #include "runtime/loader/driver_tables.h"
@@ -95,16 +96,19 @@ Metadata steps_of(const Artifacts& artifacts) {
   return metadata;
 }
 
-/// Whether the graph only rearranges one tensor, and one so small that floats can number its values.
+/// Whether the graph only rearranges one tensor, and one so small that floats can number its values. The driver holds
+/// every type as floats, so a conversion to float leaves it nothing to do.
 bool is_gather(const Graph& graph) {
   constexpr int64_t kLargestWholeFloat = 1 << 24;
   const auto rearranges = [&](const Node& node) {
     if (graph.constant(node.inputs.front()) != nullptr) return false;
+    if (std::holds_alternative<op::Cast>(node.operation))
+      return graph.values[node.result].type.element == ElementType::Float32;
     if (const auto* take = std::get_if<op::Take>(&node.operation)) return take->fill == 0;
     return std::holds_alternative<op::Reshape>(node.operation) || std::holds_alternative<op::Transpose>(node.operation);
   };
   return graph.inputs.size() == 1 && graph.outputs.size() == 1 && graph.constant(graph.outputs[0]) == nullptr &&
-         graph.values[graph.inputs[0]].type.element == ElementType::Float32 &&
+         graph.values[graph.outputs[0]].type.element == ElementType::Float32 &&
          element_count(graph.shape(graph.inputs[0])) < kLargestWholeFloat &&
          std::ranges::all_of(graph.nodes, rearranges);
 }
@@ -211,6 +215,7 @@ class StepWriter {
     Tensor numbers{ElementType::Float32, graph.shape(graph.inputs[0])};
     numbers.floats.resize(static_cast<size_t>(numbers.size()));
     std::iota(numbers.floats.begin(), numbers.floats.end(), 1.0F);
+    numbers = conform(std::move(numbers), graph.values[graph.inputs[0]].type);
     const auto whole = [](float number) { return std::to_string(static_cast<uint32_t>(number)); };
     return file_->array("const uint32_t", "sources", print_each(interpret(graph, {numbers})[0].floats, whole));
   }
@@ -259,9 +264,15 @@ extern const struct SystolaModel {};
 }  // namespace
 
 std::string c_identifier(std::string_view name) {
-  std::string identifier(name);
-  std::ranges::replace_if(
-      identifier, [](unsigned char letter) { return letter > '~' || std::isalnum(letter) == 0; }, '_');
+  std::string identifier;
+  for (const unsigned char letter : name) {
+    // Underscores would give all the names of one length in another script the same files.
+    if (letter >= 0x80) {
+      identifier += fmt::format("x{:02x}", letter);
+    } else {
+      identifier += std::isalnum(letter) != 0 ? static_cast<char>(letter) : '_';
+    }
+  }
   if (identifier.empty() || std::isalpha(identifier.front()) == 0 || to_lower(identifier).starts_with("systola")) {
     identifier.insert(0, "model_");
   }

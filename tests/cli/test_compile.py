@@ -29,6 +29,23 @@ def pictures():
     return x
 
 
+def test_models_whose_names_differ_outside_ascii_keep_their_files(systola, relu):
+    relu([1, 8])
+    for name in ["模型_v1", "分类_v1", "分类_v1", "模型_v1"]:
+        Path(f"{name}.onnx").write_bytes(Path("model.onnx").read_bytes())
+        systola("compile", "-a", "pynqz1", "-m", f"{name}.onnx", "-t", "out")
+    sources = {path.stem: json.loads(path.read_text())["source"] for path in Path("out").glob("*.tmeta")}
+    assert sources == {"___v1_onnx_pynqz1": "模型_v1.onnx", "分类_v1_onnx_pynqz1": "分类_v1.onnx"}
+
+    Path("model.onnx").rename("___v1.onnx")
+    assert "came from 模型_v1.onnx" in systola.refuses("compile", "-a", "pynqz1", "-m", "___v1.onnx", "-t", "out")
+
+    for name in ["模型", "分类"]:
+        Path(f"out/{name}.tmodel").write_bytes(Path("out/___v1_onnx_pynqz1.tmodel").read_bytes())
+        systola("export-c", "-m", f"out/{name}.tmodel", "-t", "src")
+    assert len(list(Path("src").glob("model_*.c"))) == 2
+
+
 def test_the_demo_model_agrees_with_onnxruntime(systola, fashion, pictures):
     systola("emulate", "-m", systola.compile(fashion), "-i", "x.npy", "-o", "y.npy")
     (expected,) = onnxruntime.InferenceSession(fashion).run(None, {"image": pictures})

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from onnx import helper
 
@@ -52,6 +53,31 @@ def test_gives_the_emulators_bits_with_scales_and_a_packed_input(systola, applic
     np.testing.assert_array_equal(run("pynqz1_ext", pictures)[0], emulated(systola, tmodel, pictures))
     assert "another architecture" in run("pynqz1", pictures)[1]
     assert "NaN" in run("pynqz1_ext", pictures * np.nan)[1]
+
+
+@pytest.mark.parametrize("precision", [8, 16])
+def test_gives_an_8_bit_core_a_pictures_bytes_as_they_are(systola, application, save_model, root, precision):
+    nodes = [
+        helper.make_node("Cast", ["x"], ["a"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("Conv", ["a", "w"], ["y"]),
+    ]
+    model = onnx.load(save_model(nodes, {"x": [1, 3, 10, 10]}, ["y"], {"w": random_array(11, 3, 3, 3)}))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    onnx.save(model, "model.onnx")
+    small = {"array_size": 8, "local_depth": 4096, "accumulator_depth": 64, "dram_ports": 1}
+    Path("small.tarch").write_text(json.dumps(json.loads((root / "arch/pynqz1_int8.tarch").read_text()) | small))
+    pictures = np.random.default_rng(1).integers(0, 256, (2, 3, 10, 10), np.uint8)
+    np.save("samples.npy", pictures)
+    tmodel = systola.compile("model.onnx", "--calibration", "samples.npy", "--precision", precision, arch="small.tarch")
+
+    (program,) = (step for step in json.loads(tmodel.with_suffix(".tmeta").read_text())["steps"] if "inputs" in step)
+    (port,) = program["inputs"]
+    assert set(port["scales"]) <= {1} and set(port["zero_points"]) == {-128}
+    run = application(tmodel)
+    assert "SYSTOLA_STEP_HOST" not in Path("c/net.c").read_text()
+    np.testing.assert_array_equal(
+        run("small.tarch", pictures.astype(np.float32))[0], emulated(systola, tmodel, pictures)
+    )
 
 
 def test_calls_back_for_host_steps_and_keeps_names_as_text(systola, application, save_model):
