@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "arch/artifacts/programs.h"
+#include "arch/target.h"
 #include "sim/emulator.h"
 #include "support/error.h"
 
@@ -32,11 +33,15 @@ std::vector<Bytes> run_once(Device& device, const Artifacts& artifacts) {
 
 std::vector<Bytes> made_up_inputs(const Artifacts& artifacts, uint32_t seed) {
   const NumberFormat& format = artifacts.arch.format();
+  const bool has_digits = Target(artifacts.arch).has(Capability::Digits);
   std::mt19937 random(seed);
   std::vector<Bytes> inputs;
   for (const Region& entry : artifacts.inputs) {
     std::vector<Scalar> values(entry.size * artifacts.arch.array_size);
-    for (Scalar& value : values) value = format.from_real(static_cast<double>(random()) / std::mt19937::max());
+    for (Scalar& value : values) {
+      const double share = static_cast<double>(random()) / std::mt19937::max();
+      value = format.from_real(has_digits ? (2 * share - 1) * format.largest() : share);
+    }
     inputs.push_back(format.store(values));
   }
   return inputs;

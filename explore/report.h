@@ -6,7 +6,9 @@
 
 namespace systola {
 
-/// A table of the designs, with a mark on the one that has the winner's array and memories.
+/// A table of the designs, with a mark on the winner.
+std::string print_trade_off(const std::vector<Design>& designs, const Design& winner, const Board& board);
+/// The same with all of them at one clock.
 std::string print_trade_off(const Search& search, const Board& board, double clock_mhz);
 
 /// A sentence each, from cycles counted on the RTL.

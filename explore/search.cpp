@@ -1,53 +1,37 @@
 #include "explore/search.h"
 
 #include <algorithm>
-#include <bit>
+#include <atomic>
+#include <tuple>
+#include <utility>
 
 #include "arch/architecture_file.h"
-#include "compiler/build.h"
-#include "compiler/simplify/simplify.h"
-#include "graph/graph.h"
-#include "runtime/loader/driver_program.h"
+#include "arch/target.h"
+#include "explore/candidates.h"
+#include "explore/evaluate.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
 namespace systola {
 namespace {
 
-constexpr int kLargestArray = 64;
-constexpr int kExtendedAccumulatorBits = 48;
-/// Shallower memories take as many block RAMs.
-constexpr int kShallowest = 512;
-constexpr int kDeepestLocal = 1 << 17;
-constexpr int kDeepestAccumulators = 1 << 14;
-/// The memories with which array sizes are compared, where they fit.
-constexpr int kUsualLocal = 16384;
-constexpr int kUsualAccumulators = 2048;
-/// With its stride, an address of this many vectors just fills three bytes. Longer instructions are slower to fetch.
-constexpr int64_t kUsualDram = 1 << 21;
 constexpr size_t kFinalists = 4;
+/// No choice of memories makes up for being this much slower.
+constexpr double kOutOfReach = 1.5;
 constexpr double kAsFastAs = 1.005;
 constexpr double kRoutableShareOfLuts = 0.7;
+/// With the block design. The 8-bit core's paths are shorter, and its presets keep to the same share.
+constexpr double kInt8ShareOfLuts = 0.85;
 
 /// An UltraRAM holds as many bits as eight block RAMs.
 double ram_of(const Design& design) { return design.resources.block_rams + 8 * design.resources.ultra_rams; }
 
 bool is_faster(const Design& a, const Design& b) {
-  return std::tuple(a.estimated_cycles, a.resources.dsps, ram_of(a)) <
-         std::tuple(b.estimated_cycles, b.resources.dsps, ram_of(b));
-}
-
-bool is_as_fast(const Design& a, const Design& b) {
-  return static_cast<double>(a.estimated_cycles) <= kAsFastAs * static_cast<double>(b.estimated_cycles);
+  return std::tuple(a.seconds(), a.resources.dsps, ram_of(a)) < std::tuple(b.seconds(), b.resources.dsps, ram_of(b));
 }
 
 bool has_same_array(const Architecture& a, const Architecture& b) {
-  return a.array_size == b.array_size && a.accumulator_bits == b.accumulator_bits;
-}
-
-/// The next depth down in a series of four to an octave: 8192, 7168, 6144, 5120, 4096, 3584...
-int next_shallower(int depth) {
-  return depth - std::max(kShallowest, static_cast<int>(std::bit_floor(static_cast<unsigned>(depth - 1))) / 4);
+  return a.array_size == b.array_size && a.data_type == b.data_type && a.accumulator_bits == b.accumulator_bits;
 }
 
 std::vector<Design> trade_off_of(std::vector<Design> designs) {
@@ -64,200 +48,137 @@ std::vector<Design> trade_off_of(std::vector<Design> designs) {
 
 class Searcher {
  public:
-  Searcher(const Graph& graph, const Board& board, const SearchOptions& options)
-      : graph_(&graph), simplified_(graph), board_(&board), options_(&options) {
-    verify_graph(simplified_);
-    simplify(simplified_);
-  }
+  Searcher(std::span<const Workload> workloads, const Board& board)
+      : workloads_(simplified(workloads)), board_(&board) {}
 
-  Search run() {
-    compile_all(every_array());
-    if (designs_.empty()) refuse("no architecture for {} can run this model: {}", board_->name, refusal_);
-
-    std::vector<Design> finalists = designs_;
-    std::ranges::stable_sort(finalists, is_faster);
-    finalists.resize(std::min(finalists.size(), kFinalists));
-    vary(finalists, &Searcher::accumulator_splits);
-    vary(finalists, &Searcher::local_depths);
+  Search run(std::span<const Family> families, std::span<const Family> seeds) {
+    for (const Family& family : families) propose(family, Candidates(*board_, family).every_array());
+    for (const Family& seed : seeds) propose(seed, {seed.base});
+    compile_proposals();
+    if (designs_.empty()) {
+      refuse("no architecture for {} can run {}: {}", board_->name,
+             workloads_.size() == 1 ? "this model" : "these models", refusal_);
+    }
+    vary(&Candidates::accumulator_splits);
+    vary(&Candidates::local_depths);
 
     Search search{trade_off_of(designs_)};
+    const double fastest = search.trade_off.front().seconds();
     search.winner = std::ranges::min(search.trade_off, {}, [&](const Design& design) {
-      return std::tuple(!is_as_fast(design, search.trade_off.front()), design.resources.dsps, ram_of(design));
+      return std::tuple(design.seconds() > kAsFastAs * fastest, design.resources.dsps, ram_of(design));
     });
-    size_dram(search);
-    // Only the winner is checked for accuracy, which may change it a little.
-    search.compilation = compile(*graph_, search.winner.arch, options_->compile);
-    search.winner = design_of(search.compilation);
-    if (std::optional<Compilation> base = try_to_compile(options_->base)) search.base = std::move(base->artifacts);
     search.compiles = compiles_;
     return search;
   }
 
  private:
-  Resources resources_of(const Architecture& arch) const {
-    return core_resources(arch, choose_memories(arch, {options_->compile.schedule.bus.axi_width_bits}, *board_));
-  }
-
-  /// `arch` with the deepest local memory that fits, no deeper than it is.
-  std::optional<Architecture> fitted(Architecture arch) const {
-    for (; arch.local_depth >= kShallowest; arch.local_depth = next_shallower(arch.local_depth)) {
-      if (resources_of(arch).fits(search_limit(*board_))) return arch;
+  void propose(Family core, const std::vector<Architecture>& candidates) {
+    // Tensil's drivers allocate the whole of each bank, so those keep the base's depths unless a model needs more.
+    const bool is_for_tensil = workloads_.front().options.schedule.tune == Tune::Tensil;
+    for (const Architecture& arch : candidates) {
+      core.base = is_for_tensil && Target(arch).runs_on_tensil() ? arch : with_all_dram(arch, *board_);
+      if (std::ranges::find(tried_, core.base) != tried_.end()) continue;
+      tried_.push_back(core.base);
+      proposals_.push_back(core);
     }
-    return std::nullopt;
   }
 
-  /// The usual memories, or fewer accumulators where they would leave local memory the shallower of the two.
-  std::optional<Architecture> with_usual_memories(int array_size, bool extended) const {
-    Architecture arch = options_->base;
-    arch.array_size = array_size;
-    arch.accumulator_bits = extended ? kExtendedAccumulatorBits : 0;
-    arch.number_of_threads = 1;
-    arch.local_depth = kUsualLocal;
-    arch.dram0_depth = arch.dram1_depth = kUsualDram;
-    for (arch.accumulator_depth = kUsualAccumulators; arch.accumulator_depth >= kShallowest;
-         arch.accumulator_depth /= 2) {
-      const std::optional<Architecture> fit = fitted(arch);
-      if (fit && fit->local_depth >= fit->accumulator_depth) return fit;
+  /// Compiles the variations of the fastest design so far of each of the fastest arrays.
+  void vary(std::vector<Architecture> (Candidates::*variations)() const) {
+    std::ranges::stable_sort(designs_, is_faster);
+    std::vector<Architecture> finalists;
+    for (const Design& design : designs_) {
+      if (finalists.size() == kFinalists || design.seconds() > kOutOfReach * designs_.front().seconds()) break;
+      if (std::ranges::any_of(finalists, [&](auto& arch) { return has_same_array(arch, design.arch); })) continue;
+      finalists.push_back(design.arch);
+      const Family family{design.arch, design.bus, design.clock_mhz};
+      propose(family, (Candidates(*board_, family).*variations)());
     }
-    return std::nullopt;
+    compile_proposals();
   }
 
-  std::vector<Architecture> every_array() const {
-    std::vector<Architecture> candidates;
-    for (int size = 2; size <= kLargestArray; ++size) {
-      for (const bool extended : {false, true}) {
-        if (options_->extended.value_or(extended) != extended) continue;
-        if (const std::optional<Architecture> arch = with_usual_memories(size, extended)) candidates.push_back(*arch);
-      }
-    }
-    return candidates;
-  }
-
-  /// Each depth of accumulators, with the rest of the board's RAM as local memory.
-  std::vector<Architecture> accumulator_splits(Architecture arch) const {
-    std::vector<Architecture> candidates;
-    arch.local_depth = kDeepestLocal;
-    for (arch.accumulator_depth = kShallowest; arch.accumulator_depth <= kDeepestAccumulators;
-         arch.accumulator_depth *= 2) {
-      if (const std::optional<Architecture> fit = fitted(arch)) candidates.push_back(*fit);
-    }
-    return candidates;
-  }
-
-  /// Ever less local memory, to find what the model can do without.
-  std::vector<Architecture> local_depths(Architecture arch) const {
-    std::vector<Architecture> candidates;
-    while (arch.local_depth > 4 * kShallowest) {
-      arch.local_depth = static_cast<int>(std::bit_floor(static_cast<unsigned>(arch.local_depth - 1)));
-      if (const std::optional<Architecture> fit = fitted(arch)) candidates.push_back(*fit);
-    }
-    return candidates;
-  }
-
-  /// Compiles the variations of the fastest design so far of each finalist's array.
-  void vary(const std::vector<Design>& finalists,
-            std::vector<Architecture> (Searcher::*variations)(Architecture) const) {
-    std::vector<Architecture> candidates;
-    for (Design best : finalists) {
-      for (const Design& design : designs_) {
-        if (has_same_array(design.arch, best.arch) && is_faster(design, best)) best = design;
-      }
-      best.arch.dram0_depth = best.arch.dram1_depth = kUsualDram;
-      for (const Architecture& arch : (this->*variations)(best.arch)) {
-        if (std::ranges::find(tried_, arch) == tried_.end()) candidates.push_back(arch);
-      }
-    }
-    compile_all(candidates);
-  }
-
-  void compile_all(const std::vector<Architecture>& candidates) {
-    std::vector<std::optional<Design>> designs(candidates.size());
-    std::vector<std::string> refusals(candidates.size());
-    parallel_for(candidates.size(), [&](size_t i) {
+  void compile_proposals() {
+    const std::vector<Family> cores = std::exchange(proposals_, {});
+    std::vector<std::optional<Design>> designs(cores.size());
+    std::vector<std::string> refusals(cores.size());
+    parallel_for(cores.size(), [&](size_t i) {
       try {
-        validate_architecture(candidates[i]);
-        designs[i] = evaluate(candidates[i]);
+        validate_architecture(cores[i].base);
+        designs[i] = evaluate(cores[i]);
       } catch (const UserError& error) {
         refusals[i] = error.what();
       }
     });
-    tried_.insert(tried_.end(), candidates.begin(), candidates.end());
-    for (size_t i = 0; i < candidates.size(); ++i) {
+    for (size_t i = 0; i < cores.size(); ++i) {
       if (designs[i]) designs_.push_back(*designs[i]);
       if (!refusals[i].empty()) refusal_ = refusals[i];
     }
   }
 
-  /// With all the DRAM that the board has, if the usual depth will not do.
-  Design evaluate(Architecture arch) const {
+  /// With all the DRAM that the board has, if less will not do.
+  Design evaluate(Family core) {
+    compiles_ += static_cast<int>(workloads_.size());
     try {
-      return design_of(compile_for(arch));
+      return estimate_design(workloads_, *board_, core);
     } catch (const UserError&) {
-      const auto depth = static_cast<int64_t>(std::bit_floor(board_->ddr_bytes / 2 / arch.vector_bytes()));
-      if (depth <= arch.dram0_depth) throw;
-      arch.dram0_depth = arch.dram1_depth = depth;
-      return design_of(compile_for(arch));
+      const Architecture shallow = std::exchange(core.base, with_all_dram(core.base, *board_));
+      if (shallow == core.base) throw;
+      return evaluate(core);
     }
   }
 
-  Compilation compile_for(const Architecture& arch) const {
-    ++compiles_;
-    return build(simplified_, arch, options_->compile).compilation;
-  }
-
-  Design design_of(const Compilation& compilation) const {
-    const Artifacts& artifacts = compilation.artifacts;
-    return {artifacts.arch, resources_of(artifacts.arch), artifacts.metadata.value().estimated_cycles};
-  }
-
-  std::optional<Compilation> try_to_compile(const Architecture& arch) const {
-    try {
-      return compile_for(arch);
-    } catch (const UserError&) {
-      return std::nullopt;
-    }
-  }
-
-  /// To powers of two, since the hardware only counts address bits, and to no fewer bits than a local address has,
-  /// which would shorten the longest instruction.
-  void size_dram(Search& search) const {
-    Architecture arch = search.winner.arch;
-    search.compilation = compile_for(arch);
-    const Metadata used = search.compilation.artifacts.metadata.value();
-    const auto depth_for = [](int64_t vectors) { return int64_t{1} << ceil_log2(vectors); };
-    arch.dram0_depth = depth_for(std::max<int64_t>(used.dram0_vectors + kProbeVectors, arch.local_depth));
-    arch.dram1_depth = depth_for(std::max<int64_t>(used.dram1_vectors, arch.local_depth));
-    // The compiler packs an input only where DRAM0 has room to spare, so the same program may need more than it uses.
-    for (; arch.dram0_depth <= search.winner.arch.dram0_depth; arch.dram0_depth *= 2) {
-      std::optional<Compilation> sized = try_to_compile(arch);
-      if (!sized || !is_as_fast(design_of(*sized), search.winner)) continue;
-      search.winner = design_of(*sized);
-      search.compilation = std::move(*sized);
-      return;
-    }
-  }
-
-  const Graph* graph_;
-  Graph simplified_;
+  std::vector<Workload> workloads_;
   const Board* board_;
-  const SearchOptions* options_;
-  mutable std::atomic<int> compiles_ = 0;
+  std::atomic<int> compiles_ = 0;
   std::vector<Architecture> tried_;
+  std::vector<Family> proposals_;
   std::vector<Design> designs_;
   std::string refusal_ = "no core with these options fits the part";
 };
 
 }  // namespace
 
+Search search_families(std::span<const Workload> workloads, const Board& board, std::span<const Family> families,
+                       std::span<const Family> seeds) {
+  if (workloads.empty()) refuse("there is no model to explore for; give at least one");
+  for (const Family& family : families) {
+    if (family.base.format().is_float()) refuse("no hardware computes in FLOAT32. Give a fixed-point architecture");
+    check_connections({family.bus.axi_width_bits}, board);
+  }
+  return Searcher(workloads, board).run(families, seeds);
+}
+
 Search search_architectures(const Graph& graph, const Board& board, const SearchOptions& options) {
-  if (options.base.format().is_float()) refuse("no hardware computes in FLOAT32. Give a fixed-point architecture");
-  check_connections({options.compile.schedule.bus.axi_width_bits}, board);
-  return Searcher(graph, board, options).run();
+  const Bus& bus = options.compile.schedule.bus;
+  const double clock_mhz =
+      bus.board != nullptr ? bus.clock_mhz : default_clock_mhz(board.family, options.base.data_type);
+  std::vector<Family> families;
+  for (const Architecture& base : kinds_of(options.base)) {
+    if (options.extended.value_or(base.is_extended()) == base.is_extended()) families.push_back({base, bus, clock_mhz});
+  }
+  const std::vector<Workload> workloads = {{"", graph, options.compile}};
+  Search search = search_families(workloads, board, families);
+  CompiledDesign winner = compile_design(workloads, board, search.winner);
+  search.winner = std::move(winner.design);
+  search.compilation = std::move(winner.compilations.front());
+  try {
+    search.base = compile(graph, options.base, options.compile).artifacts;
+  } catch (const UserError&) {
+    search.base.reset();
+  }
+  return search;
 }
 
 Resources search_limit(const Board& board) {
   Resources limit = board.available();
   limit.luts = kRoutableShareOfLuts * board.capacity.luts;
+  return limit;
+}
+
+Resources search_limit(const Board& board, const Architecture& arch) {
+  if (!Target(arch).has(Capability::Digits)) return search_limit(board);
+  Resources limit = board.available();
+  limit.luts -= (1 - kInt8ShareOfLuts) * board.capacity.luts;
   return limit;
 }
 

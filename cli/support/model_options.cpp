@@ -10,9 +10,14 @@
 
 namespace systola {
 
-void ModelOptions::declare(Options& options, bool has_short_shapes, bool needs_board) {
-  has_short_shapes_ = has_short_shapes;
+void ModelOptions::declare(Options& options, bool has_short_shapes) {
   options.path("-m,--model", "FILE", model, "The ONNX model, or TensorFlow frozen graph").required();
+  bus.declare_board(options);
+  declare_all_but_model_and_board(options, has_short_shapes);
+}
+
+void ModelOptions::declare_all_but_model_and_board(Options& options, bool has_short_shapes) {
+  has_short_shapes_ = has_short_shapes;
   options.texts("-o,--output", "NAME,...", compile.import.outputs,
                 "The tensors to compute, which cut the graph there; by default its outputs");
   options.add(has_short_shapes ? "-i,--input-shapes" : "--input-shapes", "SHAPES",
@@ -39,7 +44,7 @@ void ModelOptions::declare(Options& options, bool has_short_shapes, bool needs_b
                        "Whose hardware to schedule for; by default the name that the program is invoked by");
   options.choice<Strategy>("--strategy", compile.schedule.strategy, strategy_names(),
                            "What stays in local memory; by default local-vars");
-  bus.declare(options).is_required = needs_board;
+  bus.declare_all_but_board(options);
   declare_image_options(options, image);
 }
 

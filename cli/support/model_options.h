@@ -23,7 +23,10 @@ struct LoadedModel {
 struct ModelOptions {
   /// -m, --output, --input-shapes, --calibration, --host-ops, --precision, --max-error, --tune, --strategy, the bus and
   /// the image options. With `has_short_shapes`, --input-shapes is also -i.
-  void declare(Options& options, bool has_short_shapes, bool needs_board = false);
+  void declare(Options& options, bool has_short_shapes);
+
+  /// For a command that takes several of those two.
+  void declare_all_but_model_and_board(Options& options, bool has_short_shapes);
 
   /// Imports the model and reads the calibration samples.
   LoadedModel load(const Bus& chosen_bus) const;

@@ -76,9 +76,17 @@ void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem
   warn("the --image options apply only to PNG and JPEG files, and this command reads none");
 }
 
-Option& BusOptions::declare(Options& options) {
-  Option& option = options.add("--board", "NAME", "The board whose memory and bus to assume: " + list_boards(),
-                               [this](const std::string& name) { board = &find_board_memory(name); });
+void BusOptions::declare(Options& options) {
+  declare_board(options);
+  declare_all_but_board(options);
+}
+
+void BusOptions::declare_board(Options& options) {
+  options.add("--board", "NAME", "The board whose memory and bus to assume: " + list_boards(),
+              [this](const std::string& name) { board = &find_board_memory(name); });
+}
+
+void BusOptions::declare_all_but_board(Options& options) {
   options.real("--clock", "MHZ", clock_mhz, 1, 10000,
                "The core's clock; by default a compiled model's own, 50 on Zynq-7000, and otherwise 100, or twice "
                "those for an 8-bit core");
@@ -87,7 +95,6 @@ Option& BusOptions::declare(Options& options) {
       options, "--dram-latency", "CYCLES",
       "From an address to its data, in a memory with no other limit; by default a compiled model's own, or 32",
       &Bus::dram_latency_cycles, dram_latency_cycles);
-  return option;
 }
 
 Bus BusOptions::for_architecture_file(const std::filesystem::path& architecture, const Architecture& arch) const {

@@ -31,8 +31,9 @@ void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem
 
 /// --board, --clock, -d and --dram-latency.
 struct BusOptions : BusRequest {
-  /// Gives the first of them.
-  Option& declare(Options& options);
+  void declare(Options& options);
+  void declare_board(Options& options);
+  void declare_all_but_board(Options& options);
 
   /// What to schedule for, given -a.
   Bus for_architecture_file(const std::filesystem::path& architecture, const Architecture& arch) const;

@@ -1,4 +1,8 @@
+#include "explore/explore.h"
+
 #include <gtest/gtest.h>
+
+#include <cmath>
 
 #include "arch/architecture_file.h"
 #include "compiler/onnx/import.h"
@@ -12,6 +16,14 @@ namespace {
 
 Search search_demo(const char* board, const SearchOptions& options = {}) {
   return search_architectures(import_onnx("demo/fashion.onnx", {}), find_board(board), options);
+}
+
+Workload convolution(int64_t channels, int64_t side) {
+  GraphBuilder builder;
+  const ValueId image = builder.input("image", {1, channels, side, side});
+  builder.output(builder.conv(
+      {}, {image, builder.constant({channels, channels, 3, 3}, std::vector(9 * channels * channels, 0.01F))}));
+  return {fmt::format("conv{}", channels), builder.finish()};
 }
 
 TEST(Explore, FindsATradeOffWithinTheBoard) {
@@ -32,10 +44,9 @@ TEST(Explore, FindsATradeOffWithinTheBoard) {
   EXPECT_LT(winner.estimated_cycles, search.base.value().metadata.value().estimated_cycles);
   EXPECT_LT(winner.estimated_cycles, search.trade_off.front().estimated_cycles * 102 / 100);
   EXPECT_EQ(search.compilation.artifacts.arch, winner.arch);
-  const Metadata& used = search.compilation.artifacts.metadata.value();
-  EXPECT_GE(winner.arch.dram0_depth, used.dram0_vectors + 2);
-  EXPECT_LT(winner.arch.dram0_depth, 2 * std::max<int64_t>(used.dram0_vectors + 2, winner.arch.local_depth));
-  EXPECT_LT(winner.arch.dram1_depth, 2 * std::max<int64_t>(used.dram1_vectors, winner.arch.local_depth));
+  for (const int64_t depth : {winner.arch.dram0_depth, winner.arch.dram1_depth}) {
+    EXPECT_GE(depth * winner.arch.vector_bytes(), board.ddr_bytes / 2) << "the next model may be larger";
+  }
 
   const std::string table = print_trade_off(search, board, 50);
   EXPECT_EQ(std::ranges::count(table, '*'), 1) << table;
@@ -52,13 +63,53 @@ TEST(Explore, KeepsToTheKindAndTheDataTypeAskedFor) {
   }
 }
 
-TEST(Explore, LeavesTheDramThatPackingNeeds) {
-  GraphBuilder builder;
-  const ValueId image = builder.input("image", {1, 1, 192, 192});
-  builder.output(builder.conv({.strides = {4, 4}}, {image, builder.constant({4, 1, 4, 4}, std::vector(64, 0.5F))}));
-  const Search search = search_architectures(builder.finish(), find_board("pynqz1"), {.extended = true});
-  EXPECT_LT(search.winner.estimated_cycles, search.trade_off.front().estimated_cycles * 102 / 100);
-  EXPECT_EQ(search.winner.arch.dram0_depth, 1 << 16);
+TEST(Explore, KeepsTheDepthsThatTensilsDriversAllocate) {
+  const SearchOptions options{.extended = false, .compile = {.schedule = {.tune = Tune::Tensil}}};
+  const Search search = search_architectures(convolution(4, 4).graph, find_board("pynqz1"), options);
+  EXPECT_EQ(search.winner.arch.dram0_depth, options.base.dram0_depth);
+}
+
+TEST(Explore, WeighsSeveralModelsAlikeAndComparesWithTheBestPreset) {
+  const std::vector<Workload> models = {convolution(4, 16), convolution(30, 4)};
+  const Exploration found =
+      explore(models, find_board("pynqz2"), {.kinds = {"stock", "extended"}, .is_estimate = true});
+  const std::vector<RunTime>& times = found.winner.times;
+  ASSERT_EQ(times.size(), 2);
+  EXPECT_NEAR(found.winner.estimated_cycles, std::sqrt(times[0].cycles * times[1].cycles), 1);
+  ASSERT_EQ(found.presets.size(), 3);
+  const Design& best = found.best_preset.value().design.value();
+  for (const Rival& preset : found.presets) {
+    if (preset.name == "pynqz1_int8") continue;
+    EXPECT_LE(best.seconds(), preset.design.value().seconds()) << preset.name;
+  }
+  EXPECT_LT(found.winner.seconds(), best.seconds());
+  const double gain = static_cast<double>(best.times[1].cycles) / static_cast<double>(times[1].cycles);
+  const std::string verdict = print_verdict(found);
+  EXPECT_NE(verdict.find(fmt::format("{:.2f} times the speed of {},", gain, found.best_preset->name)),
+            std::string::npos)
+      << verdict;
+}
+
+TEST(Explore, SearchesEightBitCoresAtTheirOwnClock) {
+  const Board& board = find_board("pynqz1");
+  std::vector<Workload> models = {convolution(48, 12)};
+  const Exploration found = explore(models, board, {.kinds = {"extended", "8-bit"}, .is_estimate = true});
+  EXPECT_EQ(found.winner.arch.data_type, DataType::Int8);
+  EXPECT_EQ(found.best_preset.value().name, "pynqz1_int8");
+  EXPECT_LE(found.winner.seconds(), 1.01 * found.best_preset->design.value().seconds());
+  for (const Design& design : found.trade_off) {
+    EXPECT_EQ(design.clock_mhz, design.arch.data_type == DataType::Int8 ? 100 : 50);
+    EXPECT_NO_THROW(check_fit(design.arch, {}, board));
+  }
+
+  models[0].options.precision = Precision::Bits8;
+  for (const Design& design : explore(models, board, {.bus = {.clock_mhz = 80}, .is_estimate = true}).trade_off) {
+    EXPECT_EQ(design.arch.data_type, DataType::Int8);
+    EXPECT_EQ(design.bus.clock_mhz, 80);
+  }
+  EXPECT_REFUSAL(explore(models, board, {.kinds = {"stock"}}), "--precision 8");
+  EXPECT_REFUSAL(explore(models, board, {.kinds = {"int8"}}), "stock, extended, 8-bit");
+  EXPECT_REFUSAL(explore(models, board, {.base = NamedArchitecture{"a"}, .kinds = {"8-bit"}}), "gives the data type");
 }
 
 TEST(Explore, SaysWhyNothingWorks) {
