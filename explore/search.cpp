@@ -76,7 +76,7 @@ class Searcher {
     // Tensil's drivers allocate the whole of each bank, so those keep the base's depths unless a model needs more.
     const bool is_for_tensil = workloads_.front().options.schedule.tune == Tune::Tensil;
     for (const Architecture& arch : candidates) {
-      core.base = is_for_tensil && Target(arch).runs_on_tensil() ? arch : with_all_dram(arch, *board_);
+      core.base = is_for_tensil && !Target(arch).has(Capability::WideSums) ? arch : with_all_dram(arch, *board_);
       if (std::ranges::find(tried_, core.base) != tried_.end()) continue;
       tried_.push_back(core.base);
       proposals_.push_back(core);
@@ -154,7 +154,8 @@ Search search_architectures(const Graph& graph, const Board& board, const Search
       bus.board != nullptr ? bus.clock_mhz : default_clock_mhz(board.family, options.base.data_type);
   std::vector<Family> families;
   for (const Architecture& base : kinds_of(options.base)) {
-    if (options.extended.value_or(base.is_extended()) == base.is_extended()) families.push_back({base, bus, clock_mhz});
+    const bool scales_loads = Target(base).has(Capability::ScaledLoad);  // which only an extended core does
+    if (options.extended.value_or(scales_loads) == scales_loads) families.push_back({base, bus, clock_mhz});
   }
   const std::vector<Workload> workloads = {{"", graph, options.compile}};
   Search search = search_families(workloads, board, families);

@@ -30,7 +30,7 @@ def pictures():
 
 
 def test_models_whose_names_differ_outside_ascii_keep_their_files(systola, relu):
-    relu([1, 8])
+    relu([1, 8]).with_suffix(".tmeta").unlink()
     for name in ["模型_v1", "分类_v1", "分类_v1", "模型_v1"]:
         Path(f"{name}.onnx").write_bytes(Path("model.onnx").read_bytes())
         systola("compile", "-a", "pynqz1", "-m", f"{name}.onnx", "-t", "out")
