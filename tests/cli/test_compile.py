@@ -43,7 +43,7 @@ def test_models_whose_names_differ_outside_ascii_keep_their_files(systola, relu)
     for name in ["模型", "分类"]:
         Path(f"out/{name}.tmodel").write_bytes(Path("out/___v1_onnx_pynqz1.tmodel").read_bytes())
         systola("export-c", "-m", f"out/{name}.tmodel", "-t", "src")
-    assert len(list(Path("src").glob("model_*.c"))) == 2
+    assert len(list(Path("src").glob("xe*.c"))) == 2
 
 
 def test_the_demo_model_agrees_with_onnxruntime(systola, fashion, pictures):
