@@ -71,17 +71,9 @@ void scale_ports(Artifacts& program, const std::vector<std::vector<float>>& fact
   }
 }
 
-}  // namespace
-
-HostOps host_ops_of(const CompileOptions& options) {
-  if (!options.host_ops) return HostOps::Never;
-  return options.host_ops_only_at_ends ? HostOps::AtEnds : HostOps::Anywhere;
-}
-
-Build build(const Graph& graph, const Architecture& arch, const CompileOptions& options, const Attempt& attempt,
-            const CompileObserver& observer) {
-  Target target(arch, options.schedule.bus, options.schedule.tune);
-  Build result{.partition = partition(graph, target, host_ops_of(options), attempt.moved)};
+Build build_parts(const Graph& graph, Partition partition, Target target, const CompileOptions& options,
+                  const Attempt& attempt, const CompileObserver& observer) {
+  Build result{.partition = std::move(partition)};
   const std::vector<Part>& parts = result.partition.parts;
   if (std::ranges::count(parts, true, &Part::is_on_array) > 1) target = target.with_packed_ports();
 
@@ -115,6 +107,29 @@ Build build(const Graph& graph, const Architecture& arch, const CompileOptions& 
   metadata.inputs = types_of(graph, graph.inputs);
   metadata.outputs = types_of(graph, graph.outputs);
   return result;
+}
+
+}  // namespace
+
+HostOps host_ops_of(const CompileOptions& options) {
+  if (!options.host_ops) return HostOps::Never;
+  return options.host_ops_only_at_ends ? HostOps::AtEnds : HostOps::Anywhere;
+}
+
+Build build(const Graph& graph, const Architecture& arch, const CompileOptions& options, const Attempt& attempt,
+            const CompileObserver& observer) {
+  const Target target(arch, options.schedule.bus, options.schedule.tune);
+  Partition parts = partition(graph, target, host_ops_of(options), attempt.moved);
+  if (parts.has_packed_pixels) {
+    try {
+      return build_parts(graph, std::move(parts), target, options, attempt, observer);
+    } catch (const UserError&) {
+      // Banded weights are larger, and must not push a model out of a memory that is only just large enough.
+      if (observer.restarted) observer.restarted();
+      parts = partition(graph, target, host_ops_of(options), attempt.moved, false);
+    }
+  }
+  return build_parts(graph, std::move(parts), target, options, attempt, observer);
 }
 
 }  // namespace systola

@@ -7,7 +7,7 @@
 namespace systola {
 
 int64_t count_macs(const op::Conv& conv, const Shape& input, const Shape& weights, const Shape& result) {
-  if (conv.original_macs != 0 || conv.transposed) return conv.original_macs;
+  if (conv.original_macs != 0 || conv.transposed) return std::max<int64_t>(conv.original_macs, 0);
   int64_t macs = result[0] * weights[0] * weights[1];
   for (size_t axis = 0; axis < conv.strides.size(); ++axis) {
     // How many outputs read a position before `end`.

@@ -11,6 +11,7 @@
 
 #include "arch/boards.h"
 #include "compiler/check/standardisation.h"
+#include "compiler/partition/pack_inputs.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
 #include "support/error.h"
@@ -70,6 +71,14 @@ llvm::StringSet<> host_tensors(const Partition& partition) {
   return names;
 }
 
+/// The nodes other than the model's products. One that unpacks a product's result has its name, and so stands for it.
+Marks mark_light(const Graph& graph) {
+  const Marks products = mark_results(graph, is_product);
+  return mark_results(graph, [&](const Node& node) {
+    return !is_product(node) || (node.origin == kPackingOrigin && !reads_any(node, products));
+  });
+}
+
 /// The connected runs of nodes other than products that touch a port; with `only_by_host`, a port of the host's.
 std::vector<Group> light_groups(const Partition& partition, bool only_by_host) {
   const llvm::StringSet<> by_host = host_tensors(partition);
@@ -81,7 +90,7 @@ std::vector<Group> light_groups(const Partition& partition, bool only_by_host) {
     for (const ValueId id : llvm::concat<const ValueId>(graph.inputs, graph.outputs)) {
       is_port[id] = !only_by_host || by_host.contains(graph.name(id));
     }
-    const Marks is_light = mark_results(graph, std::not_fn(is_product));
+    const Marks is_light = mark_light(graph);
     llvm::IntEqClasses runs(graph.values.size());
     for (const Node& node : graph.nodes) {
       for (const ValueId id : node.inputs) {

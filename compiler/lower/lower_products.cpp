@@ -22,12 +22,6 @@ void convolve(NetworkBuilder& builder, DraftLayer& layer, View& input, std::vect
   builder.contract(layer, kernel, input, layout_along(input.shape, 1));
 }
 
-std::vector<ConvAxis> axes_of(const std::vector<AxisPacking>& packing, ConvAxis AxisPacking::*part) {
-  std::vector<ConvAxis> axes(packing.size());
-  std::ranges::transform(packing, axes.begin(), part);
-  return axes;
-}
-
 /// Packing is a depthwise convolution in which each output channel picks one tap.
 View pack_on_array(NetworkBuilder& builder, View& input, const std::vector<AxisPacking>& packing) {
   const Shape shape = packed_shape(input.shape, packing);
@@ -64,7 +58,7 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Conv& 
   View& input = builder.view(node.inputs[0], 1);
   const Tensor& weights = *graph.constant(node.inputs[1]);
   const int64_t vectors = layout_along(input.shape, 1).vectors(builder.lanes());
-  if (const auto packing = choose_packing(graph, node, builder.target(), Packer::Array, vectors)) {
+  if (const auto packing = choose_packing(conv_shapes(graph, node), builder.target(), Packer::Array, vectors)) {
     View packed = pack_on_array(builder, input, *packing);
     convolve(builder, layer, packed, axes_of(*packing, &AxisPacking::packed), pack_weights(weights, *packing).floats,
              1);

@@ -20,30 +20,22 @@ std::vector<int64_t> tap_indices(const ConvAxis& axis) {
   return indices;
 }
 
-class InputPacker {
+/// Finds the inputs of convolutions that the host can hand over in any form.
+class HostChains {
  public:
-  InputPacker(Graph& graph, Stages& stages, const Target& target, bool host_ops)
+  HostChains(const Graph& graph, const Stages& stages, bool host_ops)
       : graph_(graph),
         stages_(stages),
-        target_(target),
         host_ops_(host_ops),
         producers_(find_producers(graph)),
         readers_(count_readers(graph)) {}
 
-  std::vector<std::string> run() {
-    for (Node node : graph_.nodes) {
-      if (std::holds_alternative<op::Conv>(node.operation) && stages_[node.result] == 1) try_packing(node);
-      nodes_.push_back(std::move(node));
-    }
-    graph_.nodes = std::move(nodes_);
-    return std::move(notes_);
-  }
-
- private:
-  /// The values from `id` back to one that the host has, if the host may compute them all and nothing else reads them.
-  std::vector<ValueId> chain_from_host(ValueId id) const {
+  /// The values from a first convolution's input back to one that the host has, if the host may compute them all and
+  /// nothing else reads them.
+  std::vector<ValueId> leading_to(const Node& conv) const {
+    if (!std::holds_alternative<op::Conv>(conv.operation) || stages_[conv.result] != 1) return {};
     std::vector<ValueId> chain;
-    while (readers_[id] == 1) {
+    for (ValueId id = conv.inputs[0]; readers_[id] == 1;) {
       chain.push_back(id);
       if (stages_[id] == 0) return chain;
       const Node& node = *producers_[id];
@@ -53,13 +45,36 @@ class InputPacker {
     return {};
   }
 
+ private:
+  const Graph& graph_;
+  const Stages& stages_;
+  bool host_ops_;
+  std::vector<const Node*> producers_;
+  std::vector<int> readers_;
+};
+
+class InputPacker {
+ public:
+  InputPacker(Graph& graph, Stages& stages, const Target& target, bool host_ops)
+      : graph_(graph), stages_(stages), target_(target), chains_(graph, stages, host_ops) {}
+
+  std::vector<std::string> run() {
+    for (Node node : graph_.nodes) {
+      try_packing(node);
+      nodes_.push_back(std::move(node));
+    }
+    graph_.nodes = std::move(nodes_);
+    return std::move(notes_);
+  }
+
+ private:
   void try_packing(Node& node) {
-    const std::vector<ValueId> chain = chain_from_host(node.inputs[0]);
+    const std::vector<ValueId> chain = chains_.leading_to(node);
     if (chain.empty()) return;
     const Shape in = graph_.shape(node.inputs[0]);
     const Shape source = graph_.shape(chain.back());
     const int64_t vectors = layout_along(source.size() == 2 ? source : in, 1).vectors(target_.array_size);
-    const auto packing = choose_packing(graph_, node, target_, Packer::Host, vectors);
+    const auto packing = choose_packing(conv_shapes(graph_, node), target_, Packer::Host, vectors);
     if (!packing) return;
 
     for (const ValueId id : chain) stages_[id] = 0;
@@ -96,12 +111,7 @@ class InputPacker {
   }
 
   void rewrite_conv(Node& node, ValueId input, const std::vector<AxisPacking>& packing) {
-    op::Conv conv{.original_macs = count_conv_macs(graph_, node)};
-    for (const AxisPacking& axis : packing) {
-      conv.strides.push_back(axis.packed.stride);
-      conv.dilations.push_back(axis.packed.dilation);
-      conv.pads_before.push_back(axis.packed.pad);
-    }
+    const op::Conv conv = conv_along(axes_of(packing, &AxisPacking::packed), count_conv_macs(graph_, node));
     const auto weights = std::make_shared<const Tensor>(pack_weights(*graph_.constant(node.inputs[1]), packing));
     node.operation = conv;
     node.inputs[0] = input;
@@ -127,15 +137,22 @@ class InputPacker {
   Graph& graph_;
   Stages& stages_;
   const Target& target_;
-  bool host_ops_;
-  std::vector<const Node*> producers_;
-  std::vector<int> readers_;
+  HostChains chains_;
   std::vector<Node> nodes_;
   std::vector<std::string> notes_;
   std::string base_name_;
 };
 
 }  // namespace
+
+Marks mark_from_host(const Graph& graph, const Stages& stages, bool host_ops) {
+  const HostChains chains(graph, stages, host_ops);
+  Marks marks(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    if (!chains.leading_to(node).empty()) marks[node.inputs[0]] = true;
+  }
+  return marks;
+}
 
 std::vector<std::string> pack_inputs(Graph& graph, Stages& stages, const Target& target, bool host_ops) {
   return InputPacker(graph, stages, target, host_ops).run();

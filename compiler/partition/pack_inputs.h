@@ -8,8 +8,11 @@
 
 namespace systola {
 
-/// The origin of the nodes that pack an input.
+/// The origin of the nodes that only pack a tensor, or unpack it.
 constexpr const char* kPackingOrigin = "Pack";
+
+/// The inputs of convolutions that the host may pack.
+Marks mark_from_host(const Graph& graph, const Stages& stages, bool host_ops);
 
 /// Has the host pack each input that has fewer channels than the array has lanes and that only one convolution reads,
 /// to at most twice its size. Returns a note for the user on each.

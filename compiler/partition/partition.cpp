@@ -7,6 +7,7 @@
 #include "compiler/partition/array_support.h"
 #include "compiler/partition/describe.h"
 #include "compiler/partition/pack_inputs.h"
+#include "compiler/partition/pixels/pack_pixels.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/squares.h"
 #include "graph/run_time_sizes.h"
@@ -96,16 +97,22 @@ Graph extract(const Graph& graph, const Selection& selection) {
 
 }  // namespace
 
-Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved) {
+Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved,
+                    bool may_pack_pixels) {
   Graph whole = graph;
   make_empty_results_constant(whole);
   if (host_ops == HostOps::Never) multiply_all_squares(whole);
   remove_unused(whole);
   Stages stages = assign_stages(whole, target, host_ops, moved);
   Partition result;
-  if (target.has(Capability::PackedPorts)) {
-    result.host_notes = pack_inputs(whole, stages, target, host_ops != HostOps::Never);
+  const bool host_packs = target.has(Capability::PackedPorts);
+  const bool host_computes = host_ops != HostOps::Never;
+  // The first layer's result is packed first, since that decides which taps its input should hold.
+  if (may_pack_pixels) {
+    const Marks from_host = host_packs ? mark_from_host(whole, stages, host_computes) : Marks(whole.values.size());
+    result.has_packed_pixels = pack_pixels(whole, stages, from_host, target);
   }
+  if (host_packs) result.host_notes = pack_inputs(whole, stages, target, host_computes);
   const std::vector<Selection> selections = select_stages(whole, stages);
   for (int stage = 0; stage < std::ssize(selections); ++stage) {
     if (selections[stage].outputs.empty()) continue;

@@ -28,14 +28,16 @@ struct Partition {
   std::vector<Part> parts;              ///< in the order in which they run
   std::vector<std::string> host_notes;  ///< what runs on the host, and what a Tensil driver sees instead
   std::vector<std::string> warnings;
+  bool has_packed_pixels = false;
 };
 
 /// Decides where each node of a simplified graph runs, and refuses one that needs the host where it may not have it.
 ///
 /// A model that needs the host only at its ends keeps to one program, which any driver can run. Any other is cut so as
 /// to take the least time. The nodes whose results are named in `moved` go to the host too, where that is allowed. With
-/// PackedPorts, the first part may also pack a narrow input so that the first layer fills the array.
-Partition partition(const Graph& graph, const Target& target, HostOps host_ops,
-                    const std::set<std::string>& moved = {});
+/// PackedPorts, the first part may also pack a narrow input so that the first layer fills the array. With
+/// `may_pack_pixels`, tensors inside the array's parts may hold several pixels in a vector.
+Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved = {},
+                    bool may_pack_pixels = true);
 
 }  // namespace systola

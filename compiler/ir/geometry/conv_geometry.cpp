@@ -28,6 +28,21 @@ std::vector<ConvAxis> conv_axes(const Graph& graph, const Node& node) {
   return axes;
 }
 
+ConvShapes conv_shapes(const Graph& graph, const Node& node) {
+  return {graph.shape(node.inputs[0]), graph.shape(node.result), conv_axes(graph, node),
+          std::get<op::Conv>(node.operation).groups};
+}
+
+op::Conv conv_along(const std::vector<ConvAxis>& axes, int64_t macs) {
+  op::Conv conv{.transposed = axes.front().transposed, .original_macs = macs > 0 ? macs : kNoMacs};
+  for (const ConvAxis& axis : axes) {
+    conv.strides.push_back(axis.stride);
+    conv.dilations.push_back(axis.dilation);
+    conv.pads_before.push_back(axis.pad);
+  }
+  return conv;
+}
+
 int64_t count_conv_macs(const Graph& graph, const Node& node) {
   return count_macs(std::get<op::Conv>(node.operation), graph.shape(node.inputs[0]), graph.shape(node.inputs[1]),
                     graph.shape(node.result));

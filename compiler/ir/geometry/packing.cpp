@@ -1,6 +1,7 @@
 #include "compiler/ir/geometry/packing.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/ir/geometry/layout.h"
 #include "support/integers.h"
@@ -26,32 +27,53 @@ std::vector<AxisPacking> axis_packings(const ConvAxis& axis) {
   return packings;
 }
 
-double estimate_cycles(const Shape& input, const Shape& output, const std::vector<AxisPacking>& packing, int lanes,
-                       Packer packer) {
-  const auto passes = [&](int64_t tiles, const Layout& layout) {
-    return static_cast<double>(tiles * layout.blocks(lanes)) *
-           static_cast<double>(std::max<int64_t>(layout.pixels, lanes + 1));
-  };
-  const Layout packed = layout_along(packed_shape(input, packing), 1);
-  int64_t taps = 1;
-  for (const AxisPacking& axis : packing) taps *= axis.packed.kernel;
-  // Moving the input overlaps the products only in part, so it counts as one more pass.
-  const double cycles = passes(taps * packed.blocks(lanes), layout_along(output, 1)) + passes(1, packed);
-  const int64_t folded_taps = packed.channels / input[1];
-  if (packer == Packer::Host || folded_taps == 1) return cycles;
-  // Each block of the copy reads up to N of the folded taps, and is then stored and loaded again.
-  constexpr double kLayerLatencyCycles = 200;
-  return cycles + passes(std::min<int64_t>(folded_taps, lanes) + 2, packed) + kLayerLatencyCycles;
-}
-
 }  // namespace
 
-std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Target& target,
-                                                       Packer packer, int64_t vectors) {
-  const auto* conv = std::get_if<op::Conv>(&node.operation);
-  if (conv == nullptr || conv->transposed || conv->groups != 1 || conv->strides.size() > 3) return std::nullopt;
-  const Shape& input = graph.shape(node.inputs[0]);
-  const Shape& output = graph.shape(node.result);
+int least_tile_cycles(const Target& target) {
+  constexpr int kDigitTileDelay = 10;
+  return target.array_size + (target.has(Capability::Digits) ? kDigitTileDelay : 1);
+}
+
+double dram_cycles_per_vector(const Target& target) {
+  const MemorySystem& memory = target.memory;
+  // Only the 8-bit core spreads one transfer over its ports.
+  const double beat_bytes = memory.beat_bytes * (target.has(Capability::Digits) ? memory.ports : 1);
+  return std::max(1.0, target.vector_bytes() / std::min(beat_bytes, memory.bytes_per_cycle));
+}
+
+double overlapped_cycles(std::initializer_list<double> units, const Target& target) {
+  const double all = std::accumulate(units.begin(), units.end(), 0.0);
+  const double busiest = std::max(units);
+  return target.has(Capability::OverlappedUnits) ? busiest + kExposedShare * (all - busiest) : all;
+}
+
+double packing_cycles(const ConvShapes& conv, const std::vector<AxisPacking>& packing, const Target& target,
+                      Packer packer) {
+  const int lanes = target.array_size;
+  const auto passes = [&](int64_t tiles, const Layout& layout) {
+    return static_cast<double>(tiles * layout.blocks(lanes)) *
+           static_cast<double>(std::max<int64_t>(layout.pixels, least_tile_cycles(target)));
+  };
+  const Layout packed = layout_along(packed_shape(conv.input, packing), 1);
+  int64_t taps = 1;
+  for (const AxisPacking& axis : packing) taps *= axis.packed.kernel;
+  const double products = passes(taps * packed.blocks(lanes), layout_along(conv.output, 1));
+  if (packer == Packer::Host)
+    return overlapped_cycles({products, dram_cycles_per_vector(target) * passes(1, packed)}, target);
+  // Moving the input overlaps the products only in part, so it counts as one more pass.
+  const double cycles = products + passes(1, packed);
+  const int64_t folded_taps = packed.channels / conv.input[1];
+  if (folded_taps == 1) return cycles;
+  // The copy moves the input too. Each of its blocks reads up to N of the folded taps, and is then stored.
+  constexpr double kLayerLatencyCycles = 200;
+  return cycles + passes(1, layout_along(conv.input, 1)) + passes(std::min<int64_t>(folded_taps, lanes) + 1, packed) +
+         kLayerLatencyCycles;
+}
+
+std::optional<std::vector<AxisPacking>> choose_packing(const ConvShapes& conv, const Target& target, Packer packer,
+                                                       int64_t vectors) {
+  if (conv.is_transposed() || conv.groups != 1 || conv.axes.size() > 3) return std::nullopt;
+  const Shape& input = conv.input;
   if (input[1] >= target.array_size || vectors > target.dram0_depth) return std::nullopt;
   // Growing must not push a model out of a DRAM that is only just large enough.
   const int64_t most_vectors =
@@ -60,25 +82,31 @@ std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const
   std::vector<std::vector<AxisPacking>> choices;
   std::vector<AxisPacking> packing;
   int64_t combinations = 1;
-  for (const ConvAxis& axis : conv_axes(graph, node)) {
+  for (const ConvAxis& axis : conv.axes) {
     choices.push_back(axis_packings(axis));
     packing.push_back(choices.back().front());
     combinations *= std::ssize(choices.back());
   }
   std::optional<std::vector<AxisPacking>> best;
-  double best_cycles = 0.85 * estimate_cycles(input, output, packing, target.array_size, packer);
+  double best_cycles = 0.85 * packing_cycles(conv, packing, target, packer);
   for (int64_t combination = 1; combination < combinations; ++combination) {
     int64_t rest = combination;
     for (size_t i = 0; i < choices.size(); rest /= std::ssize(choices[i++])) {
       packing[i] = choices[i][rest % std::ssize(choices[i])];
     }
     if (layout_along(packed_shape(input, packing), 1).vectors(target.array_size) > most_vectors) continue;
-    const double cycles = estimate_cycles(input, output, packing, target.array_size, packer);
+    const double cycles = packing_cycles(conv, packing, target, packer);
     if (cycles >= best_cycles) continue;
     best = packing;
     best_cycles = cycles;
   }
   return best;
+}
+
+std::vector<ConvAxis> axes_of(const std::vector<AxisPacking>& packing, ConvAxis AxisPacking::*part) {
+  std::vector<ConvAxis> axes(packing.size());
+  std::ranges::transform(packing, axes.begin(), part);
+  return axes;
 }
 
 Shape packed_shape(const Shape& input, const std::vector<AxisPacking>& packing) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -20,10 +21,29 @@ struct AxisPacking {
 
 enum class Packer : uint8_t { Host, Array };
 
-/// For a Conv node with fewer input channels than lanes, the packing of each axis that takes the fewest cycles and at
-/// most doubles an input of `vectors`. Nothing for any other node, or if no packing gains much.
-std::optional<std::vector<AxisPacking>> choose_packing(const Graph& graph, const Node& node, const Target& target,
-                                                       Packer packer, int64_t vectors);
+/// A weight tile takes this long to load, however few vectors follow it.
+int least_tile_cycles(const Target& target);
+
+/// For each vector of a long transfer.
+double dram_cycles_per_vector(const Target& target);
+
+/// Of the work of all units but the busiest, the share that does not hide behind it.
+constexpr double kExposedShare = 0.25;
+
+/// Rough cycles for a layer that keeps each of several units busy for so long.
+double overlapped_cycles(std::initializer_list<double> units, const Target& target);
+
+/// Rough cycles to pack a convolution's input, to move it and to multiply it.
+double packing_cycles(const ConvShapes& conv, const std::vector<AxisPacking>& packing, const Target& target,
+                      Packer packer);
+
+/// For a dense convolution with fewer input channels than lanes, the packing of each axis that takes the fewest cycles
+/// and at most doubles an input of `vectors`. Nothing for any other, or if no packing gains much.
+std::optional<std::vector<AxisPacking>> choose_packing(const ConvShapes& conv, const Target& target, Packer packer,
+                                                       int64_t vectors);
+
+/// One part of each axis's packing.
+std::vector<ConvAxis> axes_of(const std::vector<AxisPacking>& packing, ConvAxis AxisPacking::*part);
 
 /// The shape of the packed input, whose channel (c * fold_0 + tap_0) * fold_1 + tap_1 ... comes from channel c.
 Shape packed_shape(const Shape& input, const std::vector<AxisPacking>& packing);

@@ -178,7 +178,10 @@ TEST(Packing, AResNetStemTakesTwelvePassesAndKeepsItsCount) {
   TestModel m;
   m.output(m.same_conv(m.input("x", {1, 3, 32, 32}), 16, 7, 2));
   const TiledNetwork plain = m.check(stock_with(3));
-  const TiledNetwork packed = m.check(extended_with(16), Tune::Systola, false);
+  // On the usual narrow bus, a smaller input is worth a few more passes.
+  EXPECT_EQ(array_vectors(m.check(extended_with(16), Tune::Systola, false).layers.at(0)), 3392);
+  const Target target(extended_with(16), {.axi_width_bits = 128});
+  const TiledNetwork packed = lower(partition(m.graph(), target, HostOps::Never).parts.back().graph, target);
   EXPECT_EQ(array_vectors(packed.layers.at(0)), 12 * 16 * 16);
   EXPECT_LE(packed.buffers[packed.inputs.at(0).buffer].vectors(), 2 * 32 * 32);
   EXPECT_EQ(packed.layers.at(0).outline.macs, plain.layers.at(0).outline.macs);
