@@ -26,7 +26,8 @@ std::vector<std::string> cut_for_partition(const std::filesystem::path& model, C
   try {
     Graph graph = import_any_format(model, options.import);
     simplify(graph);
-    stages_at_ends(graph, Marks(graph.values.size()), options.host_ops);
+    // What suits a stock array suits every other.
+    stages_at_ends(graph, Marks(graph.values.size()), Target(Architecture()), options.host_ops);
     return cut;
   } catch (const CutRefusal& refusal) {
     return refusal.cut();

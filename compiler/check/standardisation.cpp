@@ -124,7 +124,7 @@ std::vector<std::string> standardising_nodes(const Graph& graph, ValueId input) 
 
 std::vector<std::vector<float>> scale_standardised_inputs(Graph& graph, const std::set<std::string>& names,
                                                           const Target& target) {
-  const std::vector<std::optional<int>> wanted = wanted_channel_axes(graph);
+  const std::vector<std::optional<int>> wanted = wanted_channel_axes(graph, target.has(Capability::ComputedWeights));
   std::vector<std::vector<float>> factors;
   for (const ValueId id : graph.inputs) {
     factors.emplace_back();

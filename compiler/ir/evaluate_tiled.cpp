@@ -104,6 +104,7 @@ class LayerEvaluator {
   }
 
   void contract() {
+    SYSTOLA_CHECK(layer_.has_constant_tiles(), "layer '{}' has a meaning only as stages", layer_.outline.name);
     const Contraction<float>& contraction = layer_.contraction;
     change_each([&](float, int lane) { return contraction.bias[lane]; });
     const auto add = observer_.partial_sums ? add_product<true> : add_product<false>;

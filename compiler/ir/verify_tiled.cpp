@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "compiler/ir/curves.h"
 #include "compiler/ir/geometry/layout.h"
 #include "compiler/ir/layer_structure.h"
 #include "compiler/ir/layer_taps.h"
@@ -109,12 +110,18 @@ class LayerVerifier {
     expect(std::ssize(contraction.tiles) % tile_size == 0 && all_finite(contraction.tiles),
            "a tile is cut short or not finite");
     if (!contraction.empty()) check_finite(contraction.bias);
+    expect(layer_.has_constant_tiles() || contraction.tiles.empty(), "it has weights that it does not use");
+    for (const ComputedTile& tile : layer_.computed_tiles) {
+      expect(exists(tile.buffer) && filled_[tile.buffer] &&
+                 stays_within(tile, network_.buffers[tile.buffer], network_.lanes),
+             "a computed tile leaves its buffer, or comes before it");
+    }
+    const int64_t tiles = std::ssize(contraction.tiles) / tile_size + std::ssize(layer_.computed_tiles);
     for (const std::vector<Product>& products : contraction.products) {
       expect(products.empty() || !contraction.empty(), "it has products and no bias");
       for (const Product& product : products) {
         check_source(product.source);
-        expect(product.tile >= 0 && product.tile < std::ssize(contraction.tiles) / tile_size,
-               "a product names no tile");
+        expect(layer_.takes_lane_maximum || (product.tile >= 0 && product.tile < tiles), "a product names no tile");
       }
     }
   }
@@ -146,7 +153,7 @@ class LayerVerifier {
 
   void check(const step::Curve& curve) const {
     const op::UnaryFunction function = curve.function.function;
-    expect(is_curve(function), "a function is no curve");
+    expect(is_curve(function) || is_wide_curve(function), "a function is no curve");
   }
 
   void check(const step::Combine& combine) const {

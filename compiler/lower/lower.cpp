@@ -5,6 +5,7 @@
 #include "compiler/ir/geometry/channel_axes.h"
 #include "compiler/lower/lower_operation.h"
 #include "compiler/lower/passes/passes.h"
+#include "compiler/lower/turn.h"
 #include "support/error.h"
 
 namespace systola {
@@ -54,10 +55,9 @@ void check_sizes(const Graph& graph, const Target& target) {
 
 void bind_inputs(NetworkBuilder& builder) {
   const Graph& graph = builder.graph();
-  const auto wanted = wanted_channel_axes(graph);
   for (const ValueId id : graph.inputs) {
     const Shape& shape = graph.shape(id);
-    const int axis = input_channel_axis(shape, wanted[id]);
+    const int axis = input_channel_axis(shape, builder.wanted_axis(id));
     builder.label("", "", graph.name(id));
     const View view = builder.add_buffer(BufferKind::Input, shape, layout_along(shape, axis));
     builder.network().buffers[view.buffer].name = graph.name(id);
@@ -90,6 +90,7 @@ void bind_output(NetworkBuilder& builder, ValueId id) {
   View view = builder.view(id);
   const int axis = output_channel_axis(view);
   const Layout layout = layout_along(view.shape, axis);
+  view = turn(builder, view, layout);
   if (!view.is_plain() || view.layout != layout || buffers[view.buffer].kind != BufferKind::Temporary) {
     builder.check_fits(view.shape, layout);
     view = builder.copy(make_operand(view, view.shape, layout), view.shape, layout);
@@ -119,6 +120,7 @@ std::vector<TiledPass> tiled_passes(const Target& target) {
   }
   passes.push_back({"remove_unused", remove_unused});
   passes.push_back({"order_layers", order_layers});
+  if (target.has(Capability::ComputedWeights)) passes.push_back({"make_tiles_early", make_tiles_early});
   return passes;
 }
 

@@ -2,6 +2,7 @@
 #include <limits>
 #include <optional>
 
+#include "compiler/ir/geometry/reductions.h"
 #include "compiler/lower/lower_operation.h"
 #include "graph/functions.h"
 #include "support/error.h"
@@ -24,8 +25,10 @@ Layout choose_layout(NetworkBuilder& builder, const Node& node) {
   const View& view = builder.view(largest);
   const bool broadcasts =
       std::ranges::any_of(node.inputs, [&](ValueId id) { return count(id) != 1 && count(id) != count(node.result); });
-  if (view.is_plain() && count(largest) == count(node.result) && (!broadcasts || follows_axes(view.layout, shape))) {
-    return view.layout;
+  if (view.is_plain() && count(largest) == count(node.result)) {
+    // A group norm broadcasts along an axis that holds both channels and pixels.
+    const bool splits_axes = builder.target().has(Capability::ComputedWeights) && split_at_channels(view.layout, shape);
+    if (!broadcasts || follows_axes(view.layout, shape) || splits_axes) return view.layout;
   }
   const int axis = natural_axis(view);
   return layout_along(shape, axis == kNoAxis ? axis : axis + static_cast<int>(shape.size() - view.shape.size()));
@@ -189,6 +192,14 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Binary
   if (const Tensor* right = builder.graph().constant(node.inputs[1])) {
     writer.combine(Combiner::Assign, writer.view(node.inputs[0]));
     combine_constant(writer, combiner, inverted(*right, binary.function));
+  } else if (binary.function == BinaryFunction::Div) {
+    const Node divisor{.inputs = {node.inputs[1]}, .result = node.inputs[1]};
+    writer.combine(Combiner::Assign, lower_operation(builder, divisor, op::Unary{op::UnaryFunction::Reciprocal}));
+    if (const Tensor* dividend = builder.graph().constant(node.inputs[0])) {
+      combine_constant(writer, combiner, *dividend);
+    } else {
+      writer.combine(combiner, writer.view(node.inputs[0]));
+    }
   } else if (const Tensor* left = builder.graph().constant(node.inputs[0])) {
     writer.combine(Combiner::Assign, writer.view(node.inputs[1]), right_sign);
     combine_constant(writer, combiner, *left);

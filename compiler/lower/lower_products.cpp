@@ -62,6 +62,15 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Conv& 
     View packed = pack_on_array(builder, input, *packing);
     convolve(builder, layer, packed, axes_of(*packing, &AxisPacking::packed), pack_weights(weights, *packing).floats,
              1);
+  } else if (builder.target().has(Capability::WindowEngine) && 1 < conv.groups && conv.groups == input.shape[1] &&
+             conv.groups < out[1]) {
+    // The window engine keeps to its lanes, so each input channel is repeated for the outputs that weigh it.
+    op::Take repeat{1};
+    for (int64_t channel = 0; channel < out[1]; ++channel) repeat.indices.push_back(channel / (out[1] / conv.groups));
+    Shape shape = input.shape;
+    shape[1] = out[1];
+    View repeated = take_view(input, repeat, {}, shape);
+    convolve(builder, layer, repeated, conv_axes(graph, node), weights.floats, out[1]);
   } else {
     convolve(builder, layer, input, conv_axes(graph, node), weights.floats, conv.groups);
   }
@@ -71,6 +80,9 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Conv& 
 
 View lower_operation(NetworkBuilder& builder, const Node& node, const op::MatMul& /*matmul*/) {
   const Graph& graph = builder.graph();
+  if (graph.constant(node.inputs[0]) == nullptr && graph.constant(node.inputs[1]) == nullptr) {
+    return lower_activation_product(builder, node);
+  }
   // With the weights on the left, the input's rows are its channels and its columns its pixels.
   const bool weights_on_right = graph.constant(node.inputs[1]) != nullptr;
   const ValueId input = node.inputs[weights_on_right ? 0 : 1];

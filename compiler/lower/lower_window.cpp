@@ -122,16 +122,22 @@ View lower_stage(NetworkBuilder& builder, const op::Window& stage, View input, i
 
 }  // namespace
 
-View lower_operation(NetworkBuilder& builder, const Node& node, const op::Window& window) {
-  View view = builder.view(node.inputs[0]);
-  std::vector<int> reduced;
-  reduced.reserve(window.axes.size());
-  for (const op::AxisWindows& axis : window.axes) reduced.push_back(axis.axis);
-  const int channel_axis = natural_axis(view, reduced);
+View lower_window(NetworkBuilder& builder, const op::Window& window, View view, int channel_axis) {
   for (const op::Window& stage : plan_window_stages(window, view.shape, builder.target())) {
     view = lower_stage(builder, stage, view, channel_axis);
   }
   return view;
+}
+
+View lower_operation(NetworkBuilder& builder, const Node& node, const op::Window& window) {
+  if (builder.target().has(Capability::ComputedWeights)) {
+    if (std::optional<View> reduced = reduce_across_lanes(builder, node, window)) return *reduced;
+  }
+  const View& view = builder.view(node.inputs[0]);
+  std::vector<int> reduced;
+  reduced.reserve(window.axes.size());
+  for (const op::AxisWindows& axis : window.axes) reduced.push_back(axis.axis);
+  return lower_window(builder, window, view, natural_axis(view, reduced));
 }
 
 }  // namespace systola

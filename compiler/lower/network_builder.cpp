@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/ir/geometry/channel_axes.h"
+#include "compiler/lower/turn.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -30,6 +32,20 @@ bool is_worth_copying(const TableOperand& input, const Kernel& kernel, int lanes
   return passes * static_cast<double>(saved_by_pass) > static_cast<double>(cost.diagonal + cost.plain);
 }
 
+/// Whether a copy would let the window engine run a kernel that is lane by lane, and takes several passes.
+bool is_filter_out_of_lane(const TableOperand& input, const Kernel& kernel, int lanes) {
+  if (kernel.group_inputs != 1 || kernel.group_outputs != 1) return false;
+  int64_t pairs = 0;
+  for (const Pairs& position : kernel.positions) pairs += std::ssize(position);
+  if (pairs <= input.pixels) return false;
+  for (int channel = 0; channel < std::ssize(input.channels); ++channel) {
+    for (const TableOperand::Term& term : input.channels[channel]) {
+      if (term.channel % lanes != channel % lanes) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void check_room(const std::string& name, const Shape& shape, int64_t vectors, const Target& target) {
@@ -41,7 +57,11 @@ void check_room(const std::string& name, const Shape& shape, int64_t vectors, co
 }
 
 NetworkBuilder::NetworkBuilder(const Graph& graph, const Target& target)
-    : graph_(graph), target_(target), network_{.lanes = target.array_size}, views_(graph.values.size()) {}
+    : graph_(graph),
+      target_(target),
+      network_{.lanes = target.array_size},
+      views_(graph.values.size()),
+      wanted_axes_(wanted_channel_axes(graph, target.has(Capability::ComputedWeights))) {}
 
 void NetworkBuilder::label(const std::string& layer, const std::string& operators, const std::string& tensor) {
   layer_name_ = layer;
@@ -56,6 +76,21 @@ View& NetworkBuilder::view(ValueId id, int constant_axis) {
     views_[id] = add_constant(*constant, constant->shape, layout_along(constant->shape, constant_axis));
   }
   return views_[id];
+}
+
+const SoftmaxParts* NetworkBuilder::softmax_parts(BufferId buffer) const {
+  const auto found = softmaxes_.find(buffer);
+  return found == softmaxes_.end() ? nullptr : &found->second;
+}
+
+BufferId NetworkBuilder::identity_matrix() {
+  if (identity_ != kNoBuffer) return identity_;
+  Tensor matrix{.shape = {lanes(), lanes()}};
+  matrix.floats.resize(matrix.size());
+  for (int64_t lane = 0; lane < lanes(); ++lane) matrix.floats[lane * lanes() + lane] = 1;
+  identity_ = add_constant(matrix, matrix.shape, layout_along(matrix.shape, 1)).buffer;
+  network_.buffers[identity_].name = "#identity";
+  return identity_;
 }
 
 void NetworkBuilder::check_fits(const Shape& shape, const Layout& layout) const {
@@ -95,17 +130,27 @@ DraftLayer NetworkBuilder::start_layer(const Shape& shape, const Layout& layout)
   return layer;
 }
 
+DraftLayer NetworkBuilder::start_sums(const Shape& shape, const Layout& layout) const {
+  DraftLayer layer = start_layer(shape, layout);
+  layer.contraction.products.resize(layer.outline.blocks);
+  layer.contraction.bias = lane_values(layer, {}, 0);
+  return layer;
+}
+
 View NetworkBuilder::finish_layer(DraftLayer layer) {
   View view = add_buffer(BufferKind::Temporary, layer.shape, layer.layout);
   layer.steps.emplace_back(step::Store{view.buffer});
   layer.contraction.products.resize(layer.outline.blocks);
-  network_.layers.push_back({std::move(layer.outline), std::move(layer.contraction), std::move(layer.steps)});
+  network_.layers.push_back(std::move(layer));
   return view;
 }
 
 void NetworkBuilder::contract(DraftLayer& layer, const Kernel& kernel, View& input, const Layout& input_layout) {
+  // A single vector is gathered by the weights, at no cost.
+  if (input_layout.pixels > 1) input = turn(*this, input, input_layout);
   TableOperand operand = make_operand(input, input.shape, input_layout);
-  if (is_worth_copying(operand, kernel, lanes())) {
+  if (is_worth_copying(operand, kernel, lanes()) ||
+      (target_.has(Capability::WindowEngine) && is_filter_out_of_lane(operand, kernel, lanes()))) {
     input = copy(operand, input.shape, input_layout);
     operand = make_operand(input, input.shape, input_layout);
   }
@@ -114,7 +159,7 @@ void NetworkBuilder::contract(DraftLayer& layer, const Kernel& kernel, View& inp
 
 TableOperand NetworkBuilder::aligned_operand(const View& view, const Shape& shape, const Layout& layout) {
   check_fits(shape, layout);
-  TableOperand operand = make_operand(view, shape, layout);
+  TableOperand operand = make_operand(turn(*this, view, layout), shape, layout);
   if (aligned_blocks(operand, lanes())) return operand;
   return make_operand(copy(operand, shape, layout), shape, layout);
 }
@@ -140,6 +185,13 @@ View NetworkBuilder::copy(const TableOperand& operand, const Shape& shape, const
     build_contraction(layer, diagonal_kernel(StructureKind::Copy, layout.channels, {pairs}, kOne), operand, lanes());
   }
   return finish_layer(std::move(layer));
+}
+
+View NetworkBuilder::plain_view(const View& view, const Layout& layout) {
+  View turned = turn(*this, view, layout);
+  if (turned.is_plain() && turned.layout == layout) return turned;
+  check_fits(view.shape, layout);
+  return copy(make_operand(turned, view.shape, layout), view.shape, layout);
 }
 
 LaneValues NetworkBuilder::lane_values(const DraftLayer& layer, std::span<const float> channels, float padding) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +23,12 @@ struct DraftLayer : TiledLayer {
   Layout layout;
 };
 
+/// A Softmax is its exponentials times a factor for each pixel, which fills the lanes of one block.
+struct SoftmaxParts {
+  BufferId exponentials = 0;
+  BufferId factors = 0;
+};
+
 /// What the lowering of every operation shares: the network so far, and a view of each value of the graph.
 class NetworkBuilder {
  public:
@@ -38,6 +46,16 @@ class NetworkBuilder {
   View& view(ValueId id, int constant_axis = kNoAxis);
   void set_view(ValueId id, View view) { views_[id] = std::move(view); }
 
+  /// See wanted_channel_axes.
+  std::optional<int> wanted_axis(ValueId id) const { return wanted_axes_[id]; }
+
+  void note_softmax(BufferId result, const SoftmaxParts& parts) { softmaxes_[result] = parts; }
+  /// Null for a buffer that is no Softmax.
+  const SoftmaxParts* softmax_parts(BufferId buffer) const;
+
+  /// A constant of N pixels, in which pixel i has a one in lane i.
+  BufferId identity_matrix();
+
   /// Refuses a buffer that no memory holds.
   void check_fits(const Shape& shape, const Layout& layout) const;
   View add_buffer(BufferKind kind, const Shape& shape, const Layout& layout);
@@ -45,6 +63,8 @@ class NetworkBuilder {
   View add_constant(const Tensor& constant, const Shape& shape, const Layout& layout);
 
   DraftLayer start_layer(const Shape& shape, const Layout& layout) const;
+  /// A layer with a contraction that has no products yet.
+  DraftLayer start_sums(const Shape& shape, const Layout& layout) const;
   /// Stores the layer's value in a new buffer.
   View finish_layer(DraftLayer layer);
 
@@ -62,6 +82,9 @@ class NetworkBuilder {
   /// A new buffer with the operand's contents.
   View copy(const TableOperand& operand, const Shape& shape, const Layout& layout);
 
+  /// The view as the whole of one buffer in this layout: a copy if need be.
+  View plain_view(const View& view, const Layout& layout);
+
   /// One value for each lane of the layer. Lanes past the last channel get `padding`.
   LaneValues lane_values(const DraftLayer& layer, std::span<const float> channels, float padding) const;
 
@@ -70,6 +93,9 @@ class NetworkBuilder {
   const Target& target_;
   TiledNetwork network_;
   std::vector<View> views_;
+  std::vector<std::optional<int>> wanted_axes_;
+  std::map<BufferId, SoftmaxParts> softmaxes_;
+  BufferId identity_ = kNoBuffer;
   std::string layer_name_;
   std::string operators_;
   std::string tensor_name_;

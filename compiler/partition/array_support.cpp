@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/curves.h"
+#include "compiler/simplify/transformers/prepare.h"
 #include "graph/functions.h"
 #include "graph/run_time_sizes.h"
 #include "support/error.h"
@@ -77,16 +79,28 @@ Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
   }
   const Tensor* constant = graph.constant(id);
   if (constant == nullptr || is_open_bound(node, *constant)) return std::nullopt;
-  const auto bad = std::ranges::find_if(constant->floats, [](float value) { return !is_usable(value); });
+  const bool is_mask = node.origin == kMaskOrigin;
+  const auto bad = std::ranges::find_if(
+      constant->floats, [&](float value) { return !is_usable(value) && !(is_mask && value < 0 && value >= kMasked); });
   return bad == constant->floats.end() ? Obstacle()
                                        : fmt::format("its constant '{}' holds {}", printable(type.name), *bad);
 }
 
 }  // namespace
 
-Obstacle array_obstacle(const Graph& graph, const Node& node) {
+bool needs_wide_table(const Graph& graph, const Node& node) {
+  if (const auto* unary = std::get_if<op::Unary>(&node.operation)) return is_wide_curve(unary->function);
+  if (node.operation == Operation(op::Binary{op::BinaryFunction::Div}))
+    return graph.constant(node.inputs[1]) == nullptr;
+  return std::holds_alternative<op::Softmax>(node.operation);
+}
+
+Obstacle array_obstacle(const Graph& graph, const Node& node, const Target& target) {
+  const bool has_own_means =
+      (target.has(Capability::WideTables) && needs_wide_table(graph, node)) ||
+      (target.has(Capability::ComputedWeights) && std::holds_alternative<op::MatMul>(node.operation));
   const auto of_operation = [&](const auto& operation) { return operation_obstacle(graph, node, operation); };
-  if (Obstacle obstacle = std::visit(of_operation, node.operation)) return obstacle;
+  if (Obstacle obstacle = std::visit(of_operation, node.operation); obstacle && !has_own_means) return obstacle;
   for (const ValueId id : node.inputs) {
     if (Obstacle obstacle = value_obstacle(graph, node, id)) return obstacle;
   }

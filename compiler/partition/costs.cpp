@@ -63,11 +63,12 @@ class ArrayCosts {
       : graph_(array_nodes),
         target_(target),
         produced_(produced_channel_axes(array_nodes)),
-        wanted_(wanted_channel_axes(array_nodes)) {}
+        wanted_(wanted_channel_axes(array_nodes, target.has(Capability::ComputedWeights))) {}
 
   double cycles(const Node& node) const {
     const Shape& shape = graph_.shape(node.result);
-    if (scatters(node)) {
+    // Computed tiles transpose a vector a cycle.
+    if (scatters(node) && !target_.has(Capability::ComputedWeights)) {
       double elements = elements_of(shape);
       if (std::holds_alternative<op::Window>(node.operation)) elements = elements_of(graph_.shape(node.inputs[0]));
       return kScatterCycles * elements;

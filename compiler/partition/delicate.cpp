@@ -9,8 +9,10 @@
 #include <cmath>
 #include <optional>
 
+#include "compiler/partition/array_support.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
+#include "compiler/simplify/transformers/prepare.h"
 #include "graph/functions.h"
 
 namespace systola {
@@ -64,6 +66,19 @@ std::optional<ValueId> steep_operand(const Graph& graph, const Node& node) {
   return std::nullopt;
 }
 
+/// Of the nodes that take a wide table, those that the host does better, or at next to no cost.
+void mark_tables_for_host(const Graph& graph, Marks& on_host) {
+  const Marks magnitudes = mark_magnitudes(graph);
+  const Marks middle = mark_middle(graph);
+  for (const Node& node : graph.nodes) {
+    if (!needs_wide_table(graph, node) || applies(node, {UnaryFunction::InverseSqrt})) continue;
+    const bool divides = applies(node, {UnaryFunction::Reciprocal}) || applies(node, {BinaryFunction::Div});
+    if (!middle[node.result] || applies(node, {UnaryFunction::Log}) || (divides && !magnitudes[node.inputs.back()])) {
+      on_host[node.result] = true;
+    }
+  }
+}
+
 /// log(x + 1e-6) loses its guard on the array, and log(softplus(x)) its whole tail.
 void mark_before_steep_nodes(const Graph& graph, const Marks& host_only, Marks& marks) {
   const Marks magnitudes = mark_magnitudes(graph);
@@ -91,7 +106,7 @@ bool selects(const Node& node) {
 
 /// A mask adds a huge negative number to some scores before a Softmax. On the array it would set their scale. An input
 /// that joins the scores may be one, and so may be infinite.
-void mark_masks(const Graph& graph, Marks& marks) {
+void mark_masks(const Graph& graph, const Marks& on_host, Marks& marks) {
   constexpr float kLeastMask = 100;
   const auto is_huge = [&](ValueId id) {
     const Tensor* constant = graph.constant(id);
@@ -100,8 +115,8 @@ void mark_masks(const Graph& graph, Marks& marks) {
   };
   Marks feeds_softmax(graph.values.size());
   for (const Node& node : llvm::reverse(graph.nodes)) {
-    const bool exponentiates =
-        std::holds_alternative<op::Softmax>(node.operation) || applies(node, {UnaryFunction::Exp});
+    const bool exponentiates = on_host[node.result] && (std::holds_alternative<op::Softmax>(node.operation) ||
+                                                        applies(node, {UnaryFunction::Exp}));
     const bool passes = only_moves(node) || std::holds_alternative<op::Binary>(node.operation) || selects(node);
     if (!exponentiates && !(passes && feeds_softmax[node.result])) continue;
     for (const ValueId id : node.inputs) feeds_softmax[id] = true;
@@ -112,6 +127,14 @@ void mark_masks(const Graph& graph, Marks& marks) {
     if (!feeds_softmax[node.result] || is_product(node)) continue;
     const bool adds_mask = !applies(node, {BinaryFunction::Div}) && llvm::any_of(node.inputs, is_huge);
     if (adds_mask || reads_any(node, holds_mask)) marks[node.result] = holds_mask[node.result] = true;
+  }
+}
+
+/// Where the array adds a mask itself, the host makes it finite first.
+void mark_prepared_masks(const Graph& graph, Marks& marks) {
+  const Marks late = with_descendants(graph, mark_results(graph, is_product));
+  for (const Node& node : graph.nodes) {
+    if (node.origin == kMaskOrigin && !late[node.result]) marks[node.result] = true;
   }
 }
 
@@ -175,14 +198,17 @@ class ComparisonMarker {
 }  // namespace
 
 Marks mark_delicate(const Graph& graph, const Marks& host_only) {
-  Marks marks(graph.values.size());
+  Marks on_host = host_only;
+  mark_tables_for_host(graph, on_host);
+  Marks marks = mark_results(graph, [&](const Node& node) { return on_host[node.result] && !host_only[node.result]; });
   ComparisonMarker comparisons(graph, marks);
   for (const Node& node : graph.nodes) {
     const auto* binary = std::get_if<op::Binary>(&node.operation);
     if (binary != nullptr && kind_of(binary->function) == BinaryKind::Comparison) comparisons.mark(node);
   }
-  mark_masks(graph, marks);
-  mark_before_steep_nodes(graph, host_only, marks);
+  mark_masks(graph, on_host, marks);
+  mark_prepared_masks(graph, marks);
+  mark_before_steep_nodes(graph, on_host, marks);
   return marks;
 }
 

@@ -20,14 +20,15 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 
 class EndsAssigner {
  public:
-  EndsAssigner(const Graph& graph, const Marks& wanted, bool host_ops)
+  EndsAssigner(const Graph& graph, const Marks& wanted, const Target& target, bool host_ops)
       : graph_(graph),
+        target_(target),
         host_ops_(host_ops),
         producers_(find_producers(graph)),
         follows_product_(with_descendants(graph, mark_results(graph, is_product))),
         feeds_product_(with_ancestors(graph, mark_results(graph, is_product))),
         host_only_(mark_results(graph, [&](const Node& node) {
-          return array_obstacle(graph, node).has_value() || (wanted[node.result] && !is_in_middle(node));
+          return array_obstacle(graph, node, target).has_value() || (wanted[node.result] && !is_in_middle(node));
         })) {}
 
   Stages assign() const {
@@ -68,7 +69,7 @@ class EndsAssigner {
 
   std::string describe(const Node& node) const {
     std::string text = fmt::format("node '{}' ({}) cannot run on the array: {}", printable(node.name),
-                                   printable(node.origin), array_obstacle(graph_, node).value_or(""));
+                                   printable(node.origin), array_obstacle(graph_, node, target_).value_or(""));
     if (is_in_middle(node) && !is_product(node)) text += ". It lies between two layers";
     return text + ". --host-ops true would run it on the host";
   }
@@ -165,6 +166,7 @@ class EndsAssigner {
   }
 
   const Graph& graph_;
+  const Target& target_;
   bool host_ops_;
   std::vector<const Node*> producers_;
   Marks follows_product_;  ///< both count the results of products themselves
@@ -174,8 +176,8 @@ class EndsAssigner {
 
 }  // namespace
 
-Stages stages_at_ends(const Graph& graph, const Marks& wanted, bool may_use_host) {
-  return EndsAssigner(graph, wanted, may_use_host).assign();
+Stages stages_at_ends(const Graph& graph, const Marks& wanted, const Target& target, bool may_use_host) {
+  return EndsAssigner(graph, wanted, target, may_use_host).assign();
 }
 
 }  // namespace systola

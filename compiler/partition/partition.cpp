@@ -10,6 +10,7 @@
 #include "compiler/partition/pixels/pack_pixels.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/squares.h"
+#include "compiler/simplify/transformers/prepare.h"
 #include "graph/run_time_sizes.h"
 
 namespace systola {
@@ -26,9 +27,9 @@ void make_empty_results_constant(Graph& graph) {
 }
 
 Stages assign_stages(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved) {
-  if (host_ops == HostOps::Never) return stages_at_ends(graph, Marks(graph.values.size()), false);
+  if (host_ops == HostOps::Never) return stages_at_ends(graph, Marks(graph.values.size()), target, false);
   const Marks host_only =
-      mark_results(graph, [&](const Node& node) { return array_obstacle(graph, node).has_value(); });
+      mark_results(graph, [&](const Node& node) { return array_obstacle(graph, node, target).has_value(); });
   const Marks delicate = mark_delicate(graph, host_only);
   const Marks on_host = mark_results(graph, [&](const Node& node) {
     return host_only[node.result] || delicate[node.result] || moved.contains(graph.name(node.result));
@@ -36,7 +37,7 @@ Stages assign_stages(const Graph& graph, const Target& target, HostOps host_ops,
   const Marks middle = mark_middle(graph);
   const auto splits_the_array = [&](const Node& node) { return on_host[node.result] && middle[node.result]; };
   if (host_ops == HostOps::AtEnds || llvm::none_of(graph.nodes, splits_the_array)) {
-    return stages_at_ends(graph, on_host, true);
+    return stages_at_ends(graph, on_host, target, true);
   }
   return fastest_stages(graph, on_host, target);
 }
@@ -100,6 +101,7 @@ Graph extract(const Graph& graph, const Selection& selection) {
 Partition partition(const Graph& graph, const Target& target, HostOps host_ops, const std::set<std::string>& moved,
                     bool may_pack_pixels) {
   Graph whole = graph;
+  if (target.has(Capability::ComputedWeights)) prepare_transformers(whole, host_ops != HostOps::Never);
   make_empty_results_constant(whole);
   if (host_ops == HostOps::Never) multiply_all_squares(whole);
   remove_unused(whole);

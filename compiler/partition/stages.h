@@ -51,7 +51,7 @@ bool maps_each_element(const Graph& graph, const Node& node);
 
 /// Three stages, so that the array runs one program. `wanted` nodes go to the host unless they lie in the middle.
 /// Refuses a node there that the array cannot run, or one anywhere unless `may_use_host`.
-Stages stages_at_ends(const Graph& graph, const Marks& wanted, bool may_use_host);
+Stages stages_at_ends(const Graph& graph, const Marks& wanted, const Target& target, bool may_use_host);
 
 /// The stages that take the least time, by the estimates of costs.h. `on_host` nodes go to the host, and all other
 /// products to the array.
@@ -59,7 +59,9 @@ Stages fastest_stages(const Graph& graph, const Marks& on_host, const Target& ta
 
 /// The nodes that the array could run, but whose rounding a host operator would make into a wrong answer: those that
 /// lead up to a logarithm or a division, those that mask the scores of a Softmax, and those that lie between a tensor
-/// and its comparison with itself.
+/// and its comparison with itself. An array with wide tables keeps its Softmaxes and its statistics, and leaves the
+/// host their masks, the logarithms, the divisions by what may pass zero, and all but the norms before or after the
+/// products.
 Marks mark_delicate(const Graph& graph, const Marks& host_only);
 
 }  // namespace systola

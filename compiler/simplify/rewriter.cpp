@@ -71,7 +71,9 @@ ValueId Rewriter::emit(Operation operation, std::vector<ValueId> inputs, const T
     for (auto rule = rules_.begin(); rule != rules_.end() && !result; ++rule) result = (*rule)(*this, node);
   }
   --depth_;
-  return result ? *result : add_once(std::move(node));
+  const ValueId value = result ? *result : add_once(std::move(node));
+  note_constants();
+  return value;
 }
 
 ValueId Rewriter::emit_as(const Node& earlier, std::vector<ValueId> inputs, const TensorType& stated) {

@@ -19,6 +19,9 @@ Rewritten merge_chain(Rewriter& rewriter, const PendingNode& node);
 
 // masks.cpp
 
+/// Whether zero times the value is sure to be zero. A mask is often there to hide a NaN or an infinity.
+bool is_surely_finite(Rewriter& rewriter, ValueId value);
+
 /// where(mask, x, y) becomes x * mask + y * (1 - mask), which the array can run, if the mask is constant and both
 /// values are finite.
 Rewritten multiply_by_mask(Rewriter& rewriter, const PendingNode& node);

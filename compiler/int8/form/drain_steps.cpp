@@ -143,7 +143,9 @@ bool absorb(Stage& stage, const step::Curve& curve) {
 
 bool absorb(Stage& stage, const step::Combine& combine) {
   const bool adds = combine.combiner == step::Combiner::Add;
-  if (!is_affine(stage) || (!adds && !all_equal(stage.bias, 0))) return false;
+  // The sums of a maximum have an offset, which is a bias too.
+  const bool has_bias = !all_equal(stage.bias, 0) || stage.work == Work::Maximum || stage.work == Work::LaneMaximum;
+  if (!is_affine(stage) || (!adds && has_bias)) return false;
   stage.combination = adds ? Combination::Add : Combination::Multiply;
   stage.operands = combine.sources;
   // The drain cannot scale its operand, so the sum is divided first, and the total multiplied.

@@ -35,10 +35,7 @@ std::string operator_of(const step::Combine& combine) {
 class LayerCutter {
  public:
   LayerCutter(StageNetwork& network, TiledLayer layer)
-      : network_(network),
-        layer_(std::move(layer)),
-        last_result_(buffers_stored(layer_).back()),
-        channels_(network.buffers[last_result_].channels) {}
+      : network_(network), layer_(std::move(layer)), results_(buffers_stored(layer_)) {}
 
   void run() {
     if (!layer_.contraction.empty()) contract();
@@ -49,6 +46,9 @@ class LayerCutter {
   }
 
  private:
+  /// A layer may go on with fewer channels than it has stored.
+  int channels() const { return network_.buffers[results_.front()].channels; }
+
   void contract() {
     Contraction<float>& contraction = layer_.contraction;
     Stage lanewise = split_off_lanewise(layer_, network_.lanes);
@@ -60,7 +60,7 @@ class LayerCutter {
     const std::vector<Source> lanewise_sums = held_;
     next_operator_ = layer_.outline.operators;
     open(take_sums(layer_, network_.lanes));
-    std::copy_n(contraction.bias.begin(), channels_, stage_->bias.begin());
+    std::copy_n(contraction.bias.begin(), channels(), stage_->bias.begin());
     if (is_split) absorb(*stage_, step::Combine{Combiner::Add, lanewise_sums});
   }
 
@@ -81,6 +81,7 @@ class LayerCutter {
   void apply(const step::Store& store) {
     if (!stage_) reopen();
     close(store.buffer);
+    results_.erase(results_.begin());
   }
 
   void apply(const step::Combine& combine) {
@@ -96,7 +97,7 @@ class LayerCutter {
   void assign(const step::Combine& combine) {
     stage_.reset();
     held_ = combine.sources;
-    if (!combine.scale.empty()) apply(step::Affine{combine.scale, LaneValues(channels_)});
+    if (!combine.scale.empty()) apply(step::Affine{combine.scale, LaneValues(channels())});
   }
 
   /// What the drain cannot add becomes one more product of a filter.
@@ -126,7 +127,7 @@ class LayerCutter {
     if (!goes_on) {
       if (stage_) close();
       open_maximum(negated(held_));
-      stage_->gain.assign(channels_, -1);
+      stage_->gain.assign(channels(), -1);
     }
     add_maximum_sources(*stage_, negated(sources));
   }
@@ -169,7 +170,7 @@ class LayerCutter {
 
   void open(Stage stage) {
     stage.products.resize(layer_.outline.blocks);
-    reset_drain(stage, channels_);
+    reset_drain(stage, channels());
     stage.outline.operators = count_ == 0 ? layer_.outline.operators : next_operator_;
     stage_ = std::move(stage);
   }
@@ -186,7 +187,7 @@ class LayerCutter {
     add_filter_products(*stage_, held_, {}, network_.lanes);
   }
 
-  void close() { close(add_buffer_like(last_result_, fmt::format("stage{}", count_ + 1))); }
+  void close() { close(add_buffer_like(results_.front(), fmt::format("stage{}", count_ + 1))); }
 
   void close(BufferId result) {
     Stage stage = *std::exchange(stage_, std::nullopt);
@@ -205,9 +206,8 @@ class LayerCutter {
   }
 
   StageNetwork& network_;
-  TiledLayer layer_;  ///< the sources of the open stage name its taps
-  BufferId last_result_;
-  int channels_;
+  TiledLayer layer_;               ///< the sources of the open stage name its taps
+  std::vector<BufferId> results_;  ///< those still to be stored
   std::optional<Stage> stage_;
   std::vector<Source> held_;  ///< the running value, while no stage is open
   int count_ = 0;             ///< of the stages so far

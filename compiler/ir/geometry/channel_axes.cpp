@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/geometry/reductions.h"
+
 namespace systola {
 namespace {
 
@@ -23,7 +25,7 @@ Axis matching_axis(const Node& node, int axis, const Shape& from, const Shape& t
 Axis product_axis(const Graph& graph, const Node& node, const Shape& shape) {
   if (std::holds_alternative<op::Conv>(node.operation)) return 1;
   if (!std::holds_alternative<op::MatMul>(node.operation)) return std::nullopt;
-  return rank_of(shape) - (graph.constant(node.inputs[1]) != nullptr ? 1 : 2);
+  return rank_of(shape) - (graph.constant(node.inputs[0]) != nullptr ? 2 : 1);
 }
 
 /// Lanes cannot be reduced, so a window wants an axis that it leaves alone.
@@ -35,9 +37,18 @@ Axis unreduced_axis(const op::Window& window, const Shape& shape, Axis later) {
   return std::nullopt;
 }
 
-Axis wanted_by(const Graph& graph, const Node& node, const Shape& input, Axis later) {
+Axis wanted_by(const Graph& graph, const Node& node, ValueId id, Axis later, bool reduces_lanes) {
+  const Shape& input = graph.shape(id);
+  // Both sides of a product of matrices want the axis that it sums over.
+  if (std::holds_alternative<op::MatMul>(node.operation)) return rank_of(input) - (id == node.inputs[0] ? 1 : 2);
   if (const Axis axis = product_axis(graph, node, input)) return axis;
-  if (const auto* window = std::get_if<op::Window>(&node.operation)) return unreduced_axis(*window, input, later);
+  if (const auto* softmax = std::get_if<op::Softmax>(&node.operation)) return softmax->axis;
+  if (const auto* window = std::get_if<op::Window>(&node.operation)) {
+    if (!reduces_lanes || window->reduction == op::Reduction::Min || !total_weight(*window, input)) {
+      return unreduced_axis(*window, input, later);
+    }
+    if (!later || std::ranges::count(window->axes, *later, &op::AxisWindows::axis) > 0) return std::nullopt;
+  }
   if (!later) return std::nullopt;
   if (const auto* transpose = std::get_if<op::Transpose>(&node.operation)) return transpose->permutation[*later];
   return matching_axis(node, *later, graph.shape(node.result), input);
@@ -45,11 +56,11 @@ Axis wanted_by(const Graph& graph, const Node& node, const Shape& input, Axis la
 
 }  // namespace
 
-std::vector<Axis> wanted_channel_axes(const Graph& graph) {
+std::vector<Axis> wanted_channel_axes(const Graph& graph, bool reduces_lanes) {
   std::vector<Axis> axes(graph.values.size());
   for (const Node& node : llvm::reverse(graph.nodes)) {
     for (const ValueId input : node.inputs) {
-      if (const Axis axis = wanted_by(graph, node, graph.shape(input), axes[node.result])) axes[input] = axis;
+      if (const Axis axis = wanted_by(graph, node, input, axes[node.result], reduces_lanes)) axes[input] = axis;
     }
   }
   return axes;

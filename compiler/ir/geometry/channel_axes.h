@@ -8,8 +8,9 @@
 
 namespace systola {
 
-/// For each value, the axis along which its first reader that cares wants the channels.
-std::vector<std::optional<int>> wanted_channel_axes(const Graph& graph);
+/// For each value, the axis along which its first reader that cares wants the channels. With `reduces_lanes`, the
+/// reduction of a whole axis does not care.
+std::vector<std::optional<int>> wanted_channel_axes(const Graph& graph, bool reduces_lanes = false);
 
 /// For each value that follows a product, the axis along which that left the channels. Nothing once a Reshape has split
 /// them or merged them with pixels.

@@ -50,8 +50,8 @@ struct Offsets {
   std::vector<int64_t> channel_offsets;
 };
 
-/// The table that `operand` gives when it is broadcast to `result`. The layout must follow the result's axes, unless
-/// the operand has one element or as many as the result.
+/// The table that `operand` gives when it is broadcast to `result`. The layout must follow the result's axes, or
+/// divide them evenly, unless the operand has one element or as many as the result.
 Offsets broadcast_offsets(const Layout& layout, const Shape& result, const Shape& operand);
 
 }  // namespace systola

@@ -118,7 +118,7 @@ class StepFolder {
 
   void fold(TiledLayer& layer) {
     join_neighbours(layer.steps);
-    if (layer.contraction.empty()) return;
+    if (!layer.has_constant_tiles()) return;
     while (fold_step(layer, layer.steps.front())) {
       layer.steps.erase(layer.steps.begin());
       join_neighbours(layer.steps);

@@ -29,6 +29,10 @@ void remove_unused(TiledNetwork& network);
 /// Orders the layers so that few vectors are alive at once.
 void order_layers(TiledNetwork& network);
 
+/// Moves each layer whose result serves only as computed tiles up to just after its inputs are made. The layers that
+/// stream one head of attention then follow each other, and can run in stripes.
+void make_tiles_early(TiledNetwork& network);
+
 struct TiledPass {
   std::string_view name;
   void (*run)(TiledNetwork& network);

@@ -37,6 +37,7 @@ void remove_unused_steps(std::vector<Step>& steps, const std::vector<bool>& used
 void renumber_buffers(TiledNetwork& network, const std::vector<int>& numbers) {
   for (TiledLayer& layer : network.layers) {
     for (Tap& tap : layer.outline.taps) tap.source = numbers[tap.source];
+    for (ComputedTile& tile : layer.computed_tiles) tile.buffer = numbers[tile.buffer];
     for (Step& step : layer.steps) {
       if (auto* store = std::get_if<step::Store>(&step)) store->buffer = numbers[store->buffer];
     }
@@ -52,9 +53,9 @@ void remove_unused(TiledNetwork& network) {
   for (TiledLayer& layer : llvm::reverse(network.layers)) {
     remove_unused_steps(layer.steps, used);
     if (layer.steps.empty()) continue;
-    remove_unused_tiles(layer.contraction, int64_t{network.lanes} * network.lanes);
+    if (layer.has_constant_tiles()) remove_unused_tiles(layer.contraction, int64_t{network.lanes} * network.lanes);
     remove_unused_taps(layer);
-    for (const Tap& tap : layer.outline.taps) used[tap.source] = true;
+    for (const BufferId buffer : buffers_read(layer)) used[buffer] = true;
   }
   std::erase_if(network.layers, [](const TiledLayer& layer) { return layer.steps.empty(); });
   renumber_buffers(network, keep_used(network.buffers, used));

@@ -28,5 +28,16 @@ TEST(RandomGraphs, LoweringKeepsTheirMeaning) {
   }
 }
 
+TEST(RandomGraphs, StagesKeepTheirMeaning) {
+  const unsigned first = setting("SYSTOLA_SEED", 1);
+  for (unsigned seed = first; seed < first + setting("SYSTOLA_COUNT", 1000) && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    std::mt19937 random(seed);
+    const Picker pick = [&](int64_t low, int64_t high) { return static_cast<int>(low + random() % (high - low + 1)); };
+    RandomModel model(seed, pick);
+    ASSERT_NO_THROW(model.check_stages(pick(2, 9))) << print_graph(model.graph());
+  }
+}
+
 }  // namespace
 }  // namespace systola

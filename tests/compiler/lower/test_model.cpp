@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/int8/form/form_stages.h"
+#include "compiler/int8/reference/evaluate_stages.h"
 #include "compiler/ir/evaluate_tiled.h"
 #include "graph/interpreter.h"
 
@@ -24,13 +26,13 @@ void run_part(const Graph& part, NamedTensors& tensors, Evaluate evaluate_part) 
   for (size_t i = 0; i < part.outputs.size(); ++i) tensors[part.name(part.outputs[i])] = outputs.at(i);
 }
 
-void expect_close(const Tensor& actual, const Tensor& expected, const Graph& graph, const TiledNetwork& network) {
+void expect_close(const Tensor& actual, const Tensor& expected, const Graph& graph,
+                  const std::function<std::string()>& describe) {
   ASSERT_EQ(actual.shape, expected.shape);
   double largest = 1;
   for (int64_t i = 0; i < expected.size(); ++i) largest = std::max(largest, std::abs(expected.at(i)));
   for (int64_t i = 0; i < expected.size(); ++i) {
-    ASSERT_NEAR(actual.at(i), expected.at(i), 1e-4 * largest) << "at " << i << "\n"
-                                                              << print_graph(graph) << print_tiled(network);
+    ASSERT_NEAR(actual.at(i), expected.at(i), 1e-4 * largest) << "at " << i << "\n" << print_graph(graph) << describe();
   }
 }
 
@@ -39,6 +41,8 @@ void expect_close(const Tensor& actual, const Tensor& expected, const Graph& gra
 Architecture stock_with(int lanes) { return {.array_size = lanes}; }
 
 Architecture extended_with(int lanes) { return {.array_size = lanes, .accumulator_bits = 48}; }
+
+Architecture int8_with(int lanes) { return {.data_type = DataType::Int8, .array_size = lanes}; }
 
 Tensor TestModel::random_tensor(const Shape& shape, float scale) {
   Tensor tensor{.shape = shape, .floats = std::vector<float>(element_count(shape))};
@@ -95,25 +99,53 @@ std::vector<Tensor> TestModel::random_inputs() {
   return inputs;
 }
 
-TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
-  const Target target(arch, {}, tune);
-  const Partition parts = partition(graph(), target, host_ops ? HostOps::Anywhere : HostOps::Never);
-
+void TestModel::check_parts(
+    const Partition& parts,
+    const std::function<std::vector<Tensor>(const Graph&, const std::vector<Tensor>&)>& evaluate_array,
+    const std::function<std::string()>& describe) {
   NamedTensors tensors;
   const std::vector<Tensor> inputs = random_inputs();
   for (size_t i = 0; i < inputs.size(); ++i) tensors[graph().name(graph().inputs[i])] = inputs[i];
-  TiledNetwork network;
   for (const Part& part : parts.parts) {
-    if (part.is_on_array) verify_tiled(network = lower(part.graph, target));
     run_part(part.graph, tensors, [&](const auto& values) {
-      return part.is_on_array ? evaluate_tiled(network, values) : interpret(part.graph, values);
+      return part.is_on_array ? evaluate_array(part.graph, values) : interpret(part.graph, values);
     });
   }
   const std::vector<Tensor> expected = interpret(graph(), inputs);
   for (size_t i = 0; i < expected.size(); ++i) {
-    expect_close(tensors.at(graph().name(graph().outputs[i])), expected[i], graph(), network);
+    expect_close(tensors.at(graph().name(graph().outputs[i])), expected[i], graph(), describe);
   }
+}
+
+TiledNetwork TestModel::check(const Architecture& arch, Tune tune, bool host_ops) {
+  const Target target(arch, {}, tune);
+  TiledNetwork network;
+  const auto evaluate_array = [&](const Graph& part, const std::vector<Tensor>& inputs) {
+    verify_tiled(network = lower(part, target));
+    return evaluate_tiled(network, inputs);
+  };
+  check_parts(partition(graph(), target, host_ops ? HostOps::Anywhere : HostOps::Never), evaluate_array,
+              [&] { return print_tiled(network); });
   return network;
+}
+
+int8::StageNetwork TestModel::check_stages(int lanes, HostOps host_ops) {
+  const Target target(int8_with(lanes));
+  int8::StageNetwork network;
+  const auto evaluate_array = [&](const Graph& part, const std::vector<Tensor>& inputs) {
+    EXPECT_TRUE(network.stages.empty()) << "a host step splits the model";
+    TiledNetwork tiled = lower(part, target);
+    verify_tiled(tiled);
+    int8::verify_stages(network = int8::form_stages(std::move(tiled), target));
+    return int8::evaluate_stages(network, inputs);
+  };
+  check_parts(partition(graph(), target, host_ops), evaluate_array, [&] { return int8::print_stages(network); });
+  return network;
+}
+
+int8::StageNetwork TestModel::check_stages(ValueId result, int lanes, HostOps host_ops) {
+  output(result, "y");
+  return check_stages(lanes, host_ops);
 }
 
 TiledNetwork TestModel::check(ValueId result, int lanes, Tune tune) {
@@ -126,6 +158,12 @@ std::vector<std::string> operators_of(const TiledNetwork& network) {
   operators.reserve(network.layers.size());
   for (const TiledLayer& layer : network.layers) operators.push_back(layer.outline.operators);
   return operators;
+}
+
+std::string works_of(const int8::StageNetwork& network) {
+  std::string letters;
+  for (const int8::Stage& stage : network.stages) letters += "TCFML"[static_cast<int>(stage.work)];
+  return letters;
 }
 
 int64_t array_vectors(const TiledLayer& layer) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "compiler/int8/ir/stages.h"
 #include "compiler/lower/lower.h"
 #include "compiler/partition/partition.h"
 #include "graph/builder.h"
@@ -12,6 +14,7 @@ namespace systola {
 
 Architecture stock_with(int lanes);
 Architecture extended_with(int lanes);
+Architecture int8_with(int lanes);
 
 /// A graph with random weights.
 class TestModel : public GraphBuilder {
@@ -36,7 +39,15 @@ class TestModel : public GraphBuilder {
   /// The same for one output.
   TiledNetwork check(ValueId result, int lanes, Tune tune = Tune::Systola);
 
+  /// The same for the stages of the 8-bit core, of which there may be only one program.
+  int8::StageNetwork check_stages(int lanes, HostOps host_ops = HostOps::Never);
+  int8::StageNetwork check_stages(ValueId result, int lanes, HostOps host_ops = HostOps::Never);
+
  private:
+  /// Runs the parts, those of the array through `evaluate_array`, and compares. `describe` shows what ran.
+  void check_parts(const Partition& parts,
+                   const std::function<std::vector<Tensor>(const Graph&, const std::vector<Tensor>&)>& evaluate_array,
+                   const std::function<std::string()>& describe);
   Tensor random_tensor(const Shape& shape, float scale);
 
   std::mt19937 random_;
@@ -44,6 +55,9 @@ class TestModel : public GraphBuilder {
 
 /// Such as {"Conv+Clip", "Window"}.
 std::vector<std::string> operators_of(const TiledNetwork& network);
+
+/// A letter for each stage: T for tiles, C for computed tiles, F for a filter, M for a maximum and L for that of lanes.
+std::string works_of(const int8::StageNetwork& network);
 
 /// The vectors that a layer sends through the array.
 int64_t array_vectors(const TiledLayer& layer);
