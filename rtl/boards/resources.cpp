@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "arch/extended.h"
+#include "arch/int8/arithmetic.h"
 #include "arch/target.h"
 
 namespace systola {
@@ -75,9 +76,36 @@ double luts_for(const Target& target, const RtlOptions& options) {
   return 5500 + 12 * options.axi_width_bits + datapath;
 }
 
+/// A fixed part for control, a part for each DRAM port, one for each lane, and an adder for each cascade of DSPs in
+/// each column.
+double int8_luts_for(const Architecture& arch, const RtlOptions& options) {
+  const double size = arch.array_size;
+  const double cascades = size * size / (arch.dsp_generation == 1 ? 2 : 8);
+  return 3000 + arch.dram_ports * (600 + 10 * options.axi_width_bits) + 850 * size + 19 * cascades;
+}
+
+/// A DSP of the array serves four weights. Each lane has one more in the window engine, and two in the drain.
+Resources int8_resources(const Architecture& arch, const RtlOptions& options) {
+  const int size = arch.array_size;
+  Resources needs{int8_luts_for(arch, options), size * (size / 4.0 + 3)};
+
+  const int vector_bits = size * int8::kDigitBits;
+  const int bank_depth = arch.local_depth / int8::kLocalBanks;
+  if (options.use_ultra_ram) {
+    needs.ultra_rams = int8::kLocalBanks * blocks_for(vector_bits, bank_depth, kUltraRamShapes);
+  } else {
+    needs.block_rams = int8::kLocalBanks * blocks_for(vector_bits, bank_depth, kBlockRamShapes);
+  }
+  const double accumulators = blocks_for(int8::kAccumulatorBits, arch.accumulator_depth, kBlockRamShapes);
+  const double tables = blocks_for(2 * int8::kMultiplierBits, int8::kTables * int8::kTableEntries, kBlockRamShapes);
+  needs.block_rams += size * (2 * accumulators + tables);
+  return needs;
+}
+
 }  // namespace
 
 Resources core_resources(const Architecture& arch, const RtlOptions& options) {
+  if (arch.data_type == DataType::Int8) return int8_resources(arch, options);
   const Target target(arch);
   const int bits = target.types.activation.bits;
   Resources needs{luts_for(target, options), dsps_for(target)};
