@@ -26,5 +26,7 @@ target_link_libraries(
 # These loop over every weight or every vector, and GCC vectorises such loops only at -O3. The results are the same.
 set_source_files_properties(
   onnx/weights.cpp ir/verify_tiled.cpp ir/verify_machine.cpp quantize/weights.cpp schedule/dependences.cpp
-  int8/reference/evaluate_stages.cpp int8/reference/panels.cpp
+  int8/reference/evaluate_stages.cpp int8/reference/panels.cpp int8/calibrate/bounds.cpp
+  int8/calibrate/observations.cpp int8/calibrate/sensitivity.cpp int8/quantize/passes.cpp int8/quantize/rounding.cpp
+  int8/quantize/sum_format.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")

@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <optional>
 #include <utility>
 
 #include "compiler/check/standardisation.h"
+#include "compiler/digit_compiler.h"
 #include "compiler/emit/emit.h"
 #include "compiler/emit/link.h"
 #include "compiler/lower/lower.h"
@@ -72,15 +74,18 @@ void scale_ports(Artifacts& program, const std::vector<std::vector<float>>& fact
 }
 
 Build build_parts(const Graph& graph, Partition partition, Target target, const CompileOptions& options,
-                  const Attempt& attempt, const CompileObserver& observer) {
+                  const Attempt& attempt, const CompileObserver& observer, DigitCompiler* digits) {
   Build result{.partition = std::move(partition)};
   const std::vector<Part>& parts = result.partition.parts;
-  if (std::ranges::count(parts, true, &Part::is_on_array) > 1) target = target.with_packed_ports();
+  const auto programs = std::ranges::count(parts, true, &Part::is_on_array);
+  if (programs > 1) target = target.with_packed_ports();
 
   std::vector<const Graph*> graphs;
   graphs.reserve(parts.size());
   for (const Part& part : parts) graphs.push_back(&part.graph);
-  SampleFlow samples(types_of(graph, graph.inputs), graphs, attempt.uses_samples ? options.samples() : SampleStream());
+  SampleStream given = attempt.uses_samples ? options.samples() : SampleStream();
+  if (digits != nullptr && given.empty()) given = stand_in_samples(graph, !parts.front().is_on_array || programs > 1);
+  SampleFlow samples(types_of(graph, graph.inputs), graphs, std::move(given));
   std::vector<std::string> warnings = result.partition.warnings;
   std::set<std::string> scaled_inputs;
   for (const ValueId id : graph.inputs) {
@@ -90,7 +95,16 @@ Build build_parts(const Graph& graph, Partition partition, Target target, const 
   std::vector<LinkedStep> steps;
   for (size_t index = 0; index < parts.size(); ++index) {
     const std::vector<Bounds> input_bounds = bounds.follow(parts[index].graph);
-    if (parts[index].is_on_array) {
+    if (parts[index].is_on_array && digits != nullptr) {
+      const DigitJob job{
+          fmt::format("{} {} {}", index, result.partition.has_packed_pixels, fmt::join(attempt.moved, "\n")),
+          parts[index].graph,
+          target,
+          [&] { return samples.inputs_of_part(index); },
+          input_bounds,
+          attempt.allowed_error * attempt.allowed_error / static_cast<double>(programs)};
+      steps.emplace_back(digits->compile(job, observer, result.widths));
+    } else if (parts[index].is_on_array) {
       Graph array = parts[index].graph;
       const std::vector<std::vector<float>> factors = scale_standardised_inputs(array, scaled_inputs, target);
       Artifacts program = program_step(array, target, options.schedule.strategy, samples.inputs_of_part(index),
@@ -117,19 +131,21 @@ HostOps host_ops_of(const CompileOptions& options) {
 }
 
 Build build(const Graph& graph, const Architecture& arch, const CompileOptions& options, const Attempt& attempt,
-            const CompileObserver& observer) {
+            const CompileObserver& observer, DigitCompiler* digits) {
   const Target target(arch, options.schedule.bus, options.schedule.tune);
+  std::optional<DigitCompiler> own;
+  if (digits == nullptr && target.has(Capability::Digits)) digits = &own.emplace(graph, options);
   Partition parts = partition(graph, target, host_ops_of(options), attempt.moved);
   if (parts.has_packed_pixels) {
     try {
-      return build_parts(graph, std::move(parts), target, options, attempt, observer);
+      return build_parts(graph, std::move(parts), target, options, attempt, observer, digits);
     } catch (const UserError&) {
       // Banded weights are larger, and must not push a model out of a memory that is only just large enough.
       if (observer.restarted) observer.restarted();
       parts = partition(graph, target, host_ops_of(options), attempt.moved, false);
     }
   }
-  return build_parts(graph, std::move(parts), target, options, attempt, observer);
+  return build_parts(graph, std::move(parts), target, options, attempt, observer, digits);
 }
 
 }  // namespace systola

@@ -6,7 +6,9 @@
 
 #include "compiler/build.h"
 #include "compiler/check/coarse_steps.h"
+#include "compiler/check/fewest_bits.h"
 #include "compiler/check/remedies.h"
+#include "compiler/digit_compiler.h"
 #include "compiler/import.h"
 #include "compiler/precision.h"
 #include "compiler/quantize/finer_choice.h"
@@ -60,10 +62,17 @@ std::string describe_steps(const CoarseSteps& coarse, bool kept) {
       what, percent(coarse.error));
 }
 
+std::string describe_unchecked(const Checker& checker) {
+  return fmt::format(
+      "the compiled model is unchecked, since the float model has no finite answer for {}; give typical inputs with "
+      "--calibration",
+      checker.is_synthetic() ? "synthetic inputs" : "the samples");
+}
+
 /// Builds `graph`, which is `model` simplified, checks the result, and tries remedies if it is inaccurate.
 Compilation build_accurately(const Graph& model, const Graph& graph, const Architecture& arch,
                              const CompileOptions& options, const CompileObserver& observer) {
-  std::future<Checker> prepared = Checker::prepare(model, graph, options.samples());
+  std::future<Checker> prepared = Checker::prepare(model, graph, options.samples(), {});
   Build built = build(graph, arch, options, {}, observer);
   const Target target(arch, options.schedule.bus, options.schedule.tune);
   if (built.compilation.artifacts.outputs.empty() || target.types.activation.is_float()) {
@@ -73,10 +82,7 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
   const Checker checker = prepared.get();
   const std::optional<Finding> first = checker.check(built);
   if (!first) {
-    built.compilation.warnings.push_back(fmt::format(
-        "the compiled model is unchecked, since the float model has no finite answer for {}; give typical inputs with "
-        "--calibration",
-        checker.is_synthetic() ? "synthetic inputs" : "the samples"));
+    built.compilation.warnings.push_back(describe_unchecked(checker));
     return std::move(built.compilation);
   }
   const HostOps host_ops = host_ops_of(options);
@@ -86,7 +92,7 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
   Trial best;
   best.build = std::move(built);
   best.finding = *first;
-  best = find_remedy(std::move(best), checker, host_ops, may_change_ports,
+  best = find_remedy(std::move(best), checker, {max_error_of(options, target), host_ops, may_change_ports, true},
                      [&](const Attempt& attempt) { return build(graph, arch, options, attempt); });
   Compilation& result = best.build.compilation;
   if (best.attempt != Attempt{}) {
@@ -94,9 +100,83 @@ Compilation build_accurately(const Graph& model, const Graph& graph, const Archi
     if (observer.restarted) observer.restarted();
     if (observer.tiled || observer.quantized || observer.scheduled) build(graph, arch, options, best.attempt, observer);
   }
-  if (best.finding.error > kWarnedError) {
+  if (best.finding.error > max_error_of(options, target)) {
     result.warnings.push_back(describe_error(best.finding, checker, target, host_ops));
   }
+  return std::move(result);
+}
+
+std::string describe_widths(const WidthCounts& widths, const Finding& finding) {
+  if (widths.wide_activations + widths.wide_weights == 0) {
+    return fmt::format("Every tensor has 8 bits. The error on the samples is {}.", percent(finding.error));
+  }
+  return fmt::format("{} of {} and {} of {} have 16 bits, and the rest have 8. The error on the samples is {}.",
+                     widths.wide_activations, counted(widths.activations, "tensor"), widths.wide_weights,
+                     counted(widths.weights, "layer") + (widths.weights == 1 ? "'s weights" : "' weights"),
+                     percent(finding.error));
+}
+
+std::string describe_digit_error(const Finding& finding, const Checker& checker, const CompileOptions& options) {
+  const std::string fact = fmt::format("{} is {} from the float model's on {}", finding.place, percent(finding.error),
+                                       checker.is_synthetic() ? "synthetic inputs" : "the calibration samples");
+  if (checker.is_synthetic()) return fact + ", so accuracy may be lost; give typical inputs with --calibration";
+  if (options.precision == Precision::Bits8) return fact + "; to keep more accuracy, use --precision auto";
+  const bool may_use_host = options.precision == Precision::Auto && host_ops_of(options) == HostOps::Anywhere;
+  return fmt::format(
+      "{}, and 16 bits do no better. `systola verify` shows where the accuracy is lost; to keep more, {}use FP32BP16 "
+      "on "
+      "a stock architecture",
+      fact, may_use_host ? "" : "let the host help with --precision auto --host-ops true, or ");
+}
+
+/// The same for the 8-bit core, whose remedy is a second digit. A fixed precision only warns.
+Compilation build_digits(const Graph& model, const Graph& graph, const Architecture& arch,
+                         const CompileOptions& options, const CompileObserver& observer) {
+  // The choice of widths rests on the check, which then deserves more samples.
+  constexpr int64_t kMacsToChooseBy = 10'000'000'000;
+  const size_t samples = options.samples().size();
+  const bool chooses = options.precision == Precision::Auto && samples > 0;
+  CheckOptions check{.counts_rms = true};
+  if (chooses) check.macs = kMacsToChooseBy;
+  std::future<Checker> prepared = Checker::prepare(model, graph, options.samples(), check);
+
+  const double max_error = max_error_of(options, Target(arch));
+  const double aim = aimed_error(max_error, samples);
+  DigitCompiler digits(model, options);
+  Trial best{{.allowed_error = aim}};
+  best.build = build(graph, arch, options, best.attempt, observer, &digits);
+  Compilation& result = best.build.compilation;
+  if (result.artifacts.outputs.empty()) return std::move(result);
+  if (samples == 0 && options.precision == Precision::Auto && best.build.widths.wide_activations > 0) {
+    result.host_notes.emplace_back(
+        "There are no samples, so the tensors have 16 bits, which takes up to three times as long as 8. Give typical "
+        "inputs with --calibration.");
+  } else if (samples == 0 && options.precision == Precision::Bits8) {
+    result.warnings.emplace_back(
+        "there are no samples, so the 8-bit scales rest on made-up inputs; give typical ones with --calibration");
+  }
+
+  const Checker checker = prepared.get();
+  const std::optional<Finding> first = checker.check(best.build);
+  if (!first) {
+    result.warnings.push_back(describe_unchecked(checker));
+    return std::move(result);
+  }
+  best.finding = *first;
+  if (chooses) {
+    const Attempt observed = best.attempt;
+    const auto build_with = [&](const Attempt& attempt) { return build(graph, arch, options, attempt, {}, &digits); };
+    best = find_fewest_bits(std::move(best), checker, aim, build_with);
+    const Finding before = best.finding;
+    best = find_remedy(std::move(best), checker, {max_error, host_ops_of(options), true}, build_with);
+    if (!best.attempt.moved.empty()) result.host_notes.push_back(describe_remedy(best.attempt, before, best.finding));
+    result.host_notes.push_back(describe_widths(best.build.widths, best.finding));
+    if (best.attempt != observed && (observer.tiled || observer.stages || observer.digits || observer.planned)) {
+      if (observer.restarted) observer.restarted();
+      build(graph, arch, options, best.attempt, observer, &digits);
+    }
+  }
+  if (best.finding.error > max_error) result.warnings.push_back(describe_digit_error(best.finding, checker, options));
   return std::move(result);
 }
 
@@ -118,7 +198,8 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
   if (keeps_steps) graph = std::move(coarse->graph);
   if (observer.graph) observer.graph(graph);
 
-  Compilation result = build_accurately(model, graph, arch, options, observer);
+  const bool has_digits = Target(arch).has(Capability::Digits);
+  Compilation result = (has_digits ? build_digits : build_accurately)(model, graph, arch, options, observer);
   result.artifacts.metadata.value().image = options.image;
   result.artifacts.metadata->class_names = model.class_names;
   if (coarse) (keeps_steps ? result.host_notes : result.warnings).push_back(describe_steps(*coarse, keeps_steps));

@@ -18,4 +18,8 @@ void check_precision(const CompileOptions& options, const Target& target) {
       bits, format.name, format.bits);
 }
 
+double max_error_of(const CompileOptions& options, const Target& target) {
+  return options.max_error.value_or(target.has(Capability::Digits) ? 0.05 : 0.02);
+}
+
 }  // namespace systola

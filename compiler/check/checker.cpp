@@ -23,8 +23,6 @@
 namespace systola {
 namespace {
 
-/// The check takes as many samples as fit this many multiply-accumulates, and at least one.
-constexpr int64_t kCheckedMacs = 300'000'000;
 constexpr int64_t kMostSamples = 64;
 constexpr int64_t kMostSamplesOfAKind = 4;
 
@@ -130,11 +128,15 @@ class Checker::Run {
                                 ? place
                                 : fmt::format("the part of {} that comes from \"{}\"", place, printable(found.part))};
     };
+    const auto consider_parts = [&](const TensorError& errors, const std::string& place) {
+      for (const PartError& part : errors.parts())
+        consider({checker_.counts_rms_ ? part.rms : part.error, part.part}, place);
+    };
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      consider(outputs_[i].worst(), fmt::format("output \"{}\"", printable(graph_.name(graph_.outputs[i]))));
+      consider_parts(outputs_[i], fmt::format("output \"{}\"", printable(graph_.name(graph_.outputs[i]))));
     }
     for (const auto& [id, errors] : grounds_) {
-      consider(errors.worst(), fmt::format("tensor \"{}\"", printable(graph_.name(id))));
+      consider_parts(errors, fmt::format("tensor \"{}\"", printable(graph_.name(id))));
     }
     for (const auto& [name, flips] : flips_) consider({flips.error()}, fmt::format("tensor \"{}\"", printable(name)));
     return worst;
@@ -162,8 +164,8 @@ class Checker::Run {
   std::map<std::string, Flips> flips_;
 };
 
-Checker::Checker(const Graph& model, const Graph& graph, const SampleStream& samples)
-    : graph_(graph), is_synthetic_(samples.empty()) {
+Checker::Checker(const Graph& model, const Graph& graph, const SampleStream& samples, const CheckOptions& options)
+    : graph_(graph), is_synthetic_(samples.empty()), counts_rms_(options.counts_rms) {
   const Marks products = mark_results(graph, is_product);
   const Marks feeds_product = with_ancestors(graph, products);
   int64_t macs = 1;
@@ -174,7 +176,7 @@ Checker::Checker(const Graph& model, const Graph& graph, const SampleStream& sam
   }
   // Simplifying drops fine rounding, which then counts as error too. But decisions are known by their simplified form.
   const Graph& reference = deciding_.empty() ? model : graph;
-  const int64_t affordable = std::clamp<int64_t>(kCheckedMacs / macs, 1, kMostSamples);
+  const int64_t affordable = std::clamp<int64_t>(options.macs / macs, 1, kMostSamples);
   if (is_synthetic_) {
     const std::array kinds = {SampleKind::Normal, SampleKind::Unit, SampleKind::Sparse};
     const int64_t each = std::clamp<int64_t>(affordable / std::ssize(kinds), 1, kMostSamplesOfAKind);
@@ -194,7 +196,8 @@ Checker::Checker(const Graph& model, const Graph& graph, const SampleStream& sam
   for (const std::vector<Reference>& references : kinds_) macs_ += macs * std::ssize(references);
 }
 
-std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph, const SampleStream& samples) {
+std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph, const SampleStream& samples,
+                                      const CheckOptions& options) {
   double macs = 0;
   double elements = 0;
   for (const Node& node : graph.nodes) {
@@ -203,7 +206,7 @@ std::future<Checker> Checker::prepare(const Graph& model, const Graph& graph, co
   }
   const bool is_quick = macs < 3e10 && elements < 2e8;
   return std::async(is_quick ? std::launch::async : std::launch::deferred,
-                    [&, samples] { return Checker(model, graph, samples); });
+                    [&, samples, options] { return Checker(model, graph, samples, options); });
 }
 
 /// Leaves out a sample that lies outside the model's domain.

@@ -17,6 +17,13 @@ struct Finding {
   std::string place;  ///< such as `output "scores"`
 };
 
+struct CheckOptions {
+  /// The check takes as many samples as fit this many multiply-accumulates, and at least one.
+  int64_t macs = 300'000'000;
+  /// Whether the relative RMS error counts even where the largest error is small beside the largest value.
+  bool counts_rms = false;
+};
+
 /// Runs compiled models from end to end on the emulator, and compares them with the float model.
 ///
 /// A near tie at an ArgMax or a threshold can fall either way, however small the error, and says nothing about the
@@ -26,11 +33,12 @@ struct Finding {
 class Checker {
  public:
   /// `graph` is `model` simplified. Without samples the checker makes some up. Both graphs must outlive it.
-  Checker(const Graph& model, const Graph& graph, const SampleStream& samples);
+  Checker(const Graph& model, const Graph& graph, const SampleStream& samples, const CheckOptions& options);
 
   /// Makes one on another thread while the caller builds the model. That of a huge model waits until it is needed, so
   /// that a refusal does not wait for it.
-  static std::future<Checker> prepare(const Graph& model, const Graph& graph, const SampleStream& samples);
+  static std::future<Checker> prepare(const Graph& model, const Graph& graph, const SampleStream& samples,
+                                      const CheckOptions& options);
 
   bool is_synthetic() const { return is_synthetic_; }
 
@@ -59,6 +67,7 @@ class Checker {
 
   const Graph& graph_;
   bool is_synthetic_;
+  bool counts_rms_;
   int64_t macs_ = 0;
   std::map<std::string, const Node*> deciding_;  ///< the nodes whose results are taken from the float model
   std::vector<std::vector<Reference>> kinds_;    ///< real samples are of one kind, and synthetic ones of several

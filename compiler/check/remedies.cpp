@@ -144,20 +144,22 @@ class Search {
         most_seconds_(kMostSlowdown * estimated_seconds(first.build) + kSpareSeconds),
         best_(std::move(first)) {}
 
-  Trial run(HostOps host_ops, bool may_change_ports) {
-    if (checker_.is_synthetic() && may_change_ports && best_.finding.error > kGrossError &&
+  Trial run(const RemedyLimits& limits) {
+    const auto [max_error, host_ops, may_change_ports, may_change_scales] = limits;
+    ample_error_ = may_change_scales ? std::min(kAmpleError, max_error) : max_error;
+    if (may_change_scales && checker_.is_synthetic() && may_change_ports && best_.finding.error > kGrossError &&
         !standardising_groups(best_.build.partition).empty()) {
       std::optional<Trial> scaled = run_trial({.scales_inputs = true}, {});
       if (scaled && scaled->finding.error < kClearlyBetter * best_.finding.error) best_ = std::move(*scaled);
     }
-    if (!checker_.is_synthetic() && best_.finding.error > kAmpleError) {
+    if (may_change_scales && !checker_.is_synthetic() && best_.finding.error > ample_error_) {
       std::optional<Trial> plain = run_trial({.uses_samples = false}, {});
       if (plain && plain->finding.error * kMuchTheSame < best_.finding.error) best_ = std::move(*plain);
     }
-    if (host_ops != HostOps::Never && best_.attempt.scales_inputs && best_.finding.error > kWarnedError) {
+    if (host_ops != HostOps::Never && best_.attempt.scales_inputs && best_.finding.error > max_error) {
       standardise_on_host();
     }
-    if (host_ops != HostOps::Never && may_change_ports && best_.finding.error > kWarnedError) {
+    if (host_ops != HostOps::Never && may_change_ports && best_.finding.error > max_error) {
       const Attempt base = best_.attempt;
       take_back(base, move_rings(base, host_ops == HostOps::Anywhere && !checker_.is_synthetic()));
     }
@@ -193,7 +195,7 @@ class Search {
     size_t kept = 0;
     Partition latest = best_.build.partition;
     std::set<std::string> moved;
-    while (best_.finding.error > kAmpleError) {
+    while (best_.finding.error > ample_error_) {
       std::vector<Group> ring = light_groups(latest, checker_.is_synthetic());
       // Where the host may not run a node, moving it leaves it where it was.
       std::erase_if(ring, [&](const Group& group) { return moved.contains(group.front()); });
@@ -214,7 +216,7 @@ class Search {
 
   /// Returns to the array, by halves, the groups without which the error is much the same.
   void take_back(const Attempt& base, std::vector<Group> groups) {
-    const double allowed = std::max(kAmpleError, kMuchTheSame * best_.finding.error);
+    const double allowed = std::max(ample_error_, kMuchTheSame * best_.finding.error);
     for (size_t count = groups.size() / 2; count > 0; count /= 2) {
       for (size_t first = 0; first < groups.size() && count < groups.size() && trials_left_ > 0;) {
         std::vector<Group> fewer = groups;
@@ -236,14 +238,15 @@ class Search {
   const std::function<Build(const Attempt&)>& build_with_;
   int64_t trials_left_;
   double most_seconds_;
+  double ample_error_ = kAmpleError;
   Trial best_;
 };
 
 }  // namespace
 
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_change_ports,
+Trial find_remedy(Trial first, const Checker& checker, const RemedyLimits& limits,
                   const std::function<Build(const Attempt&)>& build_with) {
-  return Search(std::move(first), checker, build_with).run(host_ops, may_change_ports);
+  return Search(std::move(first), checker, build_with).run(limits);
 }
 
 }  // namespace systola

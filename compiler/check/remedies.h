@@ -7,8 +7,13 @@
 
 namespace systola {
 
-/// An error past this earns a search for a remedy, and a warning if that fails.
-constexpr double kWarnedError = 0.02;
+/// What a search for a remedy may do.
+struct RemedyLimits {
+  double max_error = 0;  ///< only an error past this is worth work on the host
+  HostOps host_ops = HostOps::Never;
+  bool may_change_ports = false;
+  bool may_change_scales = false;
+};
 
 struct Trial {
   Attempt attempt;
@@ -22,7 +27,7 @@ struct Trial {
 /// host, ring by ring, the nodes next to the array's ports and, as a last resort, the products before them. Of what
 /// helped, it keeps only what is needed. Synthetic samples are weak evidence, so they only ever add light nodes to a
 /// host step that is there already.
-Trial find_remedy(Trial first, const Checker& checker, HostOps host_ops, bool may_change_ports,
+Trial find_remedy(Trial first, const Checker& checker, const RemedyLimits& limits,
                   const std::function<Build(const Attempt&)>& build_with);
 
 }  // namespace systola

@@ -100,13 +100,17 @@ void TensorError::add(const Tensor& expected, const Tensor& found) {
   }
 }
 
-std::vector<PartError> TensorError::parts() const {
-  std::vector<Sums> parts = parts_;
-  std::erase_if(parts, [](const Sums& part) { return part.count == 0; });
-  std::ranges::stable_sort(parts, std::greater(), &Sums::rms);
+std::vector<TensorError::Sums> TensorError::groups(std::vector<size_t>& group_of) const {
+  std::vector<size_t> order;
+  for (size_t index = 0; index < parts_.size(); ++index) {
+    if (parts_[index].count > 0) order.push_back(index);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return parts_[index].rms(); });
+  group_of.assign(parts_.size(), 0);
   std::vector<Sums> groups;
   double loudest = 0;
-  for (const Sums& part : parts) {
+  for (const size_t index : order) {
+    const Sums& part = parts_[index];
     // A part that is all zeros has no size of its own to be judged by.
     if (!groups.empty() && (!is_floating_ || part.peak == 0 || part.rms() * kAlikeFactor >= loudest)) {
       groups.back().merge(part);
@@ -114,13 +118,36 @@ std::vector<PartError> TensorError::parts() const {
       groups.push_back(part);
       loudest = part.rms();
     }
+    group_of[index] = groups.size() - 1;
   }
+  return groups;
+}
+
+std::vector<PartError> TensorError::parts() const {
+  std::vector<size_t> group_of;
+  const std::vector<Sums> all = groups(group_of);
   std::vector<PartError> errors;
-  for (const Sums& group : groups) {
+  for (const Sums& group : all) {
     const double error = is_floating_ ? group.error() : group.squared_errors / static_cast<double>(group.count);
-    errors.push_back({error, groups.size() > 1 ? group.name : ""});
+    const bool has_rms = is_floating_ && !group.is_probability && group.squares > 0;
+    errors.push_back({error, all.size() > 1 ? group.name : "",
+                      std::max(error, has_rms ? std::sqrt(group.squared_errors / group.squares) : 0)});
   }
   return errors;
+}
+
+std::vector<float> TensorError::element_weights(int64_t size) const {
+  std::vector<size_t> group_of;
+  std::vector<float> of_groups;
+  for (const Sums& group : groups(group_of)) {
+    const double squares = std::max(group.squares, group.is_probability ? kLeastProbability * kLeastProbability : 0);
+    of_groups.push_back(static_cast<float>(1 / std::sqrt(squares > 0 ? squares : static_cast<double>(group.count))));
+  }
+  std::vector<float> weights(size);
+  for (int64_t i = 0; i < size && !of_groups.empty(); ++i) {
+    weights[i] = of_groups[group_of[part_of_.empty() ? 0 : static_cast<size_t>(part_of_[i])]];
+  }
+  return weights;
 }
 
 PartError TensorError::worst() const {

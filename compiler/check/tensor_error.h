@@ -12,6 +12,7 @@ namespace systola {
 struct PartError {
   double error = 0;  ///< relative to the size of the right values
   std::string part;  ///< the tensor that the part was joined from; empty for the whole
+  double rms = 0;    ///< the same, but never less than the relative RMS error, unless the values are probabilities
 };
 
 /// Gathers the error of one tensor over many runs, part by part.
@@ -32,6 +33,9 @@ class TensorError {
   std::vector<PartError> parts() const;
   PartError worst() const;
 
+  /// For each of the tensor's elements, the factor that makes its error a share of its part's relative RMS error.
+  std::vector<float> element_weights(int64_t size) const;
+
  private:
   struct Sums {
     void merge(const Sums& other);
@@ -48,6 +52,8 @@ class TensorError {
   };
 
   void find_parts(const Graph& graph, ValueId id);
+  /// Those that are judged as one, the loudest first. `group_of` gets an index for each part.
+  std::vector<Sums> groups(std::vector<size_t>& group_of) const;
 
   bool is_floating_ = true;
   std::vector<Sums> parts_;

@@ -15,6 +15,11 @@ void multiply(const MatrixView& left, const MatrixView& right, float* result, fl
               std::max(left.stride, 1), right.data, std::max(right.stride, 1), kept, result, right.columns);
 }
 
+void add_weighted_rows(const MatrixView& matrix, const float* factors, float* sums) {
+  cblas_sgemv(CblasRowMajor, CblasTrans, matrix.rows, matrix.columns, 1, matrix.data, matrix.stride, factors, 1, 1,
+              sums, 1);
+}
+
 void add_column_products(const MatrixView& matrix, float* square) {
   cblas_ssyrk(CblasRowMajor, CblasUpper, CblasTrans, matrix.columns, matrix.rows, 1, matrix.data, matrix.stride, 1,
               square, matrix.columns);

@@ -18,6 +18,9 @@ struct MatrixView {
 /// result = left * right + kept * result, where the result's rows follow each other.
 void multiply(const MatrixView& left, const MatrixView& right, float* result, float kept = 0);
 
+/// Adds each row, times its own factor, to one row of sums.
+void add_weighted_rows(const MatrixView& matrix, const float* factors, float* sums);
+
 /// Adds the products of each pair of columns to the upper triangle of a square matrix.
 void add_column_products(const MatrixView& matrix, float* square);
 
