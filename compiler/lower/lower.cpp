@@ -32,7 +32,7 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Take& 
 View lower_operation(NetworkBuilder& builder, const Node& node, const op::Concat& concat) {
   const Graph& graph = builder.graph();
   const auto computed = std::ranges::find_if(node.inputs, [&](ValueId id) { return graph.constant(id) == nullptr; });
-  const int constant_axis = computed == node.inputs.end() ? kNoAxis : natural_axis(builder.view(*computed));
+  const int constant_axis = computed == node.inputs.end() ? kNoAxis : builder.natural_axis(builder.view(*computed));
   std::vector<View> views;
   for (const ValueId id : node.inputs) {
     if (element_count(graph.shape(id)) > 0) views.push_back(builder.view(id, constant_axis));
@@ -83,12 +83,20 @@ void lower_nodes(NetworkBuilder& builder) {
   }
 }
 
+int choose_output_axis(const NetworkBuilder& builder, const View& view) {
+  const int axis = output_channel_axis(view);
+  if (!builder.target().has(Capability::ComputedWeights) || view.shape.size() <= 2) return axis;
+  // Where every element has a vector of its own, each lane of the port takes a pass.
+  const bool is_scattered = builder.natural_axis(view) == kNoAxis;
+  return is_scattered && view.shape[1] < view.shape[axis] ? 1 : axis;
+}
+
 void bind_output(NetworkBuilder& builder, ValueId id) {
   const std::string& name = builder.graph().name(id);
   std::vector<TiledBuffer>& buffers = builder.network().buffers;
   builder.label(name, "", name);
   View view = builder.view(id);
-  const int axis = output_channel_axis(view);
+  const int axis = choose_output_axis(builder, view);
   const Layout layout = layout_along(view.shape, axis);
   view = turn(builder, view, layout);
   if (!view.is_plain() || view.layout != layout || buffers[view.buffer].kind != BufferKind::Temporary) {

@@ -110,7 +110,7 @@ std::optional<View> reduce_across_lanes(NetworkBuilder& builder, const Node& nod
   std::vector<bool> is_reduced(view.shape.size());
   for (const op::AxisWindows& axis : window.axes) is_reduced[axis.axis] = true;
   const bool lies_well = view.is_plain() && split_at_channels(view.layout, view.shape);
-  const Layout layout = lies_well ? view.layout : layout_along(view.shape, natural_axis(view));
+  const Layout layout = lies_well ? view.layout : layout_along(view.shape, builder.natural_axis(view));
   const std::vector<AxisPiece> pieces = split_at_channels(layout, view.shape).value_or(std::vector<AxisPiece>());
   const std::vector<int64_t> outputs = summed_channels(pieces, is_reduced);
   const int64_t count = outputs.back() + 1;

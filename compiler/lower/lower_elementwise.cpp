@@ -30,7 +30,7 @@ Layout choose_layout(NetworkBuilder& builder, const Node& node) {
     const bool splits_axes = builder.target().has(Capability::ComputedWeights) && split_at_channels(view.layout, shape);
     if (!broadcasts || follows_axes(view.layout, shape) || splits_axes) return view.layout;
   }
-  const int axis = natural_axis(view);
+  const int axis = builder.natural_axis(view);
   return layout_along(shape, axis == kNoAxis ? axis : axis + static_cast<int>(shape.size() - view.shape.size()));
 }
 

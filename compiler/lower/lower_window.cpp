@@ -137,7 +137,7 @@ View lower_operation(NetworkBuilder& builder, const Node& node, const op::Window
   std::vector<int> reduced;
   reduced.reserve(window.axes.size());
   for (const op::AxisWindows& axis : window.axes) reduced.push_back(axis.axis);
-  return lower_window(builder, window, view, natural_axis(view, reduced));
+  return lower_window(builder, window, view, builder.natural_axis(view, reduced));
 }
 
 }  // namespace systola

@@ -78,6 +78,17 @@ View& NetworkBuilder::view(ValueId id, int constant_axis) {
   return views_[id];
 }
 
+int NetworkBuilder::natural_axis(const View& view, const std::vector<int>& excluded) const {
+  int best = systola::natural_axis(view, excluded);
+  if (best == kNoAxis || !target_.has(Capability::ComputedWeights)) return best;
+  const double affinity = lane_affinity(view, best);
+  for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
+    if (std::ranges::count(excluded, axis) > 0 || view.shape[axis] <= view.shape[best]) continue;
+    if (lane_affinity(view, axis) >= affinity) best = axis;
+  }
+  return best;
+}
+
 const SoftmaxParts* NetworkBuilder::softmax_parts(BufferId buffer) const {
   const auto found = softmaxes_.find(buffer);
   return found == softmaxes_.end() ? nullptr : &found->second;

@@ -49,6 +49,10 @@ class NetworkBuilder {
   /// See wanted_channel_axes.
   std::optional<int> wanted_axis(ValueId id) const { return wanted_axes_[id]; }
 
+  /// See the function of this name. Heads side by side make two axes as good as each other, and a target that runs
+  /// attention takes the longer.
+  int natural_axis(const View& view, const std::vector<int>& excluded = {}) const;
+
   void note_softmax(BufferId result, const SoftmaxParts& parts) { softmaxes_[result] = parts; }
   /// Null for a buffer that is no Softmax.
   const SoftmaxParts* softmax_parts(BufferId buffer) const;

@@ -97,7 +97,7 @@ View turn(NetworkBuilder& builder, const View& view, const Layout& layout) {
 
   constexpr int64_t kLeastSide = 4;
   const std::optional<int> to = axis_of(layout, view.shape);
-  const int from = to ? natural_axis(view, {*to}) : kNoAxis;
+  const int from = to ? builder.natural_axis(view, {*to}) : kNoAxis;
   if (from == kNoAxis || std::min(view.shape[from], layout.channels) < kLeastSide) return view;
   const View lined_up = line_up(builder, view, from, *to);
   return turn_in_place(builder, lined_up, layout).value_or(lined_up);

@@ -123,13 +123,17 @@ class EndsAssigner {
   }
 
   /// Whether a large channels-first tensor is reshaped across its channels. The array would turn lanes into pixels, at
-  /// up to a weight tile for each element, where the host only copies.
+  /// up to a weight tile for each element, where the host only copies. The same goes for a tensor of one channel on the
+  /// 8-bit core, such as a detector's distances: all that follows would use one lane, and would round coordinates to a
+  /// digit.
   bool scatters_lanes(const Node& node, const std::vector<std::optional<int>>& axes) const {
     constexpr int64_t kSmall = 4096;
     const std::optional<int> axis = axes[node.inputs[0]];
-    if (!std::holds_alternative<op::Reshape>(node.operation) || !axis || axes[node.result]) return false;
+    if (!std::holds_alternative<op::Reshape>(node.operation) || !axis) return false;
     const Shape& shape = graph_.shape(node.inputs[0]);
-    return element_count(shape) > kSmall && layout_along(shape, *axis).channel_stride > 1;
+    if (element_count(shape) <= kSmall) return false;
+    if (target_.has(Capability::Digits) && shape[*axis] == 1) return true;
+    return !axes[node.result] && layout_along(shape, *axis).channel_stride > 1;
   }
 
   /// The arithmetic that follows a host operator, such as scaling an image of bytes, may need floats' range.

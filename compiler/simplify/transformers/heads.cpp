@@ -86,6 +86,7 @@ class HeadWriter {
       const Shape shape = rewriter_.graph().shape(node.result);
       std::vector<ValueId> inputs;
       inputs.reserve(node.inputs.size());
+      rewriter_.builder().label(node.name, "Reshape");
       for (const ValueId id : node.inputs) inputs.push_back(id == from ? value : pick(id, shape));
       // Not through the rules, which have seen these nodes, and would find their mask again.
       rewriter_.builder().label(fmt::format("{}[{}]", node.name, first_), node.origin);
@@ -131,6 +132,16 @@ std::optional<size_t> find_factor(const Rewriter& rewriter, const Node& node, bo
 }
 
 }  // namespace
+
+Rewritten delay_scale(Rewriter& rewriter, const PendingNode& node) {
+  if (!std::holds_alternative<op::Transpose>(node.operation)) return std::nullopt;
+  if (rewriter.builder().producer(node.inputs[0]) == nullptr) return std::nullopt;
+  const Node scaling = *rewriter.builder().producer(node.inputs[0]);
+  const std::optional<size_t> factor = find_factor(rewriter, scaling, false);
+  if (!factor || rewriter.produced_by<op::Take>(scaling.inputs[1 - *factor]) == nullptr) return std::nullopt;
+  const ValueId moved = rewriter.emit(node.operation, {scaling.inputs[1 - *factor]});
+  return rewriter.emit_as(scaling, {moved, scaling.inputs[*factor]}, {});
+}
 
 Rewritten delay_factor(Rewriter& rewriter, const PendingNode& node) {
   if (!multiplies_activations(rewriter, node.operation, node.inputs)) return std::nullopt;

@@ -45,6 +45,9 @@ Rewritten multiply_by_early_mask(Rewriter& rewriter, const PendingNode& node);
 
 // heads.cpp
 
+/// transpose(x * c) becomes transpose(x) * c, where c is one number and x is a part of a tensor, such as the queries.
+Rewritten delay_scale(Rewriter& rewriter, const PendingNode& node);
+
 /// In a product of two activations, (a * c) @ b becomes (a @ b) * c, where c is one number, or one for each row of a
 /// Softmax. The factor then costs no pass over a.
 Rewritten delay_factor(Rewriter& rewriter, const PendingNode& node);

@@ -127,7 +127,8 @@ TEST(Transformers, AttentionGoesHeadByHeadWithTheQueriesAsPixels) {
 TEST(Transformers, WeightsMayStandOnTheRight) {
   Transformer model;
   const ValueId maps = model.reshape(model.same_conv(model.input("x", {1, 6, 8, 9}), 32, 1), {1, 2, 16, 72});
-  const ValueId scores = model.product(model.swap_last(model.slice(maps, 2, 0, 4)), model.slice(maps, 2, 4, 4));
+  const ValueId queries = model.binary(Mul, model.slice(maps, 2, 0, 4), model.number(0.5F));
+  const ValueId scores = model.product(model.swap_last(queries), model.slice(maps, 2, 4, 4));
   const ValueId mixed = model.product(model.slice(maps, 2, 8, 8), model.swap_last(model.last_softmax(scores)));
   const std::string works = works_of(model.check_stages(model.same_conv(model.reshape(mixed, {1, 16, 8, 9}), 4, 1), 8));
   EXPECT_EQ(works,
@@ -160,7 +161,9 @@ TEST(Transformers, HostBuildsMasksBeforeTheOnlyProgram) {
         const ValueId chosen = model.add(op::Select{}, {seen, adds ? model.number(0) : scores, model.number(hidden)});
         return model.guard(model.last_softmax(adds ? model.binary(Add, chosen, scores) : chosen));
       };
-      model.check_stages(model.attend(model.input("x", {2, 6, 4}), 8, 2, weigh), 4, HostOps::Anywhere);
+      const ValueId y = model.attend(model.attend(model.input("x", {2, 6, 4}), 8, 2, weigh), 8, 2, weigh);
+      // Both layers share the mask, and the factors that silence a hidden query.
+      EXPECT_EQ(model.check_stages(y, 4, HostOps::Anywhere).inputs.size(), std::isinf(hidden) ? 3U : 2U);
     }
   }
 }
@@ -223,6 +226,28 @@ TEST(Transformers, NormsOfHeadsAndOfLengthRunOnTheCore) {
   const ValueId squares = model.reduce(model.binary(Pow, x, model.number(2)), {3}, op::Reduction::Sum, false);
   const ValueId length = model.unary(Clip, model.binary(Pow, squares, model.number(0.5F)), 1e-12F, INFINITY);
   model.check_stages(model.linear(model.binary(Div, x, length), 3), 4, HostOps::Anywhere);
+}
+
+TEST(Transformers, RotationKeepsEachHeadInTheLanes) {
+  Transformer model;
+  const ValueId x =
+      model.transpose(model.reshape(model.linear(model.input("x", {1, 5, 3}), 16), {1, 5, 2, 8}), {0, 2, 1, 3});
+  const ValueId negated = model.binary(Mul, model.slice(x, 3, 4, 4), model.number(-1));
+  const ValueId partners = model.add(op::Concat{3}, {negated, model.slice(x, 3, 0, 4)});
+  const ValueId turned = model.binary(Add, model.binary(Mul, x, model.weights({5, 8})),
+                                      model.binary(Mul, partners, model.weights({5, 8})));
+  for (const TiledBuffer& buffer : model.check_stages(model.product(turned, model.swap_last(x)), 8).buffers) {
+    EXPECT_LE(buffer.vectors(), 2 * 5) << buffer.name;
+  }
+}
+
+TEST(Transformers, HostDecodesWhatHasOneChannel) {
+  Transformer model;
+  const ValueId distances = model.reshape(model.same_conv(model.input("x", {1, 3, 4, 1100}), 1, 1), {1, 4, 1100});
+  const ValueId sizes = model.binary(Sub, model.slice(distances, 1, 2, 2), model.slice(distances, 1, 0, 2));
+  model.output(model.add(op::Concat{1}, {sizes, distances}), "y");
+  EXPECT_EQ(model.check_stages(4, HostOps::AtEnds).stages.size(), 1U);
+  EXPECT_EQ(model.check_stages(4).outputs.at(0).port.channel_axis, 1);
 }
 
 TEST(Transformers, TensorsDivideAndTheLargestChannelIsFound) {
