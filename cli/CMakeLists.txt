@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 # Subcommands register themselves, so their objects go straight into the program; a library would drop them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(SYSTOLA_RUNTIME_ONLY)
-  list(FILTER sources INCLUDE REGEX "/cli/(run|selftest|support/(command|job|main|options|shared_options))\\.cpp$")
+  list(FILTER sources INCLUDE REGEX "/cli/(run|selftest|support/(command|findings_job|job|main|options|shared_options))\\.cpp$")
 endif()
 add_executable(systola ${sources})
 set_target_properties(systola PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -62,7 +62,6 @@ class Compile : public Command {
   int run() override {
     prepare_heap(model_.model);
     const Architecture arch = read_architecture(architecture_);
-    warn_if_unused(model_.image, model_.calibration);
     const Bus bus = model_.bus.for_architecture_file(architecture_, arch);
     LoadedModel loaded = model_.load(bus);
     finished(fmt::format("Imported {}", counted(std::ssize(loaded.graph.nodes), "operation")));

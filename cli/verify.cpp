@@ -1,14 +1,12 @@
 #include <fmt/core.h>
 
 #include "arch/architecture_file.h"
-#include "arch/target.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
 #include "compiler/verify/verify_model.h"
 #include "graph/run_time_sizes.h"
-#include "runtime/io/npy.h"
 #include "runtime/session/classes.h"
-#include "runtime/tensor_files.h"
+#include "runtime/session/labels.h"
 #include "sim/emulator.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -17,17 +15,17 @@
 namespace systola {
 namespace {
 
-constexpr double kDigitsTolerance = 0.05;
-
 class Verify : public Command {
  public:
   void declare(Options& options) override {
     declare_architecture(options, architecture_);
     model_.declare(options, false);
-    options.paths("-i,--inputs", inputs_, "A .npy file, a picture or a folder of them for each input").required();
-    options.paths("--labels", labels_,
-                  "A .npy file with each sample's true class, for the top-1 accuracies; a text file with the classes' "
-                  "names, to print the top classes; or both");
+    options.paths("-i,--inputs", inputs_, "A .npy or .npz file, a picture or a folder of them for each input")
+        .required();
+    options.paths(
+        "--labels", labels_,
+        "A .npy or .npz file with each sample's true class, for the top-1 accuracies; a text file with the classes' "
+        "names, to print the top classes; or both");
     options.integer("--top", "N", top_, 1, 1000, "How many classes to print for each sample; by default 1");
     options.real("--tolerance", "PART", tolerance_, 0, 1e6,
                  "The relative RMS error that an output may have; by default --max-error, or its default");
@@ -41,7 +39,8 @@ class Verify : public Command {
     samples.insert(samples.end(), inputs_.begin(), inputs_.end());
     warn_if_unused(model_.image, samples);
     const LoadedModel loaded = model_.load(model_.bus.for_architecture_file(architecture_, arch));
-    const InputTensors inputs = read_input_tensors(inputs_, loaded.inputs, model_.image);
+    const InputFiles inputs(inputs_, loaded.inputs, loaded.options.image);
+    for (const std::string& warning : inputs.warnings()) warn(warning);
     const TensorType& scores = loaded.graph.values[loaded.graph.outputs.at(0)].type;
     if ((top_ || !labels_.empty()) && has_run_time_size(scores.shape)) {
       refuse("the size of output \"{}\" depends on the data, so it holds no classes; leave out --labels and --top",
@@ -49,21 +48,24 @@ class Verify : public Command {
     }
     std::vector<std::string> class_names;
     for (const std::filesystem::path& path : labels_) {
-      if (extension_of(path) == ".npy") {
-        options_.true_classes = read_npy(path);
+      if (extension_of(path) == ".npy" || extension_of(path) == ".npz") {
+        options_.true_classes = read_true_classes(path);
       } else {
         class_names = read_class_names(path, scores);
       }
     }
-    const double usual_tolerance = Target(arch).has(Capability::Digits) ? kDigitsTolerance : options_.tolerance;
-    options_.tolerance = tolerance_.value_or(model_.compile.max_error.value_or(usual_tolerance));
+    options_.tolerance = tolerance_.value_or(usual_tolerance(arch, model_.compile));
+    const bool lists_classes = top_ || !class_names.empty();
+    options_.keeps_scores = lists_classes;
+    if (class_names.empty()) class_names = names_for(scores, loaded.graph.class_names);
+    if (!options_.true_classes) take_labels(label_by_folders(inputs, scores, class_names));
     Emulator emulator;
-    const Verification result = verify_model(loaded.graph, arch, loaded.options, inputs.tensors, options_, emulator);
+    const Verification result = verify_stream(loaded.graph, arch, loaded.options, inputs.runs(), options_, emulator);
     model_.bus.explain(loaded.options.schedule.bus, architecture_);
     for (const std::string& warning : result.warnings) warn(warning);
-    if (top_ || !class_names.empty()) {
+    if (lists_classes) {
       const auto classes = [&](const Tensor& scores) {
-        return print_classes(scores, result.classes, top_.value_or(1), class_names, inputs.picture_names);
+        return print_classes(scores, result.classes, top_.value_or(1), class_names, inputs.picture_names());
       };
       fmt::print("Float model:\n{}\nCompiled model:\n{}\n", classes(result.float_scores),
                  classes(result.compiled_scores));
@@ -73,6 +75,12 @@ class Verify : public Command {
   }
 
  private:
+  void take_labels(FolderLabels labels) {
+    if (labels.classes) fmt::print("{}\n", labels.note);
+    if (!labels.classes && !labels.note.empty()) warn(labels.note);
+    options_.true_classes = std::move(labels.classes);
+  }
+
   std::filesystem::path architecture_;
   ModelOptions model_;
   std::vector<std::filesystem::path> inputs_;

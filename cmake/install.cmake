@@ -53,13 +53,13 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The libraries are static, so a program that links them needs what they were built with.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libedlib-dev, libexif-dev, libfmt-dev, libjpeg-dev, libpng-dev, libunistring-dev, nlohmann-json3-dev, zlib1g-dev")
+    "libedlib-dev, libexif-dev, libfmt-dev, libhwy-dev, libjpeg-dev, libminizip-dev, libpng-dev, libtiff-dev, \
+libunistring-dev, libwebp-dev, nlohmann-json3-dev, zlib1g-dev")
 if(SYSTOLA_RUNTIME_ONLY)
   set(CPACK_DEBIAN_PACKAGE_NAME systola-runtime)
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS systola)
 else()
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, make, verilator, zlib1g-dev")
-  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhwy-dev, libonnx-dev, libopenblas-serial-dev"
-                ", libprotobuf-dev, llvm-16-dev")
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libonnx-dev, libopenblas-serial-dev, libprotobuf-dev, llvm-16-dev")
 endif()
 include(CPack)

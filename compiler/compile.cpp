@@ -13,6 +13,9 @@
 #include "compiler/precision.h"
 #include "compiler/quantize/finer_choice.h"
 #include "compiler/simplify/simplify.h"
+#include "runtime/batch.h"
+#include "runtime/findings.h"
+#include "runtime/io/picture_input.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -67,6 +70,23 @@ std::string describe_unchecked(const Checker& checker) {
       "the compiled model is unchecked, since the float model has no finite answer for {}; give typical inputs with "
       "--calibration",
       checker.is_synthetic() ? "synthetic inputs" : "the samples");
+}
+
+/// The options are kept for later, so this tells of their faults now. It refuses a detector of another family, and
+/// gives a warning if no input can take a picture.
+std::optional<std::string> check_image_options(const Graph& graph, const ImageOptions& image) {
+  const Metadata ends{types_of(graph, graph.inputs), types_of(graph, graph.outputs)};
+  if (image == ImageOptions() || (image.detector != Detector::None && OutputReader(ends, image).detects())) return {};
+  std::optional<std::string> warning;
+  for (const TensorType& type : ends.inputs) {
+    try {
+      const PictureInput input(type, image);
+      return {};
+    } catch (const UserError& error) {
+      if (!warning) warning = fmt::format("the --image options suit no input: {}", error.what());
+    }
+  }
+  return warning;
 }
 
 /// Builds `graph`, which is `model` simplified, checks the result, and tries remedies if it is inaccurate.
@@ -191,6 +211,7 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
                     const CompileObserver& observer) {
   check_precision(options, Target(arch));
   verify_graph(graph);
+  const std::optional<std::string> image_warning = check_image_options(graph, options.image);
   const Graph model = graph;
   simplify(graph);
   std::optional<CoarseSteps> coarse = find_coarse_steps(model, graph, options.samples());
@@ -200,6 +221,7 @@ Compilation compile(Graph graph, const Architecture& arch, const CompileOptions&
 
   const bool has_digits = Target(arch).has(Capability::Digits);
   Compilation result = (has_digits ? build_digits : build_accurately)(model, graph, arch, options, observer);
+  if (image_warning) result.warnings.push_back(*image_warning);
   result.artifacts.metadata.value().image = options.image;
   result.artifacts.metadata->class_names = model.class_names;
   if (coarse) (keeps_steps ? result.host_notes : result.warnings).push_back(describe_steps(*coarse, keeps_steps));

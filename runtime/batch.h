@@ -36,6 +36,10 @@ void check_count(size_t given, const std::vector<Named>& wanted, std::string_vie
          join(names, ", "), given);
 }
 
+/// How many runs an array of shape `given` holds for an input of shape `wanted`; 0 if it does not fit. The runs follow
+/// one another along the input's first axis, or along an axis of their own before it.
+int64_t runs_in(Shape given, Shape wanted);
+
 /// The number of runs that the inputs hold. Refuses a wrong count or shape, NaN, and values that the input's element
 /// type cannot hold.
 int64_t count_runs(const std::vector<Tensor>& inputs, const std::vector<TensorType>& types);

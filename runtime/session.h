@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +11,8 @@
 #include "graph/graph.h"
 #include "runtime/batch.h"
 #include "runtime/device.h"
+#include "runtime/frame.h"
+#include "runtime/sample_stream.h"
 
 namespace systola {
 
@@ -43,7 +48,25 @@ class Session {
   /// The same, with the outputs of each run apart, as those need whose size depends on the data.
   std::vector<Batch> run_each(const Batch& inputs, Form output_form);
 
-  /// Of the last call. "device" runs from start to finish, so it includes the host's work on other runs meanwhile.
+  using OutputTaker = std::function<void(int64_t run, Batch outputs)>;
+
+  /// The same for runs that are too many to hold. Each is read, and its outputs are taken, while the device runs
+  /// another. With several devices, several threads call `take` at once.
+  void run_stream(const SampleStream& inputs, Form output_form, const OutputTaker& take);
+
+  /// One turn of a camera's loop, for a model whose only input is a picture. It resizes and packs the frame while the
+  /// device runs the frame before, starts it, and then gives the outputs of that earlier frame, if there is one. So
+  /// the device also runs while the caller uses those and fetches the next frame. The frame's memory is not kept.
+  std::optional<FrameOutputs> push_frame(const FrameView& frame);
+
+  /// Waits for the last frame that was pushed, and gives its outputs. No other kind of run may come before this.
+  std::optional<FrameOutputs> finish_frames();
+
+  /// For the frames from now on, in place of the options that the model was compiled with.
+  void set_image_options(const ImageOptions& options);
+
+  /// Of the last call, or of the frame that it gave. "device" runs from start to finish, so it includes the host's work
+  /// on other runs meanwhile.
   const std::vector<StepTime>& step_times() const { return step_times_; }
 
   /// Of the last call: a sentence for each input that had values outside the number format's range, and for raw
@@ -51,6 +74,8 @@ class Session {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  struct Camera;
+  struct Feed;
   struct Frame;
 
   /// A program, and the host's steps that lead up to it.
@@ -62,11 +87,15 @@ class Session {
   };
 
   void check_steps(Form input_form) const;
-  void run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const;
+  void check_no_frame_is_running() const;
+  void run_all(int64_t runs, const Feed& feed);
+  void run_on(Device& device, const Feed& feed, std::span<Frame> frames) const;
   void start(Device& device, size_t stage, const Frame& frame) const;
-  void prepare(Frame& frame, size_t stage, const Batch& inputs, Form output_form) const;
+  std::vector<Bytes> finish(Device& device, Frame& frame) const;
+  void run_later_stages(Device& device, Frame& frame, const Feed& feed) const;
+  void prepare(Frame& frame, size_t stage, const Feed& feed) const;
   void collect(Frame& frame, size_t stage, Form output_form, bool needs_tensors) const;
-  void complete(Frame& frame, Form output_form) const;
+  void complete(Frame& frame, const Feed& feed) const;
   void report_on(std::span<const Frame> frames, Form input_form, Form output_form);
 
   Artifacts artifacts_;
@@ -74,6 +103,8 @@ class Session {
   std::vector<Stage> stages_;  ///< at least one
   std::vector<Graph> after_;
   bool uses_device_ = true;  ///< false if the host does everything
+
+  std::shared_ptr<Camera> camera_;  ///< from the first frame on
 
   std::vector<StepTime> step_times_;
   std::vector<std::string> warnings_;

@@ -1,6 +1,7 @@
 #include "cli/support/job.h"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <set>
 
@@ -13,7 +14,6 @@
 #include "runtime/io/npy.h"
 #include "runtime/session/classes.h"
 #include "runtime/session/results.h"
-#include "runtime/tensor_files.h"
 
 namespace systola {
 namespace {
@@ -27,7 +27,7 @@ constexpr int kDefaultTopClasses = 5;
 Form form_of_path(const fs::path& path) {
   std::error_code error;
   const std::string extension = extension_of(path);
-  const bool is_tensor = extension == ".npy" || extension == ".npz" || is_image_file(path) || is_directory(path, error);
+  const bool is_tensor = extension == ".npy" || extension == ".npz" || holds_picture(path) || is_directory(path, error);
   return is_tensor ? Form::Tensors : Form::Vectors;
 }
 
@@ -68,24 +68,33 @@ Vectors read_vectors(const fs::path& path, const Region& region, const Architect
   return vectors;
 }
 
-Batch read_inputs(Job& job) {
+ImageOptions image_options(const Job& job) {
+  return job.options.image.over(job.artifacts.metadata ? job.artifacts.metadata->image : ImageOptions());
+}
+
+void read_inputs(Job& job) {
   const std::vector<fs::path>& paths = job.options.inputs;
   const Artifacts& artifacts = job.artifacts;
   if (paths.empty()) {
-    check_entries(artifacts);  // no file vouches for the sizes
-    return zero_inputs(artifacts);
+    checked_program(artifacts);  // no file vouches for the sizes
+    job.vectors = zero_inputs(artifacts);
+  } else if (common_form(paths, job) == Form::Tensors) {
+    job.tensors.emplace(paths, artifacts.metadata.value().inputs, image_options(job));
+    for (const std::string& warning : job.tensors->warnings()) warn(warning);
+  } else {
+    check_count(paths.size(), artifacts.inputs, "input");
+    auto& inputs = job.vectors.emplace<std::vector<Vectors>>();
+    for (size_t i = 0; i < paths.size(); ++i) {
+      inputs.push_back(read_vectors(paths[i], artifacts.inputs[i], artifacts.arch));
+    }
   }
-  if (common_form(paths, job) == Form::Tensors) {
-    InputTensors read = read_input_tensors(paths, artifacts.metadata.value().inputs, job.options.image);
-    job.picture_names = std::move(read.picture_names);
-    return std::move(read.tensors);
-  }
-  check_count(paths.size(), artifacts.inputs, "input");
-  std::vector<Vectors> inputs;
-  inputs.reserve(paths.size());
-  for (size_t i = 0; i < paths.size(); ++i)
-    inputs.push_back(read_vectors(paths[i], artifacts.inputs[i], artifacts.arch));
-  return inputs;
+  job.runs = job.tensors ? std::ssize(job.tensors->runs()) : count_runs(job.vectors, artifacts);
+}
+
+/// A model that was compiled as a detector also gives raw vectors to whoever asks only for those.
+bool wants_objects(const Job& job) {
+  if (image_options(job).detector == Detector::None) return false;
+  return job.options.image.detector || (job.tensors && job.output_form == Form::Tensors);
 }
 
 bool wants_classes(const JobOptions& options) { return !options.labels.empty() || options.top; }
@@ -94,7 +103,7 @@ Form choose_output_form(const Job& job) {
   std::vector<fs::path> paths = job.options.outputs;
   paths.insert(paths.end(), job.options.compare.begin(), job.options.compare.end());
   if (!paths.empty()) return common_form(paths, job);
-  return wants_classes(job.options) && job.artifacts.metadata ? Form::Tensors : form_of(job.inputs);
+  return wants_classes(job.options) && job.artifacts.metadata ? Form::Tensors : job.input_form();
 }
 
 void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
@@ -102,7 +111,7 @@ void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
   const bool are_vectors = job.output_form == Form::Vectors;
   for (const fs::path& path : paths) {
     // After tensors in, raw vectors out would surprise anyone who did not ask for them by name.
-    const bool any_name = are_vectors && form_of(job.inputs) == Form::Vectors;
+    const bool any_name = are_vectors && job.input_form() == Form::Vectors;
     if (any_name || extension_of(path) == (are_vectors ? ".csv" : ".npy")) continue;
     refuse("{} cannot hold an output; name a .npy or .csv file", path.string());
   }
@@ -122,12 +131,15 @@ std::vector<fs::path> files_of_spans(const std::vector<fs::path>& paths, const J
 }
 
 /// An output must not replace another, or a file that the same command reads.
-void check_nothing_is_lost(const JobOptions& options, std::vector<fs::path> written) {
+void check_nothing_is_lost(const Job& job, std::vector<fs::path> written) {
+  const JobOptions& options = job.options;
+  if (job.findings) std::ranges::move(job.findings->files(), std::back_inserter(written));
   std::erase(written, fs::path());
   written.insert(written.end(), options.outputs.begin(), options.outputs.end());
+  const std::vector<fs::path> labels(options.labels.empty() ? 0 : 1, options.labels);
   std::set<fs::path> taken;
   std::error_code error;
-  for (const auto* paths : {&options.inputs, &options.compare}) {
+  for (const auto* paths : {job.tensors ? &job.tensors->files() : &options.inputs, &options.compare, &labels}) {
     for (const fs::path& path : *paths) taken.insert(weakly_canonical(absolute(path), error));
   }
   taken.insert(weakly_canonical(absolute(options.model), error));
@@ -146,8 +158,37 @@ void read_classes(Job& job) {
     refuse(
         "--labels and --top need scores of a fixed size, and the first output's depends on the data; leave them out");
   }
-  if (job.options.labels.empty()) return;
-  job.class_names = read_class_names(job.options.labels, classified_output(job.artifacts));
+  const TensorType& scores = classified_output(job.artifacts);
+  job.class_names = job.options.labels.empty() ? names_for(scores, job.artifacts.metadata->class_names)
+                                               : read_class_names(job.options.labels, scores);
+}
+
+void open_findings(Job& job) {
+  FindingsRequest request = job.options.findings;
+  const bool detects = wants_objects(job);
+  if (!detects && (request.reading.score || request.reading.iou)) refuse("--score and --iou need --detect");
+  if (detects && job.options.top) refuse("--top is for a classifier; a detector takes --score");
+  if (!detects && wants_classes(job.options)) read_classes(job);
+  if (!detects && !request.wants_files()) return;
+  if (!job.tensors || job.output_form != Form::Tensors) {
+    refuse("--detect, --draw and --results need inputs and outputs as tensors, and so a .tmeta and no CSV");
+  }
+  if (!job.options.labels.empty()) request.reading.class_names = read_class_names(job.options.labels);
+  request.reading.top = job.options.top.value_or(kDefaultTopClasses);
+  job.findings.emplace(std::move(request), job.artifacts.metadata.value(), image_options(job), *job.tensors);
+}
+
+/// The lines of --labels and --top for one run.
+std::string list_classes(const Job& job, const Artifacts& artifacts, int64_t run, const Tensor& scores) {
+  const int64_t classes = class_count(classified_output(artifacts).shape);
+  const int64_t count = scores.size() / classes;
+  const bool are_pictures =
+      job.tensors && std::ssize(job.tensors->samples()) == job.runs * count && job.tensors->samples()[0].is_picture;
+  std::vector<std::string> names;
+  for (int64_t sample = run * count; sample < (run + 1) * count; ++sample) {
+    names.push_back(are_pictures ? job.tensors->samples()[sample].path.string() : fmt::format("sample {}", sample));
+  }
+  return print_classes(scores, classes, job.options.top.value_or(kDefaultTopClasses), job.class_names, names);
 }
 
 void write_outputs(const std::vector<fs::path>& paths, const Batch& outputs, const Architecture& arch) {
@@ -179,7 +220,7 @@ void JobOptions::declare_inputs(Options& options, bool required) {
   declare_compiled_model(options, model);
   options
       .paths("-i,--inputs", inputs,
-             fmt::format("For each input: a .npy file, a picture, a folder of either, or a CSV of raw vectors{}",
+             fmt::format("For each input: a .npy or .npz file, a picture, a folder of them, or a CSV of raw vectors{}",
                          required ? "" : "; by default zeros"))
       .is_required = required;
   options.flag("--local-consts", local_consts, "Preload the constants to local memory; by default as the .tmodel says");
@@ -191,8 +232,10 @@ void JobOptions::declare(Options& options) {
   options.paths("-o,--outputs", outputs, "For each output: a .npy or CSV file to write; by default they are printed");
   options.paths("-c,--compare", compare, "For each output: a .npy or CSV file of expected values");
   options.integer("-r,--number-of-runs", "N", runs, 1, kLargestCount, "The number of runs that the inputs must hold");
-  options.path("--labels", "FILE", labels, "Class names, one a line; prints the first output's top classes");
+  options.path("--labels", "FILE", labels, "Class names, one a line; prints a classifier's top classes");
   options.integer("--top", "N", top, 1, kLargestCount, "How many classes to print; by default 5");
+  findings.declare(options);
+  reads_outputs = true;
   mismatch_fails = !options.invoked_as_tensil();
 }
 
@@ -200,8 +243,7 @@ Job read_job(const JobOptions& options, const std::vector<fs::path>& reports) {
   Job job{options, read_artifacts(options.model)};
   apply_local_consts(job.artifacts, options.local_consts);
   warn_if_unused(options.image, options.inputs);
-  job.inputs = read_inputs(job);
-  job.runs = count_runs(job.inputs, job.artifacts);
+  read_inputs(job);
   if (options.runs && *options.runs != job.runs) {
     refuse("-r asks for {}, but the inputs hold {}; runs follow one another in each file",
            counted(*options.runs, "run"), job.runs);
@@ -211,22 +253,44 @@ Job read_job(const JobOptions& options, const std::vector<fs::path>& reports) {
   check_output_files(options.compare, job);
   job.options.outputs = files_of_spans(options.outputs, job);
   job.options.compare = files_of_spans(options.compare, job);
-  check_nothing_is_lost(job.options, reports);
+  if (options.reads_outputs) open_findings(job);
+  check_nothing_is_lost(job, reports);
   for (size_t i = 0; i < job.options.compare.size(); ++i) {
     job.expected.push_back(job.output_form == Form::Tensors
                                ? reals_of(read_npy_or_empty(job.options.compare[i]))
                                : read_csv(options.compare[i], job.artifacts.outputs[i], job.artifacts.arch));
   }
-  if (wants_classes(options)) read_classes(job);
   return job;
 }
 
-int run_job(const Job& job, Session& session) {
+int run_job(Job& job, Session& session) {
   const JobOptions& options = job.options;
   const Artifacts& artifacts = session.artifacts();
-  const std::vector<OutputSpan> spans = output_spans(artifacts, job.output_form, job.runs);
-  const Batch outputs = join_runs(session.run_each(job.inputs, job.output_form), spans);
+  const bool lists_classes = wants_classes(options) && !(job.findings && job.findings->detects());
+  const bool prints_outputs = !lists_classes && !job.findings && options.outputs.empty() && options.compare.empty();
+  const bool keeps_outputs = prints_outputs || !options.outputs.empty() || !options.compare.empty();
+
+  std::vector<Batch> runs(job.runs);
+  std::vector<std::string> class_lines(job.runs);
+  const auto take = [&](int64_t run, Batch outputs) {
+    const auto* tensors = std::get_if<std::vector<Tensor>>(&outputs);
+    if (lists_classes) class_lines[run] = list_classes(job, artifacts, run, tensors->at(0));
+    if (job.findings) job.findings->take(run, *tensors);
+    if (keeps_outputs) runs[run] = std::move(outputs);
+  };
+  if (job.tensors) {
+    session.run_stream(job.tensors->runs(), job.output_form, take);
+  } else {
+    int64_t run = 0;
+    for (Batch& outputs : session.run_each(job.vectors, job.output_form)) take(run++, std::move(outputs));
+  }
   for (const std::string& warning : session.warnings()) warn(warning);
+  fmt::print("{}", join(class_lines, ""));
+  if (job.findings) job.findings->finish();
+  if (!keeps_outputs) return 0;
+
+  const std::vector<OutputSpan> spans = output_spans(artifacts, job.output_form, job.runs);
+  const Batch outputs = join_runs(std::move(runs), spans);
   write_outputs(options.outputs, outputs, artifacts.arch);
   for (size_t i = 0; i < options.outputs.size(); ++i) {
     if (spans[i].runs == job.runs || spans[i].first_run > 0) continue;
@@ -235,11 +299,7 @@ int run_job(const Job& job, Session& session) {
                options.outputs[i + job.runs - 1].string());
   }
 
-  if (wants_classes(options)) {
-    fmt::print("{}", print_classes(std::get<std::vector<Tensor>>(outputs).at(0),
-                                   class_count(classified_output(artifacts).shape),
-                                   options.top.value_or(kDefaultTopClasses), job.class_names, job.picture_names));
-  } else if (options.outputs.empty() && options.compare.empty()) {
+  if (prints_outputs) {
     for (const Result& result : results_of(outputs, spans, artifacts)) fmt::print("{}", print_result(result));
   }
   const bool differs =

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/support/findings_job.h"
 #include "cli/support/options.h"
 #include "runtime/image.h"
 #include "runtime/session.h"
@@ -21,7 +22,7 @@ struct JobOptions {
   /// -m, -i, the image options and --local-consts. Without -i, if it is not required, the inputs are zeros.
   void declare_inputs(Options& options, bool required);
 
-  /// Those, with -i required, and -o, -c, -r, --labels and --top.
+  /// Those, with -i required, and -o, -c, -r, --labels, --top and the options of the findings.
   void declare(Options& options);
 
   std::filesystem::path model;
@@ -30,9 +31,11 @@ struct JobOptions {
   std::vector<std::filesystem::path> compare;
   std::optional<int> runs;
   std::optional<bool> local_consts;
-  ImageOptions image;
+  ImageRequest image;
+  FindingsRequest findings;
   std::filesystem::path labels;
   std::optional<int> top;
+  bool reads_outputs = false;  ///< whether `declare` was called
   bool mismatch_fails = true;  ///< Tensil only shows differences
 };
 
@@ -40,18 +43,21 @@ struct JobOptions {
 struct Job {
   JobOptions options;
   Artifacts artifacts;
-  Batch inputs;
+  std::optional<InputFiles> tensors;  ///< the inputs, unless they are raw vectors
+  Batch vectors;
   int64_t runs = 0;
   Form output_form = Form::Tensors;
   std::vector<std::vector<double>> expected;  ///< for each file of -c
-  std::vector<std::string> picture_names;
   std::vector<std::string> class_names;
+  std::optional<FindingsJob> findings;
+
+  Form input_form() const { return tensors ? Form::Tensors : Form::Vectors; }
 };
 
 /// `reports` are other files that the command will write; one that was not asked for is empty.
 Job read_job(const JobOptions& options, const std::vector<std::filesystem::path>& reports = {});
 
 /// Runs the inputs; writes, prints and compares the outputs; and gives the exit status.
-int run_job(const Job& job, Session& session);
+int run_job(Job& job, Session& session);
 
 }  // namespace systola

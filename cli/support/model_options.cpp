@@ -1,10 +1,11 @@
 #include "cli/support/model_options.h"
 
+#include "cli/support/command.h"
 #include "compiler/import.h"
 #include "compiler/onnx/import.h"
 #include "compiler/option_names.h"
 #include "runtime/batch.h"
-#include "runtime/tensor_files.h"
+#include "runtime/input_files.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -29,7 +30,8 @@ void ModelOptions::declare_all_but_model_and_board(Options& options, bool has_sh
   };
   options.add("--pin", "NAME=VALUE", "Makes an input a constant: a number, a list such as [2,3], or a .npy file", pin)
       .repeats = true;
-  options.paths("--calibration", calibration, "Sample inputs to choose scales from: .npy files, pictures or folders");
+  options.paths("--calibration", calibration,
+                "Sample inputs to choose scales from: .npy or .npz files, pictures or folders");
   options.flag("--host-ops", compile.host_ops, kHostOpsAtEnds, compile.host_ops_only_at_ends,
                "Let the host run operators that the array lacks: anywhere, which is the default, or only at the ends");
   options.choice<Precision>("--precision", compile.precision, precision_names(),
@@ -65,9 +67,11 @@ LoadedModel ModelOptions::load(const Bus& chosen_bus) const {
   LoadedModel loaded{import(), {}, compile};
   loaded.inputs = types_of(loaded.graph, loaded.graph.inputs);
   loaded.options.schedule.bus = chosen_bus;
+  loaded.options.image = image.over({});
   if (!calibration.empty()) {
-    loaded.options.calibration =
-        split_runs(read_input_tensors(calibration, loaded.inputs, image).tensors, loaded.inputs);
+    const InputFiles samples(calibration, loaded.inputs, loaded.options.image);
+    for (const std::string& warning : samples.warnings()) warn(warning);
+    loaded.options.streamed_calibration = samples.runs();
   }
   return loaded;
 }

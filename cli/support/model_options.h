@@ -16,7 +16,7 @@ namespace systola {
 /// An imported model, ready for compile(graph, arch, options).
 struct LoadedModel {
   Graph graph;
-  std::vector<TensorType> inputs;  ///< for read_input_tensors and split_runs
+  std::vector<TensorType> inputs;  ///< for InputFiles
   CompileOptions options;          ///< with the calibration samples
 };
 
@@ -28,14 +28,14 @@ struct ModelOptions {
   /// For a command that takes several of those two.
   void declare_all_but_model_and_board(Options& options, bool has_short_shapes);
 
-  /// Imports the model and reads the calibration samples.
+  /// Imports the model and opens the calibration samples.
   LoadedModel load(const Bus& chosen_bus) const;
 
   std::filesystem::path model;
   std::vector<std::filesystem::path> calibration;
   CompileOptions compile;
   BusOptions bus;
-  ImageOptions image;
+  ImageRequest image;
 
  private:
   Graph import() const;

@@ -57,7 +57,7 @@ void declare_axi_width(Options& options, std::optional<int>& target) {
                     &Bus::axi_width_bits, target);
 }
 
-void declare_image_options(Options& options, ImageOptions& target) {
+void declare_image_options(Options& options, ImageRequest& target) {
   options.add("--image-size", "WxH|SIDE",
               "Resize pictures to this, or their shorter side to SIDE, then cut out the centre; by default the input's "
               "size",
@@ -65,15 +65,19 @@ void declare_image_options(Options& options, ImageOptions& target) {
   options.reals("--image-mean", target.mean, "Subtract this from 0-255 pixel values, for all channels or each");
   options.reals("--image-scale", target.scale, "Then multiply by this; by default 1/255, or 1 for an integer input");
   options.flag("--image-bgr", target.bgr, "Order the channels blue, green, red");
+  std::vector<std::pair<std::string, std::optional<Detector>>> detectors;
+  for (const auto& [name, detector] : detector_names()) detectors.emplace_back(name, detector);
+  options.choice("--detect", target.detector, detectors,
+                 "The model is a detector of this family: letterbox its pictures, and list the objects");
 }
 
-void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem::path>& paths) {
+void warn_if_unused(const ImageRequest& image, const std::vector<std::filesystem::path>& paths) {
   if (!image.size && image.mean.empty() && image.scale.empty() && !image.bgr) return;
   std::error_code error;
   for (const std::filesystem::path& path : paths) {
-    if (is_image_file(path) || is_directory(path, error)) return;
+    if (holds_picture(path) || is_directory(path, error)) return;
   }
-  warn("the --image options apply only to PNG and JPEG files, and this command reads none");
+  warn("the --image options apply only to pictures, and this command reads none");
 }
 
 void BusOptions::declare(Options& options) {

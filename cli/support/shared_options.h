@@ -23,11 +23,11 @@ void declare_target_folder(Options& options, std::filesystem::path& target);
 /// -d, under Tensil's long name and the short --axi-width.
 void declare_axi_width(Options& options, std::optional<int>& target);
 
-/// --image-size, --image-mean, --image-scale and --image-bgr.
-void declare_image_options(Options& options, ImageOptions& target);
+/// --image-size, --image-mean, --image-scale, --image-bgr and --detect.
+void declare_image_options(Options& options, ImageRequest& target);
 
-/// Warns if those were given, and none of `paths` is a picture or a folder.
-void warn_if_unused(const ImageOptions& image, const std::vector<std::filesystem::path>& paths);
+/// Warns if the first four were given, and none of `paths` is a picture or a folder.
+void warn_if_unused(const ImageRequest& image, const std::vector<std::filesystem::path>& paths);
 
 /// --board, --clock, -d and --dram-latency.
 struct BusOptions : BusRequest {

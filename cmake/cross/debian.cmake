@@ -28,7 +28,8 @@ set(CMAKE_CXX_FLAGS_INIT "-D_FILE_OFFSET_BITS=64 -Wno-psabi -pthread -nostdinc $
 # A board's image may have an older C++ library. A module keeps its static libraries to itself, since its process may
 # hold other versions of them.
 set(library_search "-B \"${CMAKE_SYSROOT}/usr/lib/${triplet}\" -B \"${CMAKE_SYSROOT}/lib/${triplet}\"")
-set(CMAKE_EXE_LINKER_FLAGS_INIT "${library_search} -static-libstdc++ \"${CMAKE_SYSROOT}/older_glibc.o\"")
+set(stand_ins "\"${CMAKE_SYSROOT}/older_glibc.o\" \"${CMAKE_SYSROOT}/fewer_tiff_codecs.o\"")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "${library_search} -static-libstdc++ ${stand_ins}")
 set(CMAKE_MODULE_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT} -Wl,--exclude-libs,ALL")
 
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR} -L "${CMAKE_SYSROOT}")

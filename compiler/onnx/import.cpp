@@ -62,6 +62,7 @@ Graph translate_model(SourceModel model, const ImportOptions& options) {
   }
   Graph graph = builder.finish();
   remove_unused(graph);
+  graph.class_names = std::move(model.class_names);
   verify_graph(graph);
   return graph;
 }

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <set>
 
+#include "compiler/onnx/class_names.h"
 #include "compiler/onnx/foreign_files.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/weights.h"
@@ -211,6 +212,9 @@ SourceModel convert_model(const std::shared_ptr<Storage>& storage) {
     model.functions[type_name(function.domain(), function.name(), overload)] =
         Converter(*storage, false).function(function, model.opset);
   }
+  for (const auto& entry : proto.metadata_props()) {
+    if (model.class_names.empty()) model.class_names = class_names_in(entry.key(), entry.value());
+  }
   return model;
 }
 
@@ -225,7 +229,7 @@ std::vector<std::string> names_of(const std::vector<SourcePort>& ports) {
 SourceModel read_source(const fs::path& path) {
   const std::string head = read_model_head(path);
   const auto storage = std::make_shared<Storage>();
-  storage->folder = fs::absolute(path).parent_path();
+  storage->folder = folder_of_model(path);
   std::ifstream file(path, std::ios::binary);
   google::protobuf::io::IstreamInputStream stream(&file, kReadBlockBytes);
   if (!storage->model.ParseFromZeroCopyStream(&stream) || !is_whole(storage->model)) refuse_foreign_file(head, path);

@@ -81,6 +81,7 @@ struct SourceModel {
   std::shared_ptr<void> storage;                                      ///< what the stored tensors read
   const Operator* (*find_operator)(std::string_view type) = nullptr;  ///< in the table of the model's format
   bool keeps_unread_inputs = true;
+  std::vector<std::string> class_names;
 };
 
 SourceModel read_source(const std::filesystem::path& path);

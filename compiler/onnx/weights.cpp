@@ -33,14 +33,19 @@ int64_t from_uint64(uint64_t value) {
   return static_cast<int64_t>(value);
 }
 
-/// Symbolic links are followed first, so that none leads out of the folder.
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  const fs::path inside = path.lexically_relative(folder);
+  return !folder.empty() && !inside.empty() && *inside.begin() != "..";
+}
+
+/// Symbolic links are followed first, so that none leads out of the folder, except to where the model's own does.
 fs::path confined_path(const std::string& location, const ModelFolder& folder) {
   if (!folder) refuse("its data is in the file '{}'; compile the model from its own file", printable(location));
   std::error_code error;
-  const fs::path root = fs::canonical(*folder, error);
+  const fs::path root = fs::canonical(folder->own, error);
   fs::path path = fs::weakly_canonical(root / location, error);
-  const fs::path inside = path.lexically_relative(root);
-  if (error || inside.empty() || *inside.begin() == ".." || fs::path(location).is_absolute() ||
+  const bool is_blob = lies_in((root / location).lexically_normal(), root) && lies_in(path, folder->blobs);
+  if (error || !(lies_in(path, root) || is_blob) || fs::path(location).is_absolute() ||
       location.find('\0') != std::string::npos) {
     refuse("its data is in '{}', outside the model's folder; external weights must lie beside the model, or below",
            printable(location));
@@ -191,6 +196,14 @@ std::vector<int64_t> unpack_bits(const std::vector<int64_t>& bytes, int bits) {
     for (int shift = 0; shift < 8; shift += bits) values.push_back((byte >> shift) & ((1 << bits) - 1));
   }
   return values;
+}
+
+ModelFolder folder_of_model(const fs::path& model) {
+  WeightFolders folders{fs::absolute(model).parent_path()};
+  std::error_code error;
+  const fs::path real_folder = fs::canonical(model, error).parent_path();
+  if (fs::is_symlink(model, error) && real_folder.filename() == "blobs") folders.blobs = real_folder;
+  return folders;
 }
 
 Tensor decode_tensor(const Proto& proto, const ModelFolder& folder) {

@@ -13,8 +13,17 @@ class TensorProto;
 
 namespace systola::onnx_import {
 
-/// Where external weights must lie. A model in memory has none.
-using ModelFolder = std::optional<std::filesystem::path>;
+/// Where external weights must lie.
+struct WeightFolders {
+  std::filesystem::path own;
+  /// In Hugging Face's cache, the model and its weights are links into a folder named blobs. Empty elsewhere.
+  std::filesystem::path blobs;
+};
+
+/// A model in memory has none.
+using ModelFolder = std::optional<WeightFolders>;
+
+ModelFolder folder_of_model(const std::filesystem::path& model);
 
 /// As element_type_of, and also the integers of 4 and 2 bits that only weights and zero points may have.
 ElementType stored_element_type_of(int64_t code);

@@ -68,7 +68,8 @@ Shape parse_shape(std::string_view value, const std::string& origin) {
 }
 
 Header parse_header(std::string_view file, const std::string& origin) {
-  if (file.starts_with("PK")) refuse("{} is a .npz archive; save each array with numpy.save", origin);
+  if (file.starts_with("PK"))
+    refuse("{} is a .npz archive, and one array is needed here; save it with numpy.save", origin);
   if (!file.starts_with(kMagic)) refuse("{} is not a .npy file; write it with numpy.save", origin);
   if (file.size() < 12) refuse("{} is truncated: it ends inside its header; save it again", origin);
   const int version = static_cast<uint8_t>(file[6]);
@@ -170,6 +171,14 @@ Tensor parse_npy(std::span<const uint8_t> bytes, const std::string& origin) {
 }
 
 Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
+
+bool holds_numbers(std::span<const uint8_t> bytes, const std::string& origin) {
+  try {
+    return std::ranges::count(parse_header(text_of(bytes), origin).shape, 0) == 0;
+  } catch (const UserError&) {
+    return false;
+  }
+}
 
 Tensor read_npy_or_empty(const std::filesystem::path& path) {
   const Bytes bytes = read_file(path);

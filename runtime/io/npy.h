@@ -14,6 +14,9 @@ namespace systola {
 Tensor parse_npy(std::span<const uint8_t> bytes, const std::string& origin);
 Tensor read_npy(const std::filesystem::path& path);
 
+/// Whether the array has elements, and they are real numbers.
+bool holds_numbers(std::span<const uint8_t> bytes, const std::string& origin);
+
 /// Also takes an array without elements, as an output may be whose size depends on the data. That gives an empty list.
 Tensor read_npy_or_empty(const std::filesystem::path& path);
 

@@ -11,16 +11,6 @@
 namespace systola {
 namespace {
 
-/// How many runs an array of shape `given` holds for an input of shape `wanted`; 0 if it does not fit.
-int64_t runs_in(Shape given, Shape wanted) {
-  if (given == wanted) return 1;
-  if (wanted.empty()) wanted = {1};
-  // Leading axes of one, such as the batch of a single picture, may be left out.
-  if (given.size() < wanted.size()) given.insert(given.begin(), wanted.size() - given.size(), 1);
-  if (!std::equal(given.begin() + 1, given.end(), wanted.begin() + 1, wanted.end())) return 0;
-  return wanted[0] > 0 && given[0] % wanted[0] == 0 ? given[0] / wanted[0] : 0;
-}
-
 std::string shape_remedy(Shape given, const Shape& wanted) {
   if (given.size() == 3 && wanted.size() == 4) given.insert(given.begin(), 1);
   if (given.size() == 4 && runs_in({given[0], given[3], given[1], given[2]}, wanted) > 0) {
@@ -75,6 +65,17 @@ std::vector<T> slice(const std::vector<T>& values, int64_t run, int64_t size) {
 }
 
 }  // namespace
+
+int64_t runs_in(Shape given, Shape wanted) {
+  if (given == wanted) return 1;
+  if (wanted.empty()) wanted = {1};
+  // As numpy.stack gives them.
+  if (given.size() == wanted.size() + 1 && std::equal(wanted.begin(), wanted.end(), given.begin() + 1)) return given[0];
+  // Leading axes of one, such as the batch of a single picture, may be left out.
+  if (given.size() < wanted.size()) given.insert(given.begin(), wanted.size() - given.size(), 1);
+  if (!std::equal(given.begin() + 1, given.end(), wanted.begin() + 1, wanted.end())) return 0;
+  return wanted[0] > 0 && given[0] % wanted[0] == 0 ? given[0] / wanted[0] : 0;
+}
 
 std::vector<TensorType> types_of(const Graph& graph, const std::vector<ValueId>& ids) {
   std::vector<TensorType> types;

@@ -12,7 +12,7 @@
 
 namespace systola {
 
-std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output) {
+std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   constexpr int64_t kLargestFileBytes = 64 << 20;
   const std::string text = read_text_file(path, kLargestFileBytes);
   std::vector<std::string> names;
@@ -20,10 +20,21 @@ std::vector<std::string> read_class_names(const std::filesystem::path& path, con
   for (const std::string_view line : split(text, '\n')) names.emplace_back(trim(line));
   while (!names.empty() && names.back().empty()) names.pop_back();
   if (names.empty()) refuse("{} is empty; give one class name a line", path.string());
-  const int64_t classes = class_count(output.shape);
-  if (classes == std::ssize(names) || (classes == 1 && !is_floating(output.element))) return names;
+  return names;
+}
+
+std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output) {
+  std::vector<std::string> names = read_class_names(path);
+  if (!names_for(output, names).empty()) return names;
   refuse("{} has {}, but output \"{}\" {} scores {}; give one name a line for each class", path.string(),
-         counted(std::ssize(names), "label"), printable(output.name), to_string(output.shape), classes);
+         counted(std::ssize(names), "label"), printable(output.name), to_string(output.shape),
+         class_count(output.shape));
+}
+
+std::vector<std::string> names_for(const TensorType& output, const std::vector<std::string>& names) {
+  const int64_t classes = class_count(output.shape);
+  const bool fit = classes == std::ssize(names) || (classes == 1 && !is_floating(output.element));
+  return fit ? names : std::vector<std::string>();
 }
 
 std::vector<int64_t> top_classes(std::span<const float> scores, int count) {

@@ -10,8 +10,14 @@
 
 namespace systola {
 
-/// The names of the classes of an output, one a line. Refuses more or fewer than it scores.
+/// The names of classes, one a line.
+std::vector<std::string> read_class_names(const std::filesystem::path& path);
+
+/// Those of an output. Refuses more or fewer than it scores.
 std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output);
+
+/// A model's own names, if there is one for each class of the output, and otherwise none.
+std::vector<std::string> names_for(const TensorType& output, const std::vector<std::string>& names);
 
 /// The indices of the `count` largest scores, largest first; the earlier wins a tie.
 std::vector<int64_t> top_classes(std::span<const float> scores, int count);

@@ -12,12 +12,12 @@ namespace systola {
 namespace {
 
 /// Samples whose values lie in a file without a name.
-class SampleFile {
+class SampleStore {
  public:
-  SampleFile() : file_(std::tmpfile()) { check(file_ != nullptr); }
-  SampleFile(const SampleFile&) = delete;
-  SampleFile& operator=(const SampleFile&) = delete;
-  ~SampleFile() { std::fclose(file_); }
+  SampleStore() : file_(std::tmpfile()) { check(file_ != nullptr); }
+  SampleStore(const SampleStore&) = delete;
+  SampleStore& operator=(const SampleStore&) = delete;
+  ~SampleStore() { std::fclose(file_); }
 
   void append(const SampleStream::Sample& sample) {
     Entry& entry = entries_.emplace_back(Entry{ftello(file_)});
@@ -83,7 +83,7 @@ SampleStream SampleStream::map(std::function<Sample(Sample)> change) const {
 
 SampleStream SampleStream::stored() const {
   if (empty()) return {};
-  const auto file = std::make_shared<SampleFile>();
+  const auto file = std::make_shared<SampleStore>();
   for (const Sample& sample : *this) file->append(sample);
   return {count_, [file](size_t index) { return file->read(index); }};
 }

@@ -1,8 +1,6 @@
 #include "runtime/session.h"
 
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <exception>
 #include <future>
@@ -14,16 +12,12 @@
 #include "graph/run_time_sizes.h"
 #include "runtime/session/host_steps.h"
 #include "runtime/session/output_spans.h"
+#include "runtime/session/run_state.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace systola {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-enum Step : uint8_t { kHostBefore, kPack, kDevice, kUnpack, kHostAfter, kHostBetween };
-constexpr std::array kStepNames = {"host before", "pack", "device", "unpack", "host after", "host between"};
 
 bool has_scales(const std::vector<Port>& ports) {
   return std::ranges::any_of(ports, [](const Port& port) { return !port.scales.empty() || port.digits != 0; });
@@ -64,25 +58,6 @@ class Handover {
 };
 
 }  // namespace
-
-/// One run, on its way through the steps.
-struct Session::Frame {
-  /// Charges the time since the last lap to `step`.
-  void lap(Step step) {
-    const Clock::time_point now = Clock::now();
-    seconds[step] += std::chrono::duration<double>(now - lap_start).count();
-    lap_start = now;
-  }
-
-  int64_t run = 0;
-  NamedTensors values;
-  std::vector<Bytes> stored;  ///< the device's inputs, and then its outputs
-  std::vector<Tensor> output_tensors;
-  std::vector<Vectors> output_vectors;
-  std::map<std::string, Overflow> overflows;
-  std::array<double, kStepNames.size()> seconds{};
-  Clock::time_point lap_start;
-};
 
 Session::Session(Artifacts artifacts, Device& device) : Session(std::move(artifacts), std::vector{&device}) {}
 
@@ -150,59 +125,81 @@ Batch Session::run_batch(const Batch& inputs, Form output_form) {
 }
 
 std::vector<Batch> Session::run_each(const Batch& inputs, Form output_form) {
-  std::vector<Frame> frames(count_runs(inputs, artifacts_));
-  if (output_form == Form::Tensors) check_steps(form_of(inputs));
-  for (int64_t run = 0; run < std::ssize(frames); ++run) frames[run].run = run;
+  std::vector<Batch> runs(count_runs(inputs, artifacts_));
+  const auto read = [&](int64_t run) {
+    return select_run(std::get<std::vector<Tensor>>(inputs), artifacts_.metadata->inputs, run);
+  };
+  const auto take = [&](int64_t run, Batch outputs) { runs[run] = std::move(outputs); };
+  run_all(std::ssize(runs), {form_of(inputs), output_form, &inputs, read, take});
+  return runs;
+}
+
+void Session::run_stream(const SampleStream& inputs, Form output_form, const OutputTaker& take) {
+  const auto read = [&](int64_t run) {
+    const Batch sample = inputs[run];
+    const int64_t runs = count_runs(sample, artifacts_);
+    if (runs != 1) refuse("sample {} of the stream holds {} runs; give one in each", run, runs);
+    return select_run(std::get<std::vector<Tensor>>(sample), artifacts_.metadata->inputs, 0);
+  };
+  check_steps(Form::Tensors);
+  if (!inputs.empty()) run_all(std::ssize(inputs), {Form::Tensors, output_form, nullptr, read, take});
+}
+
+void Session::run_all(int64_t runs, const Feed& feed) {
+  check_no_frame_is_running();
+  if (feed.output_form == Form::Tensors) check_steps(feed.input_form);
+  std::vector<Frame> frames(runs);
+  for (int64_t run = 0; run < runs; ++run) frames[run].run = run;
 
   const size_t shares = std::min(devices_.size(), frames.size());
   const auto run_share = [&](size_t share) {
     const size_t first = frames.size() * share / shares;
     const size_t end = frames.size() * (share + 1) / shares;
-    run_on(*devices_[share], inputs, output_form, std::span(frames).subspan(first, end - first));
+    run_on(*devices_[share], feed, std::span(frames).subspan(first, end - first));
   };
   std::vector<std::future<void>> others;
   for (size_t share = 1; share < shares; ++share) others.push_back(std::async(std::launch::async, run_share, share));
   run_share(0);
   for (std::future<void>& other : others) other.get();
-
-  report_on(frames, form_of(inputs), output_form);
-  std::vector<Batch> runs;
-  runs.reserve(frames.size());
-  for (Frame& frame : frames) {
-    runs.push_back(output_form == Form::Tensors ? Batch(std::move(frame.output_tensors))
-                                                : Batch(std::move(frame.output_vectors)));
-  }
-  return runs;
+  report_on(frames, feed.input_form, feed.output_form);
 }
 
-void Session::run_on(Device& device, const Batch& inputs, Form output_form, std::span<Frame> frames) const {
-  prepare(frames[0], 0, inputs, output_form);
+void Session::run_on(Device& device, const Feed& feed, std::span<Frame> frames) const {
+  prepare(frames[0], 0, feed);
   for (size_t i = 0; i < frames.size(); ++i) {
     Frame& frame = frames[i];
-    frame.lap_start = Clock::now();
+    frame.start_lap();
     if (uses_device_) start(device, 0, frame);
     // The device must be idle again before a refusal leaves, or the session's next run would find it busy.
     std::exception_ptr failure;
     try {
-      if (i > 0) complete(frames[i - 1], output_form);
-      if (i + 1 < frames.size()) prepare(frames[i + 1], 0, inputs, output_form);
+      if (i > 0) complete(frames[i - 1], feed);
+      if (i + 1 < frames.size()) prepare(frames[i + 1], 0, feed);
     } catch (...) {
       failure = std::current_exception();
     }
-    if (uses_device_) {
-      frame.stored = device.finish();
-      frame.lap(kDevice);
-    }
+    finish(device, frame);
     if (failure) std::rethrow_exception(failure);
-    for (size_t stage = 1; stage < stages_.size(); ++stage) {
-      collect(frame, stage - 1, output_form, form_of(inputs) == Form::Tensors);
-      prepare(frame, stage, inputs, output_form);
-      start(device, stage, frame);
-      frame.stored = device.finish();
-      frame.lap(kDevice);
-    }
+    run_later_stages(device, frame, feed);
   }
-  complete(frames.back(), output_form);
+  complete(frames.back(), feed);
+}
+
+/// Leaves a program's outputs in `frame.stored`, and gives back the inputs that were there.
+std::vector<Bytes> Session::finish(Device& device, Frame& frame) const {
+  if (!uses_device_) return {};
+  std::vector<Bytes> inputs = std::exchange(frame.stored, device.finish());
+  frame.lap(Frame::kDevice);
+  return inputs;
+}
+
+void Session::run_later_stages(Device& device, Frame& frame, const Feed& feed) const {
+  for (size_t stage = 1; stage < stages_.size(); ++stage) {
+    collect(frame, stage - 1, feed.output_form, feed.input_form == Form::Tensors);
+    prepare(frame, stage, feed);
+    start(device, stage, frame);
+    finish(device, frame);
+  }
 }
 
 void Session::start(Device& device, size_t stage, const Frame& frame) const {
@@ -213,58 +210,60 @@ void Session::start(Device& device, size_t stage, const Frame& frame) const {
 }
 
 /// Leaves the inputs of a stage's program in `frame.stored`.
-void Session::prepare(Frame& frame, size_t stage, const Batch& inputs, Form output_form) const {
+void Session::prepare(Frame& frame, size_t stage, const Feed& feed) const {
   const Architecture& arch = artifacts_.arch;
   const Stage& own = stages_[stage];
-  frame.lap_start = Clock::now();
-  if (const auto* tensors = std::get_if<std::vector<Tensor>>(&inputs)) {
+  frame.start_lap();
+  if (feed.input_form == Form::Tensors) {
     const std::vector<TensorType>& types = artifacts_.metadata->inputs;
-    if (stage == 0) frame.values = name_tensors(types, select_run(*tensors, types, frame.run));
-    frame.lap(kPack);
+    if (stage == 0 && feed.read) frame.values = name_tensors(types, feed.read(frame.run));
+    frame.lap(Frame::kPack);
     for (const Graph& graph : own.before) run_on_host(graph, frame.values);
-    frame.lap(stage == 0 ? kHostBefore : kHostBetween);
+    frame.lap(stage == 0 ? Frame::kHostBefore : Frame::kHostBetween);
     frame.stored = pack_ports(own.ports.inputs, frame.values, arch, frame.overflows);
-    if (std::ranges::any_of(frame.overflows, [](const auto& entry) { return std::isinf(entry.second.worst); })) {
-      refuse_infinite_inputs(types, *tensors);
+    const auto is_infinite = [](const auto& entry) { return std::isinf(entry.second.worst); };
+    if (feed.read && std::ranges::any_of(frame.overflows, is_infinite)) {
+      refuse_infinite_inputs(types, feed.batch ? std::get<std::vector<Tensor>>(*feed.batch) : feed.read(frame.run));
     }
   } else {
     for (size_t i = own.first_input; i < own.first_input + own.inputs; ++i) {
       const int64_t size = artifacts_.inputs[i].size * arch.array_size;
-      const auto vectors = std::span(std::get<std::vector<Vectors>>(inputs)[i]).subspan(frame.run * size, size);
+      const auto vectors = std::span(std::get<std::vector<Vectors>>(*feed.batch)[i]).subspan(frame.run * size, size);
       frame.stored.push_back(arch.format().store(vectors));
     }
-    if (output_form == Form::Tensors) unpack_ports(own.ports.inputs, frame.stored, arch, frame.values);
+    if (feed.output_form == Form::Tensors) unpack_ports(own.ports.inputs, frame.stored, arch, frame.values);
   }
-  frame.lap(kPack);
+  frame.lap(Frame::kPack);
 }
 
 /// Takes the outputs of a stage's program from `frame.stored`.
 void Session::collect(Frame& frame, size_t stage, Form output_form, bool needs_tensors) const {
   const Architecture& arch = artifacts_.arch;
-  frame.lap_start = Clock::now();
+  frame.start_lap();
   const std::vector<Bytes> stored = std::exchange(frame.stored, {});
   if (output_form == Form::Vectors) {
     for (const Bytes& bytes : stored) frame.output_vectors.push_back(arch.format().load(bytes));
   }
   if (needs_tensors) unpack_ports(stages_[stage].ports.outputs, stored, arch, frame.values);
-  frame.lap(kUnpack);
+  frame.lap(Frame::kUnpack);
 }
 
-void Session::complete(Frame& frame, Form output_form) const {
-  collect(frame, stages_.size() - 1, output_form, output_form == Form::Tensors);
+void Session::complete(Frame& frame, const Feed& feed) const {
+  collect(frame, stages_.size() - 1, feed.output_form, feed.output_form == Form::Tensors);
   NamedTensors values = std::exchange(frame.values, {});
-  if (output_form == Form::Vectors) return;
+  if (feed.output_form == Form::Vectors) return feed.take(frame.run, std::move(frame.output_vectors));
   for (const Graph& graph : after_) run_on_host(graph, values);
-  frame.lap(kHostAfter);
+  frame.lap(Frame::kHostAfter);
   for (const TensorType& type : artifacts_.metadata->outputs) {
     frame.output_tensors.push_back(conform(values.at(type.name), type));
   }
-  frame.lap(kUnpack);
+  frame.lap(Frame::kUnpack);
+  if (feed.take) feed.take(frame.run, std::move(frame.output_tensors));
 }
 
 void Session::report_on(std::span<const Frame> frames, Form input_form, Form output_form) {
   step_times_.clear();
-  for (const char* name : kStepNames) step_times_.push_back({name});
+  for (const char* name : Frame::kStepNames) step_times_.push_back({name});
   if (stages_.size() == 1) step_times_.pop_back();
   std::map<std::string, Overflow> overflows;
   for (const Frame& frame : frames) {

@@ -56,6 +56,7 @@ need_sysroot() {
   sysroot=${cache:?}/boards/$1-$architecture
   cached "$sysroot" fill_sysroot "$1" "${libraries[@]}"
   compile_into_sysroot older_glibc.c -isystem "$sysroot/usr/include/$triplet" -isystem "$sysroot/usr/include"
+  compile_into_sysroot fewer_tiff_codecs.c
   compile_into_sysroot static_fmt.cpp -std=c++20 -Wno-psabi -idirafter "$sysroot/usr/include"
 }
 

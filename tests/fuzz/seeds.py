@@ -79,7 +79,7 @@ def main(systola, folder):
         "tensorflow": [test_operations.built(name)[0].encoded() for name in test_operations.CASES],
         "tarch": [path.read_bytes() for path in sorted(ROOT.glob("arch/*.tarch"))],
         "npy": [saved(lambda file, array=array: np.save(file, array)) for array in arrays],
-        "picture": [picture("PNG"), picture("JPEG")],
+        "picture": [picture(kind) for kind in ("PNG", "JPEG", "BMP", "TIFF", "WEBP")],
         "csv": [b"1,2.5,-3,1.0E-4\r\n0,0,0,0\r\n", b'a;b;c;d\n"1,5";2;3;4\n', "1\t2\t3\t4\n".encode("utf-16")],
         "shapes": [b"image [1,224,224,3], state:0 [,8]", b"[4]"],
     }

@@ -3,7 +3,6 @@
 #include <csetjmp>
 #include <cstdio>
 #include <new>
-#include <string_view>
 
 // After <cstdio>, which they need.
 #include <jpeglib.h>
@@ -90,10 +89,9 @@ class JpegReader {
   }
 
   void keep_exif() {
-    constexpr std::string_view kName("Exif\0\0", 6);
     for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
-      if (!text_of({marker->data, marker->data_length}).starts_with(kName)) continue;
-      stored_.exif.assign(marker->data + kName.size(), marker->data + marker->data_length);
+      if (!text_of({marker->data, marker->data_length}).starts_with(kExifName)) continue;
+      stored_.exif.assign(marker->data + kExifName.size(), marker->data + marker->data_length);
       return;
     }
   }
