@@ -11,6 +11,8 @@
 
 #include "graph/tensor.h"
 #include "runtime/device.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola {
 
@@ -27,6 +29,21 @@ class PythonDevice {
 
 /// `arrays` are .npy files, one for each of `types`.
 std::vector<Tensor> parse_arrays(const std::vector<std::string>& arrays, const std::vector<TensorType>& types);
+
+inline pybind11::bytes to_python(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The value that an option's word stands for.
+template <typename T>
+T choose(const char* option, const std::string& word, const std::vector<std::pair<std::string, T>>& choices) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : choices) {
+    if (name == word) return value;
+    words.push_back(name);
+  }
+  refuse("{} is \"{}\", but must be one of {}", option, printable(word), join(words, ", "));
+}
 
 // A board's package takes these two from runtime_only.cpp, and a workstation's from workstation.cpp.
 

@@ -5,8 +5,10 @@
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
 #include "python/bindings.h"
+#include "python/pictures.h"
 #include "python/pynq_host.h"
 #include "runtime/io/npy.h"
+#include "runtime/io/picture_input.h"
 #include "runtime/selftest/selftest.h"
 #include "runtime/session.h"
 #include "runtime/session/output_spans.h"
@@ -88,7 +90,8 @@ py::list describe(const std::vector<TensorType>& types) {
   return list;
 }
 
-/// Every run ends within `run`, so no thread can be waiting for Python's lock when a session is destroyed.
+/// Every run ends within `run` or `finish_frames`, which the package always calls, so no thread can be waiting for
+/// Python's lock when a session is destroyed.
 class PythonSession {
  public:
   PythonSession(const std::filesystem::path& tmodel, const DeviceChoice& choice, std::optional<double> timeout) {
@@ -120,10 +123,32 @@ class PythonSession {
     const auto tensors = std::get<std::vector<Tensor>>(join_runs(std::move(runs), spans));
     std::vector<py::list> results(outputs_.size());
     for (size_t i = 0; i < spans.size(); ++i) {
-      const Bytes npy = encode_npy(tensors[i]);
-      results[spans[i].output].append(py::bytes(reinterpret_cast<const char*>(npy.data()), npy.size()));
+      results[spans[i].output].append(to_python(encode_npy(tensors[i])));
     }
     return results;
+  }
+
+  /// For the frames from now on. Gives the channels of the model's input.
+  int expect_frames(const ImageRequest& request, const FindingOptions& options) {
+    const py::gil_scoped_release unlocked;
+    const Metadata& metadata = *session_->artifacts().metadata;
+    const ImageOptions image = request.over(metadata.image);
+    session_->set_image_options(image);
+    if (image.detector == Detector::None && (options.score || options.iou)) refuse("score and iou need detect=");
+    reader_.emplace(metadata, image, options);
+    return PictureInput(inputs_[0], image).channels();
+  }
+
+  std::optional<Shot> push_frame(const py::buffer& frame, bool bgr) {
+    const py::buffer_info array = frame.request();
+    const FrameView view = view_of(array, bgr);
+    const py::gil_scoped_release unlocked;
+    return shot_of(session_->push_frame(view));
+  }
+
+  std::optional<Shot> finish_frames() {
+    const py::gil_scoped_release unlocked;
+    return shot_of(session_->finish_frames());
   }
 
   std::vector<std::string> take_warnings() {
@@ -141,6 +166,13 @@ class PythonSession {
   std::optional<int64_t> cycles() const { return device_->cycles(); }
 
  private:
+  std::optional<Shot> shot_of(std::optional<FrameOutputs> outputs) const {
+    if (!outputs) return std::nullopt;
+    Findings findings = reader_.value().read(*outputs);
+    return Shot{*reader_, std::move(*outputs), std::move(findings)};
+  }
+
+  std::optional<OutputReader> reader_;
   std::vector<TensorType> inputs_;
   std::vector<TensorType> outputs_;
   std::unique_ptr<PythonDevice> device_;
@@ -170,12 +202,16 @@ PYBIND11_MODULE(_native, module) {
   py::class_<PynqHost>(module, "PynqHost")
       .def(py::init<py::object, py::object, py::object>())
       .def("check_mapped", &PynqHost::check_mapped);
+  bind_pictures(module);
   module.def("selftest", run_selftest);
   py::class_<PythonSession>(module, "Session")
       .def(py::init<const std::filesystem::path&, const DeviceChoice&, std::optional<double>>())
       .def("inputs", &PythonSession::inputs)
       .def("outputs", &PythonSession::outputs)
       .def("run", &PythonSession::run)
+      .def("expect_frames", &PythonSession::expect_frames)
+      .def("push_frame", &PythonSession::push_frame)
+      .def("finish_frames", &PythonSession::finish_frames)
       .def("take_warnings", &PythonSession::take_warnings)
       .def("step_times", &PythonSession::step_times)
       .def("cycles", &PythonSession::cycles);
