@@ -6,12 +6,15 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "arch/architecture_file.h"
 #include "arch/boards.h"
 #include "arch/bus.h"
 #include "arch/int8/core_sizes.h"
 #include "arch/int8/encoding.h"
+#include "arch/int8/text.h"
 #include "arch/isa/identity.h"
 #include "sim/emulator.h"
 #include "sim/rtl_device.h"
@@ -232,6 +235,43 @@ TEST(Int8Core, StartsAnInstructionTwoCyclesAfterItsWaitHolds) {
                              after(Unit::Reader, pending, store(500, 500, 1)), load(120, 0, 40)};
     bench.run(program);
     EXPECT_EQ(bench.starts[Unit::Writer].at(0), bench.ends[Unit::Reader].at(2 - pending) + 2);
+  }
+}
+
+TEST(Int8Core, LosesNoCycleBetweenRowsOrInstructions) {
+  // The source lies in a bank that the tile does not.
+  const auto product = [](uint32_t count, uint16_t rows) {
+    return Instruction{
+        .opcode = Opcode::MatMul, .count = count, .rows = rows, .source = {7}, .lanes = 6, .loads_constants = true};
+  };
+  const auto filter = [](uint8_t taps, uint8_t lead, uint8_t trail) {
+    return Instruction{.opcode = Opcode::Filter, .count = 7, .rows = 5, .taps = taps, .lead = lead, .trail = trail};
+  };
+  const std::vector<std::pair<Instruction, int>> steps = {
+      {product(7, 5), 35},
+      {product(2, 1), 6 + 4},
+      {filter(3, 0, 0), 3 + 5 * 9},
+      {filter(3, 1, 1), 3 + 5 * 7 + 1},
+      {filter(2, 3, 2), 2 + 5 * 7},
+      {{.opcode = Opcode::Maximum, .count = 7, .rows = 5}, 35},
+      {{.opcode = Opcode::LaneMaximum, .count = 7, .wide_source = true}, 14},
+      {{.opcode = Opcode::LoadTable, .count = 20}, 20},
+      {{.opcode = Opcode::Drain, .unit = Unit::Array, .count = 40}, 40},
+      {{.opcode = Opcode::Drain, .unit = Unit::Array, .count = 40, .loads_constants = true}, 16 + 40},
+      {{.opcode = Opcode::Drain, .unit = Unit::Array, .count = 40, .low_result = 40, .wide_result = true}, 80},
+  };
+  Instruction sums = clear_sums(40);
+  sums.finishes = true;
+  for (const auto& [instruction, cycles] : steps) {
+    Program program;
+    for (int i = 0; i < 4; ++i) {
+      if (instruction.opcode == Opcode::Drain) program.push_back(sums);
+      program.push_back(instruction);
+    }
+    Bench bench;
+    bench.run(program);
+    const std::vector<int64_t>& ends = bench.ends[unit_of(instruction).value_or(Unit::Reader)];
+    EXPECT_EQ(ends.at(3) - ends.at(2), cycles) << to_string(instruction);
   }
 }
 

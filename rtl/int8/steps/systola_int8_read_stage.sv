@@ -2,7 +2,7 @@
 // here on nothing stalls.
 //
 // passing_o is the step that passes in this cycle, and arrived_o the one whose vector is due; otherwise they are zero.
-// ready_o and passing_o are combinational from the grant.
+// passing_o is combinational from the grant. ready_o is a register, since the grant comes too late to steer a unit.
 module systola_int8_read_stage
   import systola_config_pkg::*;
   import systola_int8_datapath_pkg::*;
@@ -22,18 +22,32 @@ module systola_int8_read_stage
     output step_t          passing_o,
     output step_t          arrived_o
 );
-  logic  valid_q;
-  step_t step_q;
+  logic valid, valid_q, ready, reads;
+  step_t step, step_q;
+  local_address_t address;
 
-  assign ready_o   = !read_valid_o || read_grant_i;
-  assign passing_o = valid_q && ready_o ? step_q : '0;
+  systola_skid #(
+      .Width($bits(step_t) + 1 + $bits(local_address_t))
+  ) u_skid (
+      .clk_i,
+      .rst_i,
+      .valid_i,
+      .ready_o,
+      .item_i({step_i, reads_i, address_i}),
+      .valid_o(valid),
+      .ready_i(ready),
+      .item_o({step, reads, address})
+  );
+
+  assign ready = !read_valid_o || read_grant_i;
+  assign passing_o = valid_q && ready ? step_q : '0;
 
   always_ff @(posedge clk_i) begin
-    if (ready_o) begin
-      valid_q <= valid_i;
-      step_q <= step_i;
-      read_valid_o <= valid_i && reads_i;
-      read_address_o <= address_i;
+    if (ready) begin
+      valid_q <= valid;
+      step_q <= step;
+      read_valid_o <= valid && reads;
+      read_address_o <= address;
     end
     if (rst_i) {valid_q, read_valid_o} <= '0;
   end
