@@ -33,9 +33,11 @@ std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& la
         percent(fault.error_before));
   }
   const TensorComparison& layer = layers.at(*fault.tensor);
-  const std::string_view type = model.target.types.activation.name;
+  const std::string type(layer.bits != 0 ? fmt::format("{} bits", layer.bits) : model.target.types.activation.name);
   const bool is_magnified = fault.error_after > kMagnification * layer.error;
-  const bool saturates = layer.saturated > 0 && (!is_magnified || layer.peak > layer.limit);
+  // The 8-bit core clips a few values on purpose, for the sake of a finer scale.
+  const bool clips = layer.bits != 0 ? layer.clipping_loss > layer.error / 2 : layer.saturated > 0;
+  const bool saturates = clips && (!is_magnified || layer.peak > layer.limit);
 
   std::string cause = fmt::format("rounding in {} has grown to {} there", type, percent(layer.error));
   if (saturates) {
@@ -47,6 +49,10 @@ std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& la
   if (is_magnified) cause += fmt::format(", and {} magnify that", later_operators(layer, model));
 
   std::string remedy = finer_choice(model.target);
+  if (layer.bits != 0 && options.precision != Precision::Bits16) {
+    remedy = options.precision == Precision::Bits8 ? "use --precision auto, or 16"
+                                                   : "lower --max-error, or use --precision 16";
+  }
   if (options.samples().empty()) {
     remedy = "compile with --calibration on some typical inputs";
   } else if (saturates) {

@@ -10,10 +10,8 @@ class MixedRuns {
  public:
   MixedRuns(const SteppedModel& model, const NamedTensors& inputs) : model_(model), emulated_(inputs), inputs_(inputs) {
     for (const auto& step : model.steps) {
-      if (const auto* array = std::get_if<ArrayStep>(&step)) {
-        LayerEmulator emulator(array->quantized.network, model.target, model.strategy);
-        emulate_step(*array, emulator, emulated_,
-                     [&](EmulatedTensor tensor) { tensors_.push_back(std::move(tensor)); });
+      if (const auto* array = std::get_if<std::shared_ptr<CoreStep>>(&step)) {
+        (*array)->emulate(emulated_, [&](EmulatedTensor tensor) { tensors_.push_back(std::move(tensor)); });
       } else {
         run_on_host(std::get<Graph>(step), emulated_);
       }
@@ -28,16 +26,16 @@ class MixedRuns {
   NamedTensors run(size_t count) const {
     NamedTensors values = inputs_;
     for (size_t index = 0; index < model_.steps.size(); ++index) {
-      const auto* array = std::get_if<ArrayStep>(&model_.steps[index]);
+      const auto* array = std::get_if<std::shared_ptr<CoreStep>>(&model_.steps[index]);
       if (array == nullptr) {
         run_on_host(std::get<Graph>(model_.steps[index]), values);
       } else if (ends_[index] <= count) {
-        for (const BoundPort& output : array->tiled.outputs) values[output.port.name] = emulated_.at(output.port.name);
+        for (const BoundPort& output : (*array)->outputs()) values[output.port.name] = emulated_.at(output.port.name);
       } else {
-        std::vector<const Table*> given(array->tiled.buffers.size());
+        std::vector<const Table*> given((*array)->buffers().size());
         for (size_t i = index == 0 ? 0 : ends_[index - 1]; i < count; ++i)
           given[tensors_[i].buffer] = &tensors_[i].values;
-        evaluate_step(*array, values, {.replacement = [&](BufferId buffer) { return given[buffer]; }});
+        (*array)->evaluate(values, {.replacement = [&](BufferId buffer) { return given[buffer]; }});
       }
     }
     return values;

@@ -11,11 +11,13 @@ std::string percent(double part) { return fmt::format("{:.2f}%", 100 * part); }
 
 std::string print_layers(const Verification& verification) {
   if (verification.layers.empty()) return "";
+  const bool has_bits = verification.layers.front().bits != 0;
   std::vector<std::vector<std::string>> rows = {
-      {"Layer", "Operators", "RMS error", "Peak", "Limit", "Saturated", "Weight error"}};
+      {"Layer", "Operators", "RMS error", "Peak", "Limit", "Saturated", has_bits ? "Bits" : "Weight error"}};
   for (const TensorComparison& layer : verification.layers) {
     rows.push_back({layer.layer, layer.operators, percent(layer.error), fmt::format("{:.4g}", layer.peak),
-                    fmt::format("{:.4g}", layer.limit), with_commas(layer.saturated), percent(layer.weight_loss)});
+                    fmt::format("{:.4g}", layer.limit), with_commas(layer.saturated),
+                    has_bits ? std::to_string(layer.bits) : percent(layer.weight_loss)});
   }
   const std::string runs =
       verification.layer_runs == verification.runs

@@ -1,7 +1,5 @@
 #include "compiler/verify/verify_model.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -10,7 +8,9 @@
 #include "compiler/compile.h"
 #include "compiler/quantize/lanes.h"
 #include "compiler/quantize/relative_error.h"
+#include "compiler/verify/array_step.h"
 #include "compiler/verify/diagnose.h"
+#include "compiler/verify/digit_step.h"
 #include "graph/graph_json.h"
 #include "graph/interpreter.h"
 #include "graph/run_time_sizes.h"
@@ -62,23 +62,34 @@ double error_of_run(std::vector<OutputErrors> outputs, const std::vector<Tensor>
 /// Compiles the model, and keeps its steps in `model`.
 Compilation compile_in_steps(const Graph& graph, const CompileOptions& options, const Architecture& arch,
                              SteppedModel& model) {
-  std::vector<ArrayStep> programs;
-  Compilation compilation =
-      compile(graph, arch, options,
-              {.tiled = [&](const TiledNetwork& network) { programs.push_back({network}); },
-               .quantized = [&](const Quantized& network) { programs.back().quantized = network; },
-               .restarted = [&] { programs.clear(); }});
-  auto next = programs.begin();
+  /// The first two serve a stock or an extended core, and the others the 8-bit core.
+  struct Networks {
+    TiledNetwork tiled;
+    Quantized quantized;
+    int8::StageNetwork stages;
+    int8::DigitNetwork digits;
+  };
+  const bool has_digits = model.target.has(Capability::Digits);
+  std::vector<Networks> programs;
+  Compilation compilation = compile(
+      graph, arch, options,
+      {.tiled = [&](const TiledNetwork& network) { programs.push_back({has_digits ? TiledNetwork() : network}); },
+       .quantized = [&](const Quantized& network) { programs.back().quantized = network; },
+       .restarted = [&] { programs.clear(); },
+       .digits = [&](const int8::DigitNetwork& network) { programs.back().digits = network; },
+       .stages = [&](const int8::StageNetwork& network) { programs.back().stages = network; }});
+  size_t next = 0;
   for (const RunStep& step : compilation.artifacts.metadata.value().steps) {
     if (const auto* host = std::get_if<HostStep>(&step)) {
       model.steps.emplace_back(graph_from_json(host->graph_json));
       continue;
     }
-    for (const auto& [port, own] : llvm::zip(std::get<ProgramStep>(step).inputs, next->quantized.network.inputs)) {
-      if (port.scales == own.port.scales) continue;
-      next->input_divisors[port.name] = own.port.scales.empty() ? port.scales : over(port.scales, own.port.scales);
-    }
-    model.steps.emplace_back(std::move(*next++));
+    auto& [tiled, quantized, stages, digits] = programs.at(next++);
+    const std::shared_ptr<CoreStep> program =
+        has_digits ? digit_step(std::move(stages), std::move(digits), model.target)
+                   : array_step(std::move(tiled), std::move(quantized), model.target, options.schedule.strategy);
+    program->link_inputs(std::get<ProgramStep>(step).inputs);
+    model.steps.emplace_back(program);
   }
   return compilation;
 }
@@ -151,7 +162,7 @@ Verification verify_stream(const Graph& graph, const Architecture& arch, const C
   if (options.true_classes) check_true_classes(*options.true_classes, output_types[0], result.runs);
 
   const ScheduleOptions& schedule = compile_options.schedule;
-  SteppedModel model{Target(arch, schedule.bus, schedule.tune), schedule.strategy};
+  SteppedModel model{Target(arch, schedule.bus, schedule.tune)};
   Compilation compilation = compile_in_steps(graph, compile_options, arch, model);
   result.warnings = std::move(compilation.warnings);
   Session session(std::move(compilation.artifacts), device);

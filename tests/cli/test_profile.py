@@ -76,6 +76,34 @@ def test_no_table_passes_full_utilization(systola, save_model):
     assert 50 < max(float(share) for share in re.findall(r"([\d.]+)%", summary + printed)) <= 100
 
 
+def test_shows_the_window_engine_of_the_8_bit_core(systola, save_model):
+    random = np.random.default_rng(1)
+    weights = {
+        "w": random.normal(0, 0.2, (48, 24, 1, 1)).astype(np.float32),
+        "d": random.normal(0, 0.2, (48, 1, 3, 3)).astype(np.float32),
+    }
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["wide"]),
+        helper.make_node("Relu", ["wide"], ["positive"]),
+        helper.make_node("Conv", ["positive", "d"], ["y"], group=48),
+    ]
+    source = save_model(nodes, {"x": [1, 24, 12, 12]}, ["y"], weights)
+    tables = [f"--{name}-summary" for name in ("scheduler", "partitions", "strides", "instructions")]
+    summary = systola("compile", "-a", "pynqz1_int8", "-m", source, "-s", *tables).stdout
+    assert all(word in summary for word in ("Window engine", "Filter", "Load from DRAM1"))
+    model = Path("model_onnx_pynqz1_int8.tmodel")
+    assert "obeys every rule" in systola("disassemble", "-m", model, "--check").stdout
+
+    printed, report = profile(systola, model, "--estimate")
+    kinds = {kind["kind"]: kind for kind in report["kinds"]}
+    assert kinds["convolution 1x1"]["macs"] == 144 * 48 * 24
+    assert kinds["depthwise 3x3"]["macs"] == 100 * 48 * 9
+    assert kinds["depthwise 3x3"]["main_cause"] == "window engine"
+    assert sum(kind["cycles"] for kind in report["kinds"]) == report["cycles"]
+    assert report["utilization"] == pytest.approx(report["macs"] / (24 * 24 + 4 * 24) / report["cycles"])
+    assert "depthwise 3x3" in printed
+
+
 def seen_in_chromium(page):
     browser = shutil.which("chromium")
     if not browser or subprocess.run([browser, "--version"], capture_output=True, check=False).returncode:

@@ -226,3 +226,33 @@ def test_idle_lanes_do_not_saturate_in_a_curve(systola, save_model):
     model = save_model(nodes, {"x": [16, 6]}, ["y"], {"w": np.float32(random.normal(0, 1, (6, 9)))})
     tmodel = systola.compile(model, "--calibration", "x.npy")
     assert systola("emulate", "-m", tmodel, "-i", "x.npy", "-o", "y.npy").stderr == ""
+
+
+def layer_rows(printed):
+    """The cells of each row of the table of layers, by the layer's name."""
+    table = printed.split("Layers, on")[1].split("\n\n")[0].splitlines()[2:]
+    return {cells[0]: cells[1:] for cells in map(str.split, table)}
+
+
+@pytest.mark.parametrize(("bits", "least", "most"), [("8", 0.1, 5), ("16", 0, 0.1)])
+def test_compares_each_layer_of_the_8_bit_core(systola, lopsided, bits, least, most):
+    options = ["-i", "x.npy", "--calibration", "x.npy", "--precision", bits, "--tolerance", "0.5"]
+    rows = layer_rows(systola("verify", "-a", "pynqz1_int8", "-m", lopsided, *options).stdout)
+    assert rows["loud"][-1] == bits
+    for layer in ("loud", "faint"):
+        assert least <= float(rows[layer][1].rstrip("%")) < most
+
+
+def test_on_the_8_bit_core_the_remedy_is_more_bits_or_more_samples(systola, lopsided):
+    def verify(samples, bits, status):
+        options = ["-i", "x.npy", "--calibration", samples, "--precision", bits, "--tolerance", "0.003"]
+        return systola("verify", "-a", "pynqz1_int8", "-m", lopsided, *options, status=status).stdout
+
+    printed = verify("x.npy", "8", MISMATCH)
+    assert "rounding in 8 bits" in printed
+    assert "Remedy: use --precision auto, or 16" in printed
+    verify("x.npy", "16", 0)
+    np.save("quiet.npy", np.load("x.npy") / 100)
+    printed = verify("quiet.npy", "16", MISMATCH)
+    assert 'First at fault: "x' in printed
+    assert "beyond the calibration samples" in printed

@@ -49,12 +49,13 @@ def artifact_seeds(systola):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         onnx.save(m.proto(outputs), folder / "m.onnx")
-        for arch in ("pynqz1", "pynqz1_ext"):
+        for arch in ("pynqz1", "pynqz1_ext", "pynqz1_int8"):
             command = [systola, "compile", "-a", arch, "-m", folder / "m.onnx", "-t", folder]
             subprocess.run(command, check=True, capture_output=True)
         seeds = {
             kind: [p.read_bytes() for p in sorted(folder.glob(f"*.{kind}"))] for kind in ("tmodel", "tmeta", "tprog")
         }
+    seeds["tprog_int8"] = [bytes([2]) + seeds["tprog"].pop()]  # 24 lanes
     seeds["tprog"] = [bytes([arch]) + program for arch, program in enumerate(seeds["tprog"])]
     seeds["graph"] = [step["graph"].encode() for step in json.loads(seeds["tmeta"][0])["steps"] if "graph" in step]
     return seeds

@@ -7,6 +7,11 @@
 #include "arch/architecture_file.h"
 #include "arch/artifacts/metadata_file.h"
 #include "arch/artifacts/model_file.h"
+#include "arch/int8/check.h"
+#include "arch/int8/definedness.h"
+#include "arch/int8/encoding.h"
+#include "arch/int8/text.h"
+#include "arch/int8/timing.h"
 #include "arch/isa/disassemble.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
@@ -20,6 +25,7 @@
 #include "runtime/io/csv.h"
 #include "runtime/io/npy.h"
 #include "runtime/io/picture.h"
+#include "sim/int8/machine.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -68,6 +74,24 @@ void try_program(std::string_view bytes) {
   check_program(program, arch);
 }
 
+/// A program that passes the check must be safe to run and to time. The first byte chooses the number of lanes.
+void try_int8_program(std::string_view bytes) {
+  if (bytes.empty()) return;
+  Artifacts artifacts{.arch = *find_preset("pynqz1_int8"), .program = {bytes.begin() + 1, bytes.end()}};
+  artifacts.arch.array_size = 8 + 8 * (bytes[0] & 7);
+  for (const int8::Instruction& instruction : int8::decode_program(artifacts.program)) to_string(instruction);
+  const int8::Program program = int8::checked_program(artifacts);
+  SYSTOLA_CHECK(int8::decode_program(int8::encode_program(program)) == program, "the program changes when encoded");
+  constexpr int64_t kQuickVectors = 20'000;
+  int64_t vectors = 0;
+  for (const int8::Instruction& instruction : program) vectors += instruction.vectors();
+  if (vectors > kQuickVectors) return;
+  int8::find_broken_rule(program, artifacts);
+  int8::estimate_cycles(program, systola::Target(artifacts.arch));
+  int8::Machine machine(artifacts.arch);
+  for (const int8::Instruction& instruction : program) machine.execute(instruction);
+}
+
 using Target = void (*)(std::string_view);
 
 Target find_target(std::string_view name) {
@@ -83,6 +107,7 @@ Target find_target(std::string_view name) {
       {"tmeta", [](std::string_view bytes) { print_metadata(parse_metadata(bytes, "x.tmeta")); }},
       {"tmodel", [](std::string_view bytes) { print_model_file(parse_model_file(bytes, "x.tmodel")); }},
       {"tprog", try_program},
+      {"tprog_int8", try_int8_program},
   };
   SYSTOLA_CHECK(targets.contains(name), "there is no fuzz target '{}'", name);
   return targets.at(name);

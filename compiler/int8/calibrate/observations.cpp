@@ -83,7 +83,8 @@ bool is_exponential(const Stage& stage) {
   return stage.curve && stage.curve->function.function == op::UnaryFunction::Exp;
 }
 
-/// The buffers whose values reach nothing but Exp, and that by way of maxima, or as the operands of sums.
+}  // namespace
+
 std::vector<bool> find_maskable(const StageNetwork& network) {
   std::vector<bool> maskable;
   for (const TiledBuffer& buffer : network.buffers) maskable.push_back(buffer.kind != BufferKind::Output);
@@ -103,8 +104,6 @@ std::vector<bool> find_maskable(const StageNetwork& network) {
   }
   return maskable;
 }
-
-}  // namespace
 
 void Tail::add(const Peak& peak) {
   peaks.insert(std::ranges::upper_bound(peaks, peak.value, std::greater(), &Peak::value), peak);

@@ -47,6 +47,9 @@ struct Observations {
   std::vector<bool> is_whole;  ///< for each buffer, whether it is an input that held only integers
 };
 
+/// The buffers whose values reach nothing but Exp, and that by way of maxima, or as the operands of sums.
+std::vector<bool> find_maskable(const StageNetwork& network);
+
 /// Gathers Observations from the runs of a StageEvaluator.
 class Observer {
  public:

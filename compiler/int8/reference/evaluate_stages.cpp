@@ -190,6 +190,9 @@ void StageEvaluator::multiply_panels(int stage, Table& sums, const StageObserver
 std::vector<Tensor> StageEvaluator::run(const std::vector<Tensor>& inputs, const StageObserver& observer) {
   SYSTOLA_CHECK(inputs.size() == network_.inputs.size(), "{} tensors for {} ports", inputs.size(),
                 network_.inputs.size());
+  const auto replace = [&](BufferId id) {
+    if (const Table* given = observer.replacement ? observer.replacement(id) : nullptr) tables_[id] = *given;
+  };
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto& [port, buffer] = network_.inputs[i];
     const Tensor& input = inputs[i];
@@ -198,6 +201,7 @@ std::vector<Tensor> StageEvaluator::run(const std::vector<Tensor>& inputs, const
     Table& table = new_table(buffer, 0);
     for_each_element(port, network_.lanes,
                      [&](int64_t from, int64_t to) { table[to] = tame(static_cast<float>(input.at(from))); });
+    replace(buffer);
   }
   for (BufferId id = 0; id < std::ssize(tables_) && observer.buffer; ++id) {
     const BufferKind kind = network_.buffers[id].kind;
@@ -217,6 +221,7 @@ std::vector<Tensor> StageEvaluator::run(const std::vector<Tensor>& inputs, const
     for (int block = 0; block < stage.outline.blocks; ++block) {
       drain(network_, stage, tables_, block, &values[vector_at(network_, stage.result, block, 0)]);
     }
+    replace(stage.result);
     if (observer.buffer) observer.buffer(stage.result, values);
     if (observer.keeps_tables) continue;
     for (const BufferId buffer : spent_after_[index]) drop_table(buffer);

@@ -24,6 +24,8 @@ struct StageObserver {
   std::function<void(int stage, int panel, const MatrixView& rows)> rows;
   /// Otherwise a table is dropped once its last reader has run.
   bool keeps_tables = false;
+  /// The values that an input or a stage's result is to hold in place of its own, or null.
+  std::function<const Table*(BufferId buffer)> replacement;
 };
 
 /// Evaluates a network in float32, any number of times. The network must outlive it.

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "arch/extended.h"
+#include "compiler/verify/array_step.h"
 #include "compiler/verify/compare_layers.h"
 #include "compiler/verify/layer_emulator.h"
 #include "tests/compiler/quantize/networks.h"
@@ -35,7 +36,7 @@ std::vector<TensorComparison> compare_one_program(const TiledNetwork& network, c
                                                   const Architecture& arch, const PortSamples& samples) {
   std::vector<NamedTensors> runs;
   for (const std::vector<Tensor>& sample : samples) runs.push_back({{network.inputs[0].port.name, sample[0]}});
-  return compare_layers({Target(arch), Strategy::LocalVars, {ArrayStep{network, quantized}}}, runs);
+  return compare_layers({Target(arch), {array_step(network, quantized, Target(arch))}}, runs);
 }
 
 TEST(Passes, ReluTakesOneAndAResidualNone) {
