@@ -106,6 +106,26 @@ void validate_int8(const Architecture& arch) {
   check_multiple("local_depth", arch.local_depth, int8::kLocalBanks);
 }
 
+std::vector<std::string> keys_of(DataType type) {
+  std::vector<std::string> names = {"data_type"};
+  const Architecture arch{type};
+  for_each_key(arch, [&](const Key& key, int64_t) { names.emplace_back(key.name); });
+  if (type != DataType::Int8) names.emplace_back("accumulator_bits");
+  return names;
+}
+
+/// People change a file's data_type to get the other core, so a key of that one gets a message of its own.
+void check_keys(const JsonValue& object, DataType type) {
+  const bool is_int8 = type == DataType::Int8;
+  const std::vector<std::string> known = keys_of(type);
+  for (const std::string& key : keys_of(is_int8 ? DataType::Fp16Bp8 : DataType::Int8)) {
+    if (!object.has(key) || std::ranges::find(known, key) != known.end()) continue;
+    object.reject(fmt::format("has the key \"{}\", which {} a data_type of INT8; start from a copy of {}.tarch", key,
+                              is_int8 ? "does not go with" : "needs", is_int8 ? "pynqz1_int8" : "pynqz1"));
+  }
+  object.allow_only(known);
+}
+
 /// What the keys must satisfy together.
 void validate_family(const Architecture& arch) {
   if (arch.data_type == DataType::Int8) return validate_int8(arch);
@@ -136,10 +156,7 @@ void validate_bus(const Bus& bus) {
 Architecture architecture_from_json(const JsonValue& object) {
   Architecture arch;
   if (object.has("data_type")) arch.data_type = data_type_from_json(object["data_type"]);
-  std::vector<std::string> known = {"data_type"};
-  for_each_key(arch, [&](const Key& key, int64_t) { known.emplace_back(key.name); });
-  known.emplace_back("accumulator_bits");
-  object.allow_only(known);
+  check_keys(object, arch.data_type);
 
   arch.data_type = data_type_from_json(object["data_type"]);
   for_each_key(arch, [&]<typename Field>(const Key& key, Field& field) {

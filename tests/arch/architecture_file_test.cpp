@@ -29,6 +29,15 @@ TEST(ArchitectureFile, PresetsAreTheFilesAndPrintAsThem) {
   EXPECT_EQ(read_architecture("ultra96v2").local_depth, 20480);
 }
 
+TEST(ArchitectureFile, KeepsTheKeysOfTheTwoCoresApart) {
+  EXPECT_REFUSAL(parse_edited("pynqz1", "FP16BP8", "INT8"), "does not go with a data_type of INT8",
+                 "pynqz1_int8.tarch");
+  EXPECT_REFUSAL(parse_edited("pynqz1_int8", "INT8", "FP16BP8"), "dram_ports", "needs a data_type of INT8");
+  EXPECT_REFUSAL(parse_edited("pynqz1_int8", "dram_ports", "dram_port"), "did you mean \"dram_ports\"");
+  EXPECT_REFUSAL(parse_edited("pynqz1_int8", "24", "20"), "array_size is 20", "multiple of 8");
+  EXPECT_EQ(parse_edited("pynqz1_int8", "INT8", " int8"), read_architecture("pynqz1_int8"));
+}
+
 TEST(ArchitectureFile, AMissingFileIsNeverTakenForAPreset) {
   EXPECT_REFUSAL(read_architecture("pynqz1.tarch"), "cannot read pynqz1.tarch");
   EXPECT_REFUSAL(read_architecture("pynq"), "the presets are artya7100t");
