@@ -36,7 +36,7 @@ constexpr std::array<TableOption, 5> kTables = {{
     {"--instructions-summary", "Print the count of each kind of instruction", print_instruction_counts},
 }};
 
-enum Ir : uint8_t { kGraph, kTiled, kMachine, kSchedule, kProgram };
+enum Ir : uint8_t { kGraph, kTiled, kStages, kMachine, kSchedule, kProgram };
 
 std::string assembly_of(const Artifacts& artifacts) {
   std::ostringstream text;
@@ -55,7 +55,7 @@ class Compile : public Command {
     for (size_t i = 0; i < kTables.size(); ++i) options.flag(kTables[i].name, tables_[i], kTables[i].help);
     options.flag("--write-graph", write_graph_, "Also write the simplified graph, as a .dot file");
     options.flag("--write-program-assembly", write_assembly_, "Also write the program as text, in a .tasm file");
-    options.choices("--print-ir", printed_, {"graph", "tiled", "machine", "schedule", "program"},
+    options.choices("--print-ir", printed_, {"graph", "tiled", "stages", "machine", "schedule", "program"},
                     "Print these intermediate representations");
   }
 
@@ -114,6 +114,10 @@ class Compile : public Command {
             [this](const std::string& plan) {
               finished("Scheduled");
               if (printed_.contains(kSchedule)) fmt::print("{}\n", plan);
+            },
+            [this](const int8::StageNetwork& network) {
+              finished("Cut into stages");
+              if (printed_.contains(kStages)) fmt::print("{}\n", int8::print_stages(network));
             }};
   }
 

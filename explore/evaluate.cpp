@@ -4,7 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "arch/target.h"
 #include "compiler/build.h"
+#include "compiler/check/fewest_bits.h"
+#include "compiler/precision.h"
 #include "compiler/simplify/simplify.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -75,7 +78,11 @@ std::vector<Workload> simplified(std::span<const Workload> workloads) {
 
 Design estimate_design(std::span<const Workload> workloads, const Board& board, const Family& core) {
   return design_of(workloads, board, core, [&](const Graph& graph, const CompileOptions& options) {
-    return build(graph, core.base, options).compilation.artifacts;
+    Attempt attempt;
+    if (const Target target(core.base); target.has(Capability::Digits)) {
+      attempt.allowed_error = aimed_error(max_error_of(options, target), options.samples().size());
+    }
+    return build(graph, core.base, options, attempt).compilation.artifacts;
   });
 }
 

@@ -115,7 +115,7 @@ def test_connects_every_port_clock_reset_and_segment(systola, board, is_int8):
 
     top = (folder / f"top_{preset}.v").read_text()
     ports = re.findall(r"^\s*(?:input|output)\b.*?(\w+),?$", re.sub(r"`ifdef.*?`endif", "", top, flags=re.S), re.M)
-    assert len(ports) > 40 * dram_ports and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
+    assert len(ports) == 6 + is_int8 + 38 * dram_ports and re.search(rf"\[\s*{width - 1}:0\]\s*instruction_tdata", top)
     buses = ":".join(["instruction", *(f"m_axi_dram{k}" for k in range(dram_ports))])
     assert is_int8 == bool(re.search(rf"ASSOCIATED_BUSIF {buses},.*\n.*\bclock,", top))
     assert design.cells["core"] == f"top_{preset}"

@@ -29,6 +29,19 @@ def pictures():
     return x
 
 
+def test_takes_a_precision_that_the_core_has(systola, fashion):
+    def digits(*arguments):
+        tmodel = systola.compile(fashion, *arguments, arch="ultra96v2_int8")
+        meta = json.loads(tmodel.with_suffix(".tmeta").read_text())
+        assert (meta["board"], meta["clock_mhz"]) == ("ultra96v2", 200)
+        return {port["digits"] for step in meta["steps"] for port in step.get("inputs", [])}
+
+    assert digits("--precision", "8") == {1} and digits("--precision", "16", "--board", "ultra96v2") == {2}
+    systola.compile(fashion, "--precision", "16")
+    assert "FP16BP8, of 16 bits" in systola.refuses("compile", "-a", "pynqz1", "-m", fashion, "--precision", "8")
+    assert "above 0" in systola.refuses("compile", "-a", "pynqz1", "-m", fashion, "--max-error", "0")
+
+
 def test_models_whose_names_differ_outside_ascii_keep_their_files(systola, relu):
     relu([1, 8]).with_suffix(".tmeta").unlink()
     for name in ["模型_v1", "分类_v1", "分类_v1", "模型_v1"]:

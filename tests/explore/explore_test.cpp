@@ -112,6 +112,16 @@ TEST(Explore, SearchesEightBitCoresAtTheirOwnClock) {
   EXPECT_REFUSAL(explore(models, board, {.base = NamedArchitecture{"a"}, .kinds = {"8-bit"}}), "gives the data type");
 }
 
+TEST(Explore, RanksEightBitCoresAtTheWidthsThatCompileWillChoose) {
+  std::vector<Workload> models = {convolution(24, 12)};
+  Tensor sample{ElementType::Float32, {1, 24, 12, 12}};
+  for (int i = 0; i < sample.size(); ++i) sample.floats.push_back(static_cast<float>(i % 97) / 97);
+  models[0].options.calibration = {{sample}};
+  const Exploration found = explore(models, find_board("pynqz1"), {.kinds = {"8-bit"}, .is_estimate = true});
+  EXPECT_EQ(std::ranges::find(found.trade_off, found.winner.arch, &Design::arch)->estimated_cycles,
+            found.winner.estimated_cycles);
+}
+
 TEST(Explore, SaysWhyNothingWorks) {
   EXPECT_REFUSAL(search_demo("pynqz1", {.compile = {.host_ops = false}}), "no architecture for pynqz1", "Softmax");
   EXPECT_REFUSAL(search_demo("pynqz1", {.base = {.data_type = DataType::Fp32Bp16}, .extended = true}), "up to 18 bits");
