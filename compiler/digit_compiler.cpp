@@ -8,6 +8,7 @@
 #include "compiler/int8/form/form_stages.h"
 #include "compiler/int8/schedule/schedule.h"
 #include "compiler/lower/lower.h"
+#include "compiler/simplify/transformers/prescale.h"
 #include "graph/interpreter.h"
 #include "support/error.h"
 
@@ -65,24 +66,27 @@ bool DigitCompiler::chooses_widths() const {
 const DigitCompiler::Calibrated& DigitCompiler::calibrated(const DigitJob& job, const CompileObserver& observer) {
   auto found = programs_.find(job.key);
   if (found != programs_.end()) {
-    if (observer.tiled) observer.tiled(lower(job.graph, job.target));
+    if (observer.tiled) observer.tiled(lower(found->second.graph, job.target));
     if (observer.stages) observer.stages(found->second.quantizer.network());
     return found->second;
   }
-  TiledNetwork tiled = lower(job.graph, job.target);
+  const int8::Evidence evidence = evidence_for(job, options_.samples().empty(), chooses_widths());
+  Graph graph = job.graph;
+  prescale_norms(graph, evidence.is_synthetic ? SampleStream() : evidence.samples);
+  TiledNetwork tiled = lower(graph, job.target);
   verify_tiled(tiled);
   if (observer.tiled) observer.tiled(tiled);
   int8::StageNetwork stages = int8::form_stages(std::move(tiled), job.target);
   int8::verify_stages(stages);
   if (observer.stages) observer.stages(stages);
 
-  Calibrated fresh{{std::move(stages), evidence_for(job, options_.samples().empty(), chooses_widths()), grids_}};
+  Calibrated fresh{{std::move(stages), evidence, grids_}, {}, std::move(graph)};
   if (chooses_widths()) fresh.widenings = fresh.quantizer.widenings();
   return programs_.emplace(job.key, std::move(fresh)).first->second;
 }
 
 Artifacts DigitCompiler::compile(const DigitJob& job, const CompileObserver& observer, WidthCounts& counts) {
-  const auto& [quantizer, widenings] = calibrated(job, observer);
+  const auto& [quantizer, widenings, graph] = calibrated(job, observer);
   int8::Widths widths = quantizer.uniform_widths(options_.precision != Precision::Bits8);
   const std::vector<bool> chosen = int8::choose_widenings(widenings, job.allowed_error);
   for (size_t index = 0; index < widenings.size(); ++index) {

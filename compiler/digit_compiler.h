@@ -39,6 +39,7 @@ class DigitCompiler {
   struct Calibrated {
     int8::Quantizer quantizer;
     std::vector<int8::Widening> widenings;
+    Graph graph;  ///< as it was lowered
   };
 
   bool chooses_widths() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arch/hidden_score.h"
 #include "compiler/ir/curves.h"
 #include "compiler/simplify/transformers/prepare.h"
 #include "graph/functions.h"
@@ -81,7 +82,7 @@ Obstacle value_obstacle(const Graph& graph, const Node& node, ValueId id) {
   if (constant == nullptr || is_open_bound(node, *constant)) return std::nullopt;
   const bool is_mask = node.origin == kMaskOrigin;
   const auto bad = std::ranges::find_if(
-      constant->floats, [&](float value) { return !is_usable(value) && !(is_mask && value < 0 && value >= kMasked); });
+      constant->floats, [&](float value) { return !is_usable(value) && !(is_mask && value == kHiddenScore); });
   return bad == constant->floats.end() ? Obstacle()
                                        : fmt::format("its constant '{}' holds {}", printable(type.name), *bad);
 }

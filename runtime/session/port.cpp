@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "arch/artifacts/port_layout.h"
+#include "arch/hidden_score.h"
 #include "arch/int8/arithmetic.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -42,7 +43,7 @@ int to_word(double value, double scale, int zero_point, int digits, Overflow& ov
   const double highest = digits == 2 ? INT16_MAX - int8::kWordBias : INT8_MAX;
   const double steps = (value / scale + zero_point) * fineness;
   const double held = std::clamp(std::floor(steps + 0.5), lowest, highest);
-  if (std::abs(steps - held) > 1) overflow.note(value, (held / fineness - zero_point) * scale);
+  if (std::abs(steps - held) > 1 && value != kHiddenScore) overflow.note(value, (held / fineness - zero_point) * scale);
   return static_cast<int>(held * 256 / fineness) + int8::kWordBias;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "compiler/int8/calibrate/bounds.h"
+#include "compiler/simplify/transformers/prescale.h"
 
 namespace systola::int8 {
 namespace {
@@ -96,18 +97,32 @@ struct PassCycles {
   std::vector<double> of_stages;
 };
 
+/// The rough factor of a prescaled norm, and the magnitudes that it comes from. No gradient shows that these need
+/// range.
+std::vector<bool> mark_rough_factors(const StageNetwork& network) {
+  std::vector<bool> marks(network.buffers.size());
+  for (const Stage& stage : network.stages) {
+    if (!stage.curve || stage.curve->function.function != op::UnaryFunction::Reciprocal) continue;
+    if (stage.outline.operators.find(kPrescaleOrigin) == std::string::npos) continue;
+    marks[stage.result] = true;
+    for (const Tap& tap : stage.outline.taps) marks[tap.source] = true;
+  }
+  return marks;
+}
+
 }  // namespace
 
 std::vector<Widening> rate_widenings(const StageNetwork& network, const Calibration& calibration, const Ties& ties,
                                      const std::vector<DigitBuffer>& buffers, const std::vector<SumFormat>& sums) {
   const PassCycles cycles(network);
+  const std::vector<bool> needs_range = mark_rough_factors(network);
   std::vector<Widening> widenings;
   for (const std::vector<BufferId>& group : ties.width_groups) {
     Widening widening;
     for (const BufferId id : group) {
       if (ties.grids[id]) continue;
       widening.buffers.push_back(id);
-      widening.error += buffer_error(calibration, id, buffers[id]);
+      widening.error += needs_range[id] ? 1 : buffer_error(calibration, id, buffers[id]);
       widening.cycles += cycles.of_buffers[id];
     }
     if (!widening.buffers.empty()) widenings.push_back(std::move(widening));

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include "arch/hidden_score.h"
 #include "compiler/simplify/algebra.h"
 #include "compiler/simplify/products.h"
 #include "compiler/simplify/rules.h"
@@ -94,7 +95,7 @@ MaskedScores split_mask(Rewriter& rewriter, ValueId value, int steps = 8) {
       filling && filling->fill <= kHighestFill) {
     const MaskedScores inner = split_mask(rewriter, filling->kept, steps - 1);
     const ValueId seen = inner.mask ? *inner.mask : number(rewriter, 0);
-    return {inner.scores, filling->choose(rewriter, seen, number(rewriter, std::min(filling->fill, kMasked)))};
+    return {inner.scores, filling->choose(rewriter, seen, number(rewriter, std::min(filling->fill, kHiddenScore)))};
   }
 
   // What remains applies to the scores and the mask alike, or is too far down to touch the scores.
@@ -161,7 +162,10 @@ Rewritten add_one_mask(Rewriter& rewriter, const PendingNode& node, bool has_hos
   const ValueId best = row_maxima(rewriter, *mask, *softmax, node.type.shape.size());
   const ValueId shifted =
       rewriter.emit(op::Binary{BinaryFunction::Sub}, {*mask, clip_below(rewriter, best, kLowestShift)});
-  const ValueId sum = rewriter.emit(op::Binary{BinaryFunction::Add}, {scores, clip_below(rewriter, shifted, kMasked)});
+  const ValueId hides =
+      rewriter.emit(op::Binary{BinaryFunction::LessOrEqual}, {shifted, number(rewriter, kHighestFill)});
+  const ValueId finite = rewriter.emit(op::Select{}, {hides, number(rewriter, kHiddenScore), shifted});
+  const ValueId sum = rewriter.emit(op::Binary{BinaryFunction::Add}, {scores, finite});
   rewriter.set_origin("Softmax");
   // Not through the rules, which would find the mask again.
   return rewriter.builder().add(*softmax, {sum});
