@@ -19,16 +19,11 @@ struct Stint {
 class Charger {
  public:
   Charger(const int8::Program& program, const Timeline& timeline) : program_(program) {
-    int64_t sums_start = 0;
     for (int64_t index = 0; index < std::ssize(program); ++index) {
       const int8::Instruction& instruction = program[index];
       const std::optional<int8::Unit> unit = unit_of(instruction);
       if (!unit || instruction.opcode == int8::Opcode::NoOp) continue;
-      const Timing& timing = timeline.timings[index];
-      if (instruction.finishes) sums_start = timing.start;
-      // A Drain that has started can do nothing until the source of its sums has too.
-      const int64_t start = std::max(timing.start, instruction.opcode == int8::Opcode::Drain ? sums_start : 0);
-      stints_[*unit].push_back({index, start, timing.end});
+      stints_[*unit].push_back({index, timeline.timings[index].start, timeline.timings[index].end});
     }
   }
 
@@ -99,6 +94,16 @@ class Charger {
 };
 
 }  // namespace
+
+void delay_drains(const int8::Program& program, Timeline& timeline) {
+  int64_t earliest = 0;
+  for (size_t index = 0; index < program.size(); ++index) {
+    const int8::Instruction& it = program[index];
+    int64_t& start = timeline.timings[index].start;
+    if (it.finishes) earliest = std::max(earliest, start);
+    if (it.opcode == int8::Opcode::Drain || it.opcode == int8::Opcode::LoadTable) start = std::max(start, earliest);
+  }
+}
 
 std::vector<Charge> find_charges(const int8::Program& program, const Timeline& timeline) {
   Charger charger(program, timeline);

@@ -49,6 +49,7 @@ void charge_layer(Profile& profile, int layer, ArrayState state, int64_t end) {
 
 /// Also puts the causes that were found in place of the array's own states.
 void charge_int8(Profile& profile, const int8::Program& program) {
+  delay_drains(program, profile.timeline);
   const std::vector<Charge> charges = find_charges(program, profile.timeline);
   profile.timeline.array.clear();
   for (const Charge& charge : charges) {

@@ -17,6 +17,7 @@
 #include "arch/int8/text.h"
 #include "arch/isa/identity.h"
 #include "sim/emulator.h"
+#include "sim/profile/profile.h"
 #include "sim/rtl_device.h"
 #include "tests/sim/flat_memory.h"
 #include "tests/sim/programs.h"
@@ -72,6 +73,27 @@ TEST(Int8CoreOnRandomPrograms, LeavesWhatTheEmulatorDoes) {
           << "they differ at dram0[" << random.artifacts.outputs.front().base + same_bytes / tried.arch.array_size
           << "]";
     }
+  }
+}
+
+TEST(Int8CoreOnRandomPrograms, TracesEveryInstructionAndEveryCycle) {
+  const Rig rig = observed_shape();
+  for (const uint64_t seed : test_seeds(4)) {
+    SCOPED_TRACE(fmt::format("SYSTOLA_SEED={}", seed));
+    const RandomCase random = random_int8_case(rig.arch, seed);
+    const ProfiledProgram program(random.artifacts);
+    TimelineRecorder recorder(*program.int8_instructions());
+    RtlDevice rtl({.testbench = rig.options, .trace = [&](int64_t, Trace trace) { recorder.record(trace); }});
+    run_once(rtl, random.artifacts, random.inputs);
+    const Profile profile = make_profile(random.artifacts, program, {}, recorder.timeline());
+    int64_t multiplied = 0;
+    for (int64_t i = 0; i < program.size(); ++i) {
+      const Timing& timing = profile.timeline.timings[i];
+      ASSERT_TRUE(0 < timing.start && timing.start < timing.end && timing.end < profile.summary.cycles) << i;
+      if (program.unit(i) == Unit::Array) multiplied += program.vectors(i);
+    }
+    EXPECT_EQ(profile.total.cycles(), rtl.run_cycles().front());
+    EXPECT_EQ(profile.total.cycles_in(ArrayState::Busy), multiplied);
   }
 }
 

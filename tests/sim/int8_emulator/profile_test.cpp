@@ -80,6 +80,7 @@ TEST_F(Int8Profile, ShowsAllFiveUnits) {
     EXPECT_NE(trace.find(R"("thread_name","args":{"name":")" + unit), std::string::npos) << unit;
     EXPECT_NE(page.find(">" + unit + "</text>"), std::string::npos) << unit;
   }
+  EXPECT_NE(timings_csv(profile_).find("4,1,drain,58,85,"), std::string::npos);
   EXPECT_EQ(trace.find("DRAM1"), std::string::npos);
   EXPECT_NE(timings_csv(profile_).find("3,1,window engine,58,80,\"filter.finish"), std::string::npos);
 }
