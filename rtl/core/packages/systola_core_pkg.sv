@@ -206,6 +206,10 @@ package systola_core_pkg;
     return ShortQueues ? 4 : unit_queue_depth(unit);
   endfunction
 
+  function automatic int history_depth(int usual);
+    return ShortQueues ? smaller(usual, 2) : usual;
+  endfunction
+
   // Decoding.
 
   typedef struct packed {

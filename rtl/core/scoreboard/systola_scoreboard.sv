@@ -89,7 +89,7 @@ module systola_scoreboard
 
     systola_interval_history #(
         .Bits(LocalChunkBits),
-        .Depth(Writes || h == int'(UnitArray) ? 8 : h == int'(UnitDram1Write) ? 1 : 4)
+        .Depth(history_depth(Writes || h == int'(UnitArray) ? 8 : h == int'(UnitDram1Write) ? 1 : 4))
     ) u_history (
         .clk_i,
         .rst_i,
@@ -106,7 +106,7 @@ module systola_scoreboard
   for (genvar u = 0; u < DramUnits; u++) begin : g_dram
     systola_interval_history #(
         .Bits(DramChunkBits),
-        .Depth(u < int'(UnitDram1Read) ? 4 : 1)  // DRAM1 holds constants, and is rarely written
+        .Depth(history_depth(u < int'(UnitDram1Read) ? 4 : 1))  // DRAM1 holds constants, and is rarely written
     ) u_history (
         .clk_i,
         .rst_i,
