@@ -5,6 +5,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PRESETS = Path(__file__).resolve().parents[2] / "arch"
 
@@ -53,11 +54,15 @@ class Runner:
         usage = self.run("compile", "-m", model, "-a", architecture, "-t", target, *options)
         return Compiled(next(target.glob("*.tmodel")), usage)
 
-    def profile(self, tmodel: Path, *options: object) -> tuple[int, float, dict[str, int]]:
-        """The cycles, the utilization, and the array's cycles by what it did in them."""
+    def report(self, tmodel: Path, *options: object) -> dict[str, Any]:
+        """What `profile` reports."""
         path = self.work / "report.json"
         self.run("profile", "-m", tmodel, "-t", self.work, "--report", path, *options)
-        report = json.loads(path.read_text())
+        return dict(json.loads(path.read_text()))
+
+    def profile(self, tmodel: Path, *options: object) -> tuple[int, float, dict[str, int]]:
+        """The cycles, the utilization, and the array's cycles by what it did in them."""
+        report = self.report(tmodel, *options)
         return report["cycles"], report["utilization"], report["total"]["array_cycles"]
 
 

@@ -1,0 +1,1 @@
+systola_test(int8_schedule systola_compiler systola_sim)
