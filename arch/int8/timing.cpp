@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "arch/int8/arithmetic.h"
+#include "arch/int8/core_sizes.h"
 #include "support/error.h"
 
 namespace systola::int8 {
 namespace {
 
-constexpr int kQueueDepth = 32;
 constexpr int kOfferCycles = 3;  ///< from passing its wait until an instruction can start
 constexpr int kRetireCycles = 3;
 constexpr int kDrainCycles = 18;   ///< from taking a sum until others see its result
@@ -132,7 +132,7 @@ class CoreModel {
     if (decoded_ == program_.size()) return false;
     if (const std::optional<Unit> unit = unit_of(program_[decoded_])) {
       UnitState& own = units_[*unit];
-      if (own.decoded - own.passed == kQueueDepth) return false;
+      if (own.decoded - own.passed > kQueueDepth) return false;
       ++own.decoded;
       ++unfinished_;
     } else {

@@ -13,6 +13,7 @@
 #include "compiler/int8/schedule/order.h"
 #include "compiler/int8/schedule/room.h"
 #include "compiler/int8/schedule/tasks.h"
+#include "compiler/ir/layer_kind.h"
 #include "runtime/loader/driver_program.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -61,8 +62,8 @@ void describe_layers(const DigitNetwork& network, const Program& program, const 
                      const std::vector<StageRoom>& rooms, const Estimate& estimate, Metadata& metadata) {
   for (size_t index = 0; index < network.stages.size(); ++index) {
     const LayerOutline& outline = network.stages[index].outline;
-    metadata.layers.push_back(
-        {outline.name, outline.operators, outline.macs, 0, rooms[index].local, rooms[index].dram0});
+    metadata.layers.push_back({outline.name, outline.operators, outline.macs, 0, rooms[index].local, rooms[index].dram0,
+                               layer_kind(outline)});
     metadata.macs += outline.macs;
   }
   std::vector<std::pair<int64_t, int>> ends;
