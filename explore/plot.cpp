@@ -108,7 +108,7 @@ std::string panel(const Exploration& exploration, const Axis& x, const Axis& y) 
     if (!design) continue;
     const double left = x.at(design->resources.dsps);
     const double top = y.at(speed_of(*design));
-    svg += square(left, top, colour_of(*design)) + text_at(left - 13, top - 5, "end", name);
+    svg += square(left, top, colour_of(*design)) + text_at(left - 6, top + 20, "start", name);
   }
   return svg;
 }

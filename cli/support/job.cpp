@@ -52,6 +52,9 @@ void apply_local_consts(Artifacts& artifacts, const std::optional<bool>& wanted)
   if (!*wanted) {
     refuse("{} was compiled to find its constants in local memory; leave out --local-consts false", artifacts.name);
   }
+  if (artifacts.arch.data_type == DataType::Int8) {
+    refuse("an 8-bit core's programs load their own constants; leave out --local-consts");
+  }
   artifacts.load_consts_to_local = true;
 }
 

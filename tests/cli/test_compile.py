@@ -33,6 +33,7 @@ def test_takes_a_precision_that_the_core_has(systola, fashion):
     def digits(*arguments):
         tmodel = systola.compile(fashion, *arguments, arch="ultra96v2_int8")
         meta = json.loads(tmodel.with_suffix(".tmeta").read_text())
+        assert "leave out --local-consts" in systola.refuses("profile", "-m", tmodel, "--local-consts")
         assert (meta["board"], meta["clock_mhz"]) == ("ultra96v2", 200)
         return {port["digits"] for step in meta["steps"] for port in step.get("inputs", [])}
 
