@@ -43,6 +43,19 @@ std::vector<int64_t> estimate_ends(const Program& program, const Target& target)
   return ends;
 }
 
+/// The layers of a chain end together, so they share its cycles as their own estimates do.
+void share_cycles(const Chain& chain, const std::vector<Tiling>& tilings, std::vector<int64_t>& layer_ends) {
+  const int64_t start = chain.first == 0 ? 0 : layer_ends[chain.first - 1];
+  double total = 0;
+  for (int index = chain.first; index <= chain.last(); ++index) total += tilings[index].cycles;
+  const double scale = static_cast<double>(layer_ends[chain.last()] - start) / total;
+  double done = 0;
+  for (int index = chain.first; index < chain.last(); ++index) {
+    done += tilings[index].cycles;
+    layer_ends[index] = start + static_cast<int64_t>(scale * done);
+  }
+}
+
 /// Layers overlap, so each is given the cycles from the end of the one before it to its own: where the array is done
 /// with it or, if it has no products, where the other units are.
 void describe_layers(const Schedule& schedule, const MachineNetwork& network, const std::vector<int64_t>& ends,
@@ -65,6 +78,7 @@ void describe_layers(const Schedule& schedule, const MachineNetwork& network, co
       layer_ends[earlier] = std::min(layer_ends[earlier], start);
     }
   }
+  for (const Chain& chain : schedule.chains) share_cycles(chain, schedule.tilings, layer_ends);
   metadata.estimated_cycles = ends.back();
   int64_t now = 0;
   for (size_t index = 0; index < network.layers.size(); ++index) {

@@ -62,7 +62,8 @@ std::vector<PixelTile> PixelTiler::cut(int tile_pixels, int first_index, int end
   const int begin = tiles.front().first;
   const int end = tiles.back().first + tiles.back().count;
   for (size_t tap = 0; tap < outline_.taps.size(); ++tap) {
-    const bool staged = !homes_[outline_.taps[tap].source].is_local();
+    const Home& home = homes_[outline_.taps[tap].source];
+    const bool staged = !home.is_local();
     const int window_pixels = largest_window_ / pitch_of(outline_.taps[tap].source);
     for (const Run& run : outline_.taps[tap].runs) {
       // How many of the run's vectors land before an output pixel.
@@ -74,8 +75,9 @@ std::vector<PixelTile> PixelTiler::cut(int tile_pixels, int first_index, int end
       for (int i = before(begin), stop = before(end); i < stop;) {
         const int out = run.out + i * run.out_step;
         PixelTile& tile = tiles[out / tile_pixels - first_index];
-        const int count = std::min(longest, before(tile.first + tile.count) - i);
-        tile.taps[tap].push_back({{out - tile.first, run.in + i * run.in_step, count, run.out_step, run.in_step}});
+        const int in = run.in + i * run.in_step;
+        const int count = home.unbroken(in, run.in_step, std::min(longest, before(tile.first + tile.count) - i));
+        tile.taps[tap].push_back({{out - tile.first, in, count, run.out_step, run.in_step}});
         i += count;
       }
     }

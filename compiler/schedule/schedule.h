@@ -20,7 +20,7 @@ struct Schedule : Plan {
 /// not fit the memories.
 Schedule schedule(const MachineNetwork& network, const Target& target, Strategy strategy);
 
-/// The same instructions before they are interleaved: each layer ends before the next begins.
+/// A schedule that gives the same results, in which each layer ends before the next begins and stores whole buffers.
 Schedule schedule_in_order(const MachineNetwork& network, const Target& target, Strategy strategy);
 
 /// Each buffer's home and each layer's tiling, a line each.

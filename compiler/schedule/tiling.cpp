@@ -49,7 +49,7 @@ Tiling choose_tiling(const TilingProblem& problem) {
   const int slot = largest_slot(problem.room.free);
   const int64_t spare = piece_accumulators(layer, 0, 0);
   const int64_t plane_room = (problem.target.accumulator_depth - spare) / layer.planes;
-  int most = static_cast<int>(std::min<int64_t>(layer.outline.pixels, plane_room));
+  int most = static_cast<int>(std::min<int64_t>({layer.outline.pixels, problem.most_pixels, plane_room}));
   if (stages_results(layer, problem.placement.homes)) most = std::min(most, slot);
 
   const int largest_group = problem.target.bus.board != nullptr ? kLargestGroupOnBoard : kLargestGroup;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "arch/target.h"
 #include "compiler/ir/machine_network.h"
 #include "compiler/options.h"
@@ -24,6 +26,8 @@ struct TilingProblem {
   const Placement& placement;
   const LayerRoom& room;
   int64_t constant_vectors = 0;  ///< the layer's own
+  int64_t rival_vectors = 0;     ///< the constants of the other layers of its chain
+  int most_pixels = std::numeric_limits<int>::max();
 };
 
 /// The tiling with the fewest estimated cycles among those that fit. A single pixel of a single block always does.

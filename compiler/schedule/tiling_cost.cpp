@@ -96,7 +96,7 @@ double TilingCost::cycles(Tiling tiling, const PixelTile& sample) const {
   const double whole_tiles = ceil_div(outline.pixels, tiling.pixels);
   const double tiles = (15.0 * outline.pixels / sample.count + whole_tiles) / 16;
   const double groups = ceil_div(outline.blocks, tiling.blocks);
-  const bool reloads = problem_.constant_vectors > problem_.placement.constant_vectors * 7 / 8;
+  const bool reloads = problem_.constant_vectors + problem_.rival_vectors > problem_.placement.constant_vectors * 7 / 8;
   double weights = static_cast<double>(problem_.constant_vectors) * vector_cycles_ * (reloads ? whole_tiles : 1);
   if (preloads_constants(problem_.strategy)) weights = 0;
   if (is_serial_) {

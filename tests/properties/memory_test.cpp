@@ -83,7 +83,7 @@ void check_placement(const Schedule& schedule, const MachineNetwork& network) {
   for (size_t id = 0; id < network.buffers.size(); ++id) {
     const Home& home = placement.homes[id];
     if (network.buffers[id].kind == BufferKind::Constant) continue;
-    claims.push_back({home.memory, {{home.base, home.base + network.buffers[id].vectors()}, lifetimes[id]}});
+    claims.push_back({home.memory, {{home.base, home.base + home.vectors(network.buffers[id])}, lifetimes[id]}});
   }
   for (int step = 0; step < std::ssize(network.layers); ++step) {
     for (const Extent staging : placement.rooms[step].free) claims.push_back({Memory::Local, {staging, {step, step}}});

@@ -33,11 +33,11 @@ struct Work {
   double array = 0;
   double window = 0;
   double results = 0;
-  double ports = 0;
+  double transfers = 0;
   double weights = 0;
 
   double cycles(const Target& target) const {
-    return overlapped_cycles({array, window, results, ports}, target) + kExposedWeightsShare * weights;
+    return overlapped_cycles({array, window, results, transfers}, target) + kExposedWeightsShare * weights;
   }
 };
 
@@ -133,8 +133,11 @@ Work filter_work(const ConvShapes& conv, const Target& target) {
   return {.window = results * static_cast<double>(passes), .results = results};
 }
 
-double port_cycles(const Shape& shape, const Target& target) {
-  return vectors_of(shape, target) * dram_cycles_per_vector(target);
+/// To load or store a tensor, if it is a port or too large to stay. The 8-bit core runs large ones in stripes.
+double moving_cycles(const Shape& shape, bool is_port, const Target& target) {
+  const double vectors = vectors_of(shape, target);
+  const bool travels = is_port || (!target.has(Capability::Digits) && vectors > target.local_depth);
+  return travels ? vectors * dram_cycles_per_vector(target) : 0;
 }
 
 /// With the taps that the host or the lowering would fold into the channels.
@@ -150,7 +153,8 @@ Work banded_work(const ConvShapes& conv, ConvEnds ends, const BandedConv& banded
     work.array = folded;
     if (ends.is_from_host) return work;
   }
-  if (ends.input.is_port && !ends.input.is_made && banded.phases.in == 1) work.ports = port_cycles(conv.input, target);
+  work.transfers =
+      moving_cycles(packed.input, ends.input.is_port && !ends.input.is_made && banded.phases.in == 1, target);
   return work;
 }
 
@@ -170,7 +174,8 @@ double copy_cycles(const Shape& shape, const Slot& slot, Phases phases, const Ta
   const std::optional<BandedConv> banded = band_conv(copy, phases);
   if (!banded || has_awkward_stride(*banded, target)) return kNever;
   Work work = tile_work(copy, slot.ranges, *banded, target);
-  if (slot.is_port && phases.in != phases.out) work.ports = port_cycles(shape, target);
+  work.transfers = moving_cycles(banded->shapes.input, slot.is_port && phases.in < phases.out, target) +
+                   moving_cycles(banded->shapes.output, slot.is_port && phases.in > phases.out, target);
   return work.cycles(target) + kLayerLatencyCycles;
 }
 
@@ -183,7 +188,7 @@ double conv_cycles(const ConvShapes& conv, ConvEnds ends, Phases phases, const T
   const std::optional<BandedConv> banded = band_conv(conv, phases);
   if (is_packed && (!banded || has_awkward_stride(*banded, target))) return kNever;
   Work work = banded_work(conv, ends, banded.value(), target);
-  if (ends.result.is_port && phases.out == 1) work.ports += port_cycles(conv.output, target);
+  work.transfers += moving_cycles(banded->shapes.output, ends.result.is_port && phases.out == 1, target);
   return is_packed ? kLeastGain * work.cycles(target) + kLeastGainCycles : work.cycles(target);
 }
 

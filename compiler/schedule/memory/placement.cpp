@@ -40,10 +40,11 @@ int64_t smallest_ring(const Target& target) {
 
 class Placer {
  public:
-  Placer(const MachineNetwork& network, const Target& target, double staging_share)
+  Placer(const MachineNetwork& network, const Target& target, double staging_share, const std::vector<Chain>& chains)
       : network_(network),
         target_(target),
         staging_share_(staging_share),
+        chains_(chains),
         steps_(std::max(1, static_cast<int>(network.layers.size()))),
         lifetimes_(network.buffers.size(), Lifetime{steps_, -1}),
         users_(network.buffers.size()),
@@ -53,6 +54,7 @@ class Placer {
     placement_.homes.resize(network.buffers.size());
     placement_.rooms.resize(steps_);
     find_lifetimes();
+    for (const Chain& chain : chains) place_chain(chain);
   }
 
   Placement place(Strategy strategy, const ConstantCensus& constants, int64_t least_rings) {
@@ -65,11 +67,12 @@ class Placer {
     if (top - bottom < kStagingPools) refuse_local(preloaded, bottom);
     if (preloaded) bottom = std::min(round_up<int64_t>(bottom, target_.local_bank_depth()), (bottom * 7 + top) / 8);
     area_ = {0, top - bottom};
-    if (strategy == Strategy::LocalVars || strategy == Strategy::LocalVarsAndConsts) keep_local();
+    if (keeps_activations(strategy)) keep_local();
     if (!preloaded) bottom += spare_banks();
     area_.end = top - bottom;
     place_in_dram0();
     move_up(bottom);
+    for (const Chain& chain : chains_) divide_staging(chain);
     for (auto [home, buffer] : llvm::zip_equal(placement_.homes, network_.buffers)) home.blocks = buffer.blocks;
     return std::move(placement_);
   }
@@ -89,6 +92,39 @@ class Placer {
     }
     for (const BoundPort& port : network_.inputs) use(port.buffer, 0);
     for (const BoundPort& port : network_.outputs) use(port.buffer, steps_ - 1);
+  }
+
+  /// No two chains run at once, so the rings of each start at the bottom.
+  void place_chain(const Chain& chain) {
+    for (int step = chain.first; step <= chain.last(); ++step) {
+      for (const BufferId id : placement_.rooms[step].buffers) {
+        lifetimes_[id] = {std::min(lifetimes_[id].first, chain.first), std::max(lifetimes_[id].last, chain.last())};
+      }
+    }
+    int64_t base = 0;
+    for (const Chain::Link& link : chain.links) {
+      const int64_t vectors = ring_vectors(link, network_);
+      move_home(link.buffer, {.memory = Memory::Local,
+                              .base = base,
+                              .block_step = vectors / network_.buffers[link.buffer].blocks,
+                              .ring_pixels = link.ring_pixels});
+      base += vectors;
+    }
+    local_.take({0, base}, {chain.first, chain.last()});
+  }
+
+  void divide_staging(const Chain& chain) {
+    std::vector<int> staging;
+    for (int step = chain.first; step <= chain.last(); ++step) {
+      if (staged_vectors_[step] > 0) staging.push_back(step);
+    }
+    if (staging.size() < 2) return;
+    const Extent gap = std::ranges::max(placement_.rooms[chain.first].free, {}, &Extent::size);
+    const int64_t share = gap.size() / std::ssize(staging);
+    SYSTOLA_CHECK(share >= kStagingPools, "a chain has {} vectors to stage {} layers", gap.size(), staging.size());
+    for (int64_t i = 0; i < std::ssize(staging); ++i) {
+      placement_.rooms[staging[i]].free = {{gap.begin + i * share, gap.begin + (i + 1) * share}};
+    }
   }
 
   [[noreturn]] void refuse_local(bool preloaded, int64_t constants) const {
@@ -234,6 +270,7 @@ class Placer {
   const MachineNetwork& network_;
   const Target& target_;
   double staging_share_;
+  const std::vector<Chain>& chains_;
   int steps_;
   std::vector<Lifetime> lifetimes_;
   std::vector<llvm::SmallVector<int, 2>> users_;  ///< for each buffer, the steps that read or write it
@@ -251,9 +288,18 @@ bool preloads_constants(Strategy strategy) {
   return strategy == Strategy::LocalConsts || strategy == Strategy::LocalVarsAndConsts;
 }
 
+int64_t ring_vectors(const Chain::Link& link, const MachineNetwork& network) {
+  return int64_t{network.buffers[link.buffer].blocks} * round_up(link.ring_pixels, kHazardChunk);
+}
+
+bool keeps_activations(Strategy strategy) {
+  return strategy == Strategy::LocalVars || strategy == Strategy::LocalVarsAndConsts;
+}
+
 Placement place_buffers(const MachineNetwork& network, const Target& target, Strategy strategy,
-                        const ConstantCensus& constants, int64_t least_rings, double staging_share) {
-  return Placer(network, target, staging_share).place(strategy, constants, least_rings);
+                        const ConstantCensus& constants, int64_t least_rings, double staging_share,
+                        const std::vector<Chain>& chains) {
+  return Placer(network, target, staging_share, chains).place(strategy, constants, least_rings);
 }
 
 }  // namespace systola

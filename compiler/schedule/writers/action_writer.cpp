@@ -87,14 +87,19 @@ void ActionWriter::write(const action::Store& store, const Site& site) {
   if (store.drain) {
     load_table(work_.constants.tables[site.action], site.block);
     load_parameters(ParameterSet::Drain, work_.constants.values[site.action][site.block]);
-    const int flags = static_cast<int>(store.drain->activation) | (maximum ? kDrainMaximum : 0);
-    work_.assembler.add_counted(Opcode::Drain, static_cast<uint8_t>(flags), local, plane, tile.count);
-  } else {
-    work_.assembler.move(Flow::AccumulatorToLocal, local, plane, tile.count);
   }
+  const int count = home.unbroken(tile.first, 1, tile.count);
+  drain(store, local, plane, count);
+  drain(store, {home.address(site.block, tile.first + count)}, {plane.address + count}, tile.count - count);
   if (!home.is_local() && !is_stored_again(store, site.action)) {
     work_.assembler.move(Flow::LocalToDram0, local, destination, tile.count);
   }
+}
+
+void ActionWriter::drain(const action::Store& store, Walk local, Walk plane, int count) {
+  if (!store.drain) return work_.assembler.move(Flow::AccumulatorToLocal, local, plane, count);
+  const int flags = static_cast<int>(store.drain->activation) | (store.drain->maximum ? kDrainMaximum : 0);
+  work_.assembler.add_counted(Opcode::Drain, static_cast<uint8_t>(flags), local, plane, count);
 }
 
 void ActionWriter::load_table(const std::vector<Extent>& tables, int block) {

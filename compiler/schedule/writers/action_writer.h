@@ -29,6 +29,7 @@ class ActionWriter {
   void write(const action::SetRegister& set, const Site& site);
   void write(const action::SimdLoop& loop, const Site& site);
   void write(const action::Store& store, const Site& site);
+  void drain(const action::Store& store, Walk local, Walk plane, int count);
   void load_table(const std::vector<Extent>& tables, int block);
   void load_parameters(ParameterSet set, Extent rows);
   bool is_stored_again(const action::Store& store, size_t action) const;
