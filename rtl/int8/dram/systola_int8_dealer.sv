@@ -57,12 +57,12 @@ module systola_int8_dealer
 
   localparam int SpanBits = $clog2(ChunkVectors * VectorBytes);
 
-  logic measured_q, splitter_ready;
+  logic measured_q, skid_ready;
   logic [31:0] first_q;
   logic [SpanBits-1:0] span_q;
   tag_t measured_tag_q;
 
-  assign advance = !measured_q || splitter_ready;
+  assign advance = !measured_q || skid_ready;
 
   always_ff @(posedge clk_i) begin
     if (advance) measured_q <= moving_q;
@@ -73,6 +73,26 @@ module systola_int8_dealer
     end
     if (rst_i) measured_q <= 1'b0;
   end
+
+  // A port's room comes too late to steer all that lies before this.
+
+  logic offered, splitter_ready;
+  logic [31:0] first;
+  logic [SpanBits-1:0] span;
+  tag_t tag;
+
+  systola_skid #(
+      .Width(32 + SpanBits + $bits(tag_t))
+  ) u_skid (
+      .clk_i,
+      .rst_i,
+      .valid_i(measured_q),
+      .ready_o(skid_ready),
+      .item_i({first_q, span_q, measured_tag_q}),
+      .valid_o(offered),
+      .ready_i(splitter_ready),
+      .item_o({first, span, tag})
+  );
 
   // Its bursts.
 
@@ -85,10 +105,10 @@ module systola_int8_dealer
   systola_burst_splitter u_splitter (
       .clk_i,
       .rst_i,
-      .valid_i(measured_q),
+      .valid_i(offered),
       .ready_o(splitter_ready),
-      .first_i(first_q),
-      .last_i(first_q + 32'(span_q)),
+      .first_i(first),
+      .last_i(first + 32'(span)),
       .ends_move_i(1'b1),
       .valid_o(burst_valid),
       .ready_i(burst_ready),
@@ -97,7 +117,7 @@ module systola_int8_dealer
 
   assign burst_ready = room_i && port_room_i[port_q];
   assign push_o = burst_valid && burst_ready;
-  assign idle_o = !moving_q && !measured_q && !burst_valid;
+  assign idle_o = !moving_q && !offered && !burst_valid;
   assign burst_o = '{
           axi: '{address: burst.address, length: burst.length},
           cache: dram_i[tag_q.dram].cache,
@@ -111,8 +131,8 @@ module systola_int8_dealer
 
   always_ff @(posedge clk_i) begin
     if (splitter_ready) begin
-      tag_q  <= measured_tag_q;
-      head_q <= GrainIndexBits'(first_q % BeatBytes / GrainBytes);
+      tag_q  <= tag;
+      head_q <= GrainIndexBits'(first % BeatBytes / GrainBytes);
     end
     if (push_o) mid_chunk_q <= !burst.ends_move;
     if (burst_valid && room_i && (push_o ? burst.ends_move : !mid_chunk_q)) begin

@@ -53,20 +53,29 @@ module systola_int8_reader
 
   // The ports take turns to hand on a vector.
 
-  logic [DramPorts-1:0] offers, ends_chunk;
+  logic [DramPorts-1:0] offers, wins, ends_chunk, is_odd;
   local_address_t addresses[DramPorts], identify_address_q, address;
   vector_t vectors[DramPorts], vector;
-  port_t last_q, port;
+  logic [DramPorts-1:0] served_q;  // the ports up to the last one that won, which now come after the others
+  port_t port;
   logic [7:0] identity_q;
-  logic [1:0] parity_room;
+  logic [1:0] parity_room, offers_parity;
   logic vectors_room, has_room, takes;
 
   always_comb begin
     port = '0;
-    for (int k = DramPorts - 1; k >= 0; k--) if (offers[k]) port = port_t'(k);
-    for (int k = DramPorts - 1; k > 0; k--) if (offers[k] && k > int'(last_q)) port = port_t'(k);
+    for (int k = 0; k < DramPorts; k++) begin
+      wins[k] = offers[k];
+      for (int other = 0; other < DramPorts; other++) begin
+        if (other < k) wins[k] &= !offers[other] || (served_q[other] && !served_q[k]);
+        if (other > k) wins[k] &= !offers[other] || served_q[other] || !served_q[k];
+      end
+      if (wins[k]) port |= port_t'(k);
+      is_odd[k] = addresses[k][0];
+    end
   end
 
+  assign offers_parity = identifying_q ? 2'b01 << identify_address_q[0] : {|(wins & is_odd), |(wins & ~is_odd)};
   assign has_room = parity_room == '1 && vectors_room;
   assign takes = has_room && (identifying_q || offers != '0);
   assign address = identifying_q ? identify_address_q : addresses[port];
@@ -83,7 +92,7 @@ module systola_int8_reader
         .cache_o(cache_o[k]),
         .axi_i(axi_i[k]),
         .valid_o(offers[k]),
-        .ready_i(has_room && !identifying_q && offers[k] && port == port_t'(k)),
+        .ready_i(has_room && !identifying_q && wins[k]),
         .address_o(addresses[k]),
         .ends_chunk_o(ends_chunk[k]),
         .data_o(vectors[k])
@@ -94,13 +103,16 @@ module systola_int8_reader
   assign starts_identify = valid_i && identifies && identify_ready;
 
   always_ff @(posedge clk_i) begin
-    if (takes) {identifying_q, last_q} <= {1'b0, port};
+    if (takes) begin
+      identifying_q <= 1'b0;
+      for (int k = 0; k < DramPorts; k++) served_q[k] <= wins >> k != '0;
+    end
     if (starts_identify) begin
       identifying_q <= 1'b1;
       identify_address_q <= local_address_t'(identify.local_address);
       identity_q <= int'(identify.byte_number) < IdentityBytes ? Identity[identify.byte_number] : '0;
     end
-    if (rst_i) {identifying_q, last_q} <= '0;
+    if (rst_i) {identifying_q, served_q} <= {1'b0, DramPorts'(1)};
   end
 
   for (genvar parity = 0; parity < 2; parity++) begin : g_parity
@@ -116,7 +128,7 @@ module systola_int8_reader
         .clk_i,
         .rst_i,
         .room_o(parity_room[parity]),
-        .push_i(takes && address[0] == 1'(parity)),
+        .push_i(has_room && offers_parity[parity]),
         .item_i({
           identifying_q, address[LocalBits-1:1], vector[$bits(vector_t)-1:8], identifying_q ? identity_q : vector[7:0]
         }),

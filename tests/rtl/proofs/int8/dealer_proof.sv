@@ -64,7 +64,7 @@ module dealer_proof
   logic was_reset_q = 1'b0;
   logic mid_chunk_q;
   port_t port_q;
-  rest_t moving_q, measured_q, split_q;
+  rest_t moving_q, measured_q, held_q, split_q;
   logic [11:0] step;
   logic [31:0] burst_first, burst_last;
 
@@ -79,7 +79,8 @@ module dealer_proof
       moving_q <= {moving_q.local_address + step, moving_q.address + step, moving_q.size - step};
     end
     if (ready_o) moving_q <= {local_i, address_i, size_i};
-    if (dut.splitter_ready) split_q <= measured_q;
+    if (dut.skid_ready) held_q <= measured_q;
+    if (dut.splitter_ready) split_q <= dut.skid_ready ? measured_q : held_q;
     if (push_o) {mid_chunk_q, port_q} <= {!burst_o.ends_chunk, burst_o.port};
     if (rst_i) {was_reset_q, mid_chunk_q} <= 2'b10;
   end
@@ -110,6 +111,11 @@ module dealer_proof
         assert (dut.measured_tag_q == {first_chunk(measured_q), 1'b1, is_last(measured_q)});
         assert (dut.first_q == byte_address(13'(measured_q.address)));
         assert (dut.first_q + 32'(dut.span_q) == last_byte(measured_q));
+      end
+      if (!dut.skid_ready) begin
+        assert (dut.tag == {first_chunk(held_q), 1'b1, is_last(held_q)});
+        assert (dut.first == byte_address(13'(held_q.address)));
+        assert (dut.first + 32'(dut.span) == last_byte(held_q));
       end
       if (dut.burst_valid) begin
         assert (dut.tag_q.ends_move == is_last(split_q) && dut.u_splitter.ends_move_q);
