@@ -1,5 +1,6 @@
 // Holds the 8-bit core's DSP cells to plain arithmetic, in Icarus Verilog. scripts/check-dsps runs it on our own models,
 // and with SYNTHESIS defined on AMD's.
+`timescale 1ns / 1ps
 module dsp_bench #(
     parameter int Generation = 2,
     parameter int Length = 8
@@ -97,13 +98,14 @@ module dsp_bench #(
     j = cycle - load_start;
     takes_low <= j == 0 || j == 2;
     takes_high <= j == 1 || j == 3;
-    loads <= {j == 3 || j == 4, j == 1 || j == 2};
+    // Either pair may be the last to come.
+    loads <= j < 1 || j > 4 ? 0 : 1 << ((j > 2) ^ (tiles % 5 < 2));
     swaps <= {swaps[Stages-1:0], j == 4};
     if (j >= 0 && j < 4) begin
       for (int k = 0; k < Length; k++) begin
         value = draw(tiles >> (j % 2 * 2), -128, 127);
         column[8*k+:8] <= value;
-        next_weights[j*Length+k] = value == -128 ? -127 : value;
+        next_weights[(tiles%5<2 ? j^2 : j)*Length+k] = value == -128 ? -127 : value;
       end
     end
 
