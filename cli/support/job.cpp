@@ -79,7 +79,7 @@ void read_inputs(Job& job) {
   const std::vector<fs::path>& paths = job.options.inputs;
   const Artifacts& artifacts = job.artifacts;
   if (paths.empty()) {
-    checked_program(artifacts);  // no file vouches for the sizes
+    check_entries(artifacts);  // no file vouches for the sizes
     job.vectors = zero_inputs(artifacts);
   } else if (common_form(paths, job) == Form::Tensors) {
     job.tensors.emplace(paths, artifacts.metadata.value().inputs, image_options(job));
