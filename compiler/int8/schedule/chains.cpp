@@ -55,9 +55,9 @@ struct Reading {
 /// What the estimate needs to know of a stage.
 struct Outline {
   Cutter cutter;
-  std::map<BufferId, Reading> readings;
-  double streamed = 0;  ///< cycles of its unit
-  double sweeps = 0;
+  std::map<BufferId, Reading> readings{};
+  ByUnit<double> streamed{};
+  ByUnit<double> sweeps{};
 };
 
 void note_reach(Reading& reading, const Run& run, const LayerOutline& outline, double source_pixels) {
@@ -76,16 +76,16 @@ Outline outline_of(const DigitNetwork& network, const DigitStage& stage, const S
     Reading& reading = outline.readings[tap.source];
     for (const Run& run : tap.runs) note_reach(reading, run, stage.outline, network.buffers[tap.source].pixels);
   }
-  std::vector<int64_t> cycles;
-  for (const Pattern& pattern : swept.patterns) cycles.push_back(pattern.cycles() * (stage.wide_maximum ? 2 : 1));
+
   for (int block = 0; block < stage.outline.blocks; ++block) {
     std::set<std::pair<BufferId, int>> visited;
     const auto visit = [&](BufferId buffer, int source_block, int digit) {
       visited.emplace(buffer, network.buffers[buffer].plane(source_block, digit));
     };
-    for (const Sweep& sweep : swept.sweeps[block]) {
-      outline.streamed += static_cast<double>(cycles[sweep.pattern]);
-      ++outline.sweeps;
+    const SweptBlock& own = swept.blocks[block];
+    outline.streamed[own.unit] += static_cast<double>(own.cycles);
+    outline.sweeps[own.unit] += static_cast<double>(own.sweeps.size());
+    for (const Sweep& sweep : own.sweeps) {
       visit(swept.patterns[sweep.pattern].source, sweep.pass.source.block, sweep.pass.digit);
       if (stage.work != Work::ComputedTiles) continue;
       const ComputedTile& tile = stage.computed_tiles[sweep.pass.tile];
@@ -136,7 +136,7 @@ class ChainPlanner {
       for (int stripes = 1; stripes <= most_stripes; stripes += 1 + stripes / 4) {
         Draft draft{end, stripes};
         for (int first = end - 1; first >= std::max(end - (stripes == 1 ? 1 : kLongestChain), 0); --first) {
-          prepend(draft, first);
+          if (!prepend(draft, first)) break;
           const double total = cycles[first] + estimate(draft, first);
           if (total >= cycles[end]) continue;
           cycles[end] = total;
@@ -194,16 +194,15 @@ class ChainPlanner {
     return need.vectors * std::clamp(need.front - need.back, 0.0, 1 - 1.0 / stripes);
   }
 
-  void prepend(Draft& draft, int index) const {
+  /// Fails for a stage that would have to run whole before the first stripe.
+  bool prepend(Draft& draft, int index) const {
     const DigitStage& stage = network_.stages[index];
     const Outline& outline = outlines_[index];
     const double chunks = outline.cutter.chunks(draft.stripes);
     const double result = size_of(stage.result);
-    if (const Unit unit = unit_for(stage.work); unit == Unit::Array) {
-      draft.busy[unit] += std::max(outline.streamed, chunks * outline.sweeps * tile_cycles(network_.lanes));
-    } else {
-      draft.busy[unit] += outline.streamed + chunks * outline.sweeps * kFilterTaps;
-    }
+    draft.busy[Unit::Array] +=
+        std::max(outline.streamed[Unit::Array], chunks * outline.sweeps[Unit::Array] * tile_cycles(network_.lanes));
+    draft.busy[Unit::Window] += outline.streamed[Unit::Window] + chunks * outline.sweeps[Unit::Window] * kFilterTaps;
     draft.busy[Unit::Drain] += result + chunks * stage.outline.blocks * kParameterRows +
                                (stage.table.empty() ? 0 : 2 * kUsedEntries * draft.stripes);
     draft.bubbles += std::min<double>(chunks, draft.stripes) * kResultCycles / 2;
@@ -216,7 +215,8 @@ class ChainPlanner {
 
     double lead = 0;
     if (const auto need = draft.inputs.find(stage.result); need != draft.inputs.end()) {
-      lead = std::min(need->second.front, 1.0);
+      lead = need->second.front;
+      if (lead + 1.0 / draft.stripes > 1 - 1e-6) return false;
       draft.kept += kept_of(need->second, draft.stripes);
       draft.inputs.erase(need);
     }
@@ -235,6 +235,7 @@ class ChainPlanner {
     const double stripes = std::min<double>(draft.stripes, chunks);
     draft.widest_stripe = std::max(draft.widest_stripe, (read + result) / stripes);
     if (read > stripes * room_.held) draft.rereads += (visited - read) * (1 - stripes * room_.held / read);
+    return true;
   }
 
   /// In cycles.
@@ -248,7 +249,7 @@ class ChainPlanner {
     }
     const double stripes = draft.stripes;
     const double constants = draft.stripes > 1 ? draft.constants : 0;
-    const double working = kept + draft.widest_stripe + constants;
+    const double working = kept + draft.widest_stripe + constants + (draft.stripes > 1 ? room_.ahead : 0);
     // What does not fit is fetched again for each stripe: constants first, since they need no Store.
     const double excess = std::max(working - room_.held, 0.0);
     const double refetched = (stripes - 1) * (excess + std::max(excess - constants, 0.0));

@@ -129,7 +129,7 @@ std::vector<int> fill_idle_time(std::vector<Task>& tasks, const std::vector<Node
   Liveness planned(nodes);
   for (const int task : order) {
     planned.run(task);
-    allowed[task] = std::max<int64_t>(planned.vectors() + room.depth / 8, room.held / 2);
+    allowed[task] = std::max<int64_t>(planned.vectors() + room.ahead, room.held / 2);
   }
 
   std::vector<int> filled;

@@ -161,7 +161,8 @@ std::vector<FilterPattern> filter_patterns(std::span<const Tap* const> taps, int
       std::optional<std::vector<Stretch>> stretches = slide(together, spacing, spacing / stride_of(reads[first]));
       if (!stretches) continue;
       Pattern pattern{taps[first]->source, static_cast<int>(members.size()), std::move(*stretches)};
-      if (pattern.cycles() > cycles_apart) continue;
+      // Taps of different rows can line up too, in stretches that are too short to gain.
+      if (4 * pattern.cycles() > 3 * cycles_apart) continue;
       best = {std::move(pattern), members};
       break;
     }

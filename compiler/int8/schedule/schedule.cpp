@@ -12,6 +12,7 @@
 #include "compiler/int8/schedule/interleave.h"
 #include "compiler/int8/schedule/order.h"
 #include "compiler/int8/schedule/room.h"
+#include "compiler/int8/schedule/stage_constants.h"
 #include "compiler/int8/schedule/tasks.h"
 #include "compiler/ir/layer_kind.h"
 #include "runtime/loader/driver_program.h"
@@ -97,12 +98,11 @@ std::string print_plan(const DigitNetwork& network, const std::vector<Chain>& ch
     for (int index = chain.first; index < chain.end; ++index) {
       const DigitStage& stage = network.stages[index];
       const ByUnit<int64_t>& own = busy[index];
-      text +=
-          fmt::format("  {} ({}): {} x {} in {}, about {} cycles; {} {}, drain {}, loaded {}, stored {}\n",
-                      printable(stage.outline.name), stage.outline.operators, stage.outline.blocks,
-                      stage.outline.pixels, counted(buffers[stage.result].chunks(), "chunk"),
-                      metadata.layers[index].estimated_cycles, unit_for(stage.work) == Unit::Array ? "array" : "window",
-                      own[unit_for(stage.work)], own[Unit::Drain], own[Unit::Reader], own[Unit::Writer]);
+      text += fmt::format(
+          "  {} ({}): {} x {} in {}, about {} cycles; array {}, window {}, drain {}, loaded {}, stored {}\n",
+          printable(stage.outline.name), stage.outline.operators, stage.outline.blocks, stage.outline.pixels,
+          counted(buffers[stage.result].chunks(), "chunk"), metadata.layers[index].estimated_cycles, own[Unit::Array],
+          own[Unit::Window], own[Unit::Drain], own[Unit::Reader], own[Unit::Writer]);
     }
   }
   return text;
@@ -122,7 +122,9 @@ Scheduled schedule(const DigitNetwork& network, const Target& target, Strategy s
 
   std::vector<Piece> pieces;
   ConstantPool pool(network.lanes, Room(target).constants, pieces);
-  const std::vector<SweptStage> swept = sweep_stages(network, pool);
+  std::vector<SweptStage> swept = sweep_stages(network, target);
+  for (size_t index = 0; index < swept.size(); ++index)
+    add_constants(network.stages[index], network.lanes, swept[index], pool);
   const std::vector<Chain> chains = plan_chains(network, swept, target);
   std::vector<BufferPieces> buffers;
   for (Cuts& cuts : cut_buffers(network, chains, target)) {

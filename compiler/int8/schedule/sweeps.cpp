@@ -1,84 +1,44 @@
 #include "compiler/int8/schedule/sweeps.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "arch/int8/timing.h"
+
 namespace systola::int8 {
 namespace {
-
-using Values = std::vector<int8_t>;
-
-Values parameter_rows(std::span<const LaneParameters> lanes) {
-  Values rows(kParameterRows * lanes.size());
-  for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    const auto bytes = pack_parameters(lanes[lane]);
-    for (size_t row = 0; row < bytes.size(); ++row) rows[row * lanes.size() + lane] = bytes[row];
-  }
-  return rows;
-}
-
-Values table_rows(std::span<const Line> entries, size_t lanes) {
-  Values rows;
-  for (const Line& line : entries) {
-    for (const int32_t number : {line.slope, line.intercept}) {
-      for (int byte = 0; byte < kEntryBytes / 2; ++byte) rows.push_back(static_cast<int8_t>(number >> 8 * byte));
-    }
-  }
-  rows.resize(round_up(rows.size(), lanes));
-  return rows;
-}
 
 class Sweeper {
  public:
   /// `births` has, for each buffer, the stage that makes it, or -1.
-  Sweeper(const DigitNetwork& network, const DigitStage& stage, const std::vector<int>& births)
-      : network_(network), stage_(stage), births_(births), lanes_(network.lanes) {}
+  Sweeper(const DigitNetwork& network, const DigitStage& stage, const std::vector<int>& births, SweptStage& swept)
+      : network_(network), stage_(stage), births_(births), swept_(swept) {}
 
-  SweptStage run(ConstantPool& pool) {
-    for (int block = 0; block < stage_.outline.blocks; ++block) {
-      std::vector<Pass> passes = stage_.passes[block];
-      std::ranges::stable_sort(passes, {}, [&](const Pass& pass) {
-        return std::tuple(births_[buffer_of(pass)], buffer_of(pass), pass.source.block);
-      });
-      std::vector<Sweep>& sweeps = swept_.sweeps.emplace_back();
-      if (stage_.work == Work::Filter) {
-        add_filters(passes, sweeps);
-      } else {
-        for (const Pass& pass : passes) sweeps.push_back(plain_sweep(pass));
-      }
-      swept_.parameters.push_back(keep(parameter_rows(std::span(stage_.parameters).subspan(block * lanes_, lanes_))));
+  SweptBlock sweep(int block, Unit unit) {
+    std::vector<Pass> passes = stage_.passes[block];
+    std::ranges::stable_sort(passes, {}, [&](const Pass& pass) {
+      return std::tuple(births_[buffer_of(pass)], buffer_of(pass), pass.source.block);
+    });
+    SweptBlock swept{unit};
+    if (stage_.work == Work::Filter && unit == Unit::Window) {
+      add_filters(passes, swept.sweeps);
+    } else {
+      for (const Pass& pass : passes) swept.sweeps.push_back(plain_sweep(pass));
     }
-
-    const std::vector<PieceAddress> addresses = pool.add(items_);
-    for (std::vector<Sweep>& sweeps : swept_.sweeps) {
-      for (Sweep& sweep : sweeps) {
-        if (sweep.constants.piece != kNoPiece) sweep.constants = addresses[sweep.constants.piece];
-      }
-    }
-    for (PieceAddress& parameters : swept_.parameters) parameters = addresses[parameters.piece];
-    for (size_t first = 0; first < stage_.table.size(); first += kTableEntries / 2) {
-      swept_.table.push_back(
-          {pool.add_piece(table_rows(std::span(stage_.table).subspan(first, kUsedEntries), lanes_))});
-    }
-    return std::move(swept_);
+    for (const Sweep& sweep : swept.sweeps) swept.cycles += pattern_cycles_[sweep.pattern];
+    return swept;
   }
 
  private:
+  /// Each is a pattern, and the passes that it joins.
+  using Filters = std::vector<std::pair<int, std::vector<int>>>;
+
   BufferId buffer_of(const Pass& pass) const { return stage_.outline.taps[pass.source.tap].source; }
 
-  /// Until the pool has them all, an item's number stands in for its piece.
-  PieceAddress add_item(std::span<const int8_t> values) {
-    items_.push_back(values);
-    swept_.constant_vectors += static_cast<int64_t>(values.size() / lanes_);
-    return {static_cast<PieceId>(items_.size()) - 1};
-  }
-
-  PieceAddress keep(Values values) { return add_item(kept_.emplace_back(std::move(values))); }
-
   int add_pattern(Pattern pattern) {
+    pattern_cycles_.push_back(pattern.cycles() * (stage_.wide_maximum ? 2 : 1));
     swept_.patterns.push_back(std::move(pattern));
     return static_cast<int>(swept_.patterns.size()) - 1;
   }
@@ -86,26 +46,14 @@ class Sweeper {
   Sweep plain_sweep(const Pass& pass) {
     const auto [pattern, is_new] = plain_patterns_.try_emplace(pass.source.tap);
     if (is_new) pattern->second = add_pattern(plain_pattern(stage_.outline.taps[pass.source.tap]));
-    Sweep sweep{pattern->second, pass};
-    if (stage_.work == Work::Tiles) {
-      const auto [tile, is_first_use] = tiles_.try_emplace(pass.tile);
-      if (is_first_use) tile->second = add_tile(pass.tile);
-      std::tie(sweep.constants, sweep.lanes) = tile->second;
-    } else if (stage_.work == Work::ComputedTiles) {
+    Sweep sweep{pattern->second, pass, {pass.tile}};
+    if (stage_.work == Work::ComputedTiles) {
       sweep.lanes = stage_.computed_tiles[pass.tile].columns;
     } else if (stage_.work == Work::LaneMaximum) {
       const int channels = network_.buffers[buffer_of(pass)].channels;
       sweep.lanes = std::clamp(channels - pass.source.block * network_.lanes, 1, network_.lanes);
     }
     return sweep;
-  }
-
-  /// Its last columns are left out if they are zero.
-  std::pair<PieceAddress, int> add_tile(size_t tile) {
-    const std::span<const int8_t> weights = std::span(stage_.weights).subspan(tile * lanes_ * lanes_, lanes_ * lanes_);
-    size_t used = weights.size();
-    while (used > 1 && weights[used - 1] == 0) --used;
-    return {add_item(weights.first(round_up(used, lanes_))), static_cast<int>(ceil_div(used, lanes_))};
   }
 
   void add_filters(const std::vector<Pass>& passes, std::vector<Sweep>& sweeps) {
@@ -116,18 +64,11 @@ class Sweeper {
     }
     for (const auto& [key, own] : alike) {
       for (const auto& [pattern, members] : filters_of(own)) {
-        Values weights;
-        for (const int member : members) {
-          const auto row = std::span(stage_.weights).subspan(own[member].tile * lanes_, lanes_);
-          weights.insert(weights.end(), row.begin(), row.end());
-        }
-        sweeps.push_back({pattern, own[members.front()], keep(std::move(weights))});
+        Sweep& sweep = sweeps.emplace_back(Sweep{pattern, own[members.front()], {}});
+        for (size_t tap = 0; tap < members.size(); ++tap) sweep.tiles[tap] = own[members[tap]].tile;
       }
     }
   }
-
-  /// Each is a pattern, and the passes that it joins.
-  using Filters = std::vector<std::pair<int, std::vector<int>>>;
 
   const Filters& filters_of(const std::vector<Pass>& passes) {
     std::vector<const Tap*> taps;
@@ -145,23 +86,82 @@ class Sweeper {
   const DigitNetwork& network_;
   const DigitStage& stage_;
   const std::vector<int>& births_;
-  size_t lanes_;
-  SweptStage swept_;
-  std::vector<std::span<const int8_t>> items_;
-  std::deque<Values> kept_;
+  SweptStage& swept_;
+  std::vector<int64_t> pattern_cycles_;
   std::map<int, int> plain_patterns_;
-  std::map<int, std::pair<PieceAddress, int>> tiles_;
   std::map<std::vector<const Tap*>, Filters> filters_;
 };
 
+/// Consecutive stages for one unit.
+struct Shift {
+  Unit unit = Unit::Array;
+  size_t first = 0;
+  size_t end = 0;
+  double cycles = 0;
+};
+
+/// With the time that its tiles take to come from DRAM and to enter the array.
+double block_cycles(const SweptBlock& block, const Target& target) {
+  if (block.unit == Unit::Window) return static_cast<double>(block.cycles);
+  const double tile = tile_cycles(target.array_size) * cycles_per_vector(target);
+  return std::max(static_cast<double>(block.cycles), static_cast<double>(block.sweeps.size()) * tile);
+}
+
+/// Moves blocks to the array, first those that it is least slow at, for as long as the window engine would finish last.
+void share_shift(const Shift& shift, double array_cycles, const DigitNetwork& network, const Target& target,
+                 std::vector<Sweeper>& sweepers, std::vector<SweptStage>& swept) {
+  struct Offer {
+    SweptBlock* block;
+    SweptBlock on_array;
+  };
+  std::multimap<double, Offer> offers;  // by how many times as long the array takes
+  for (size_t stage = shift.first; stage < shift.end && shift.cycles > array_cycles; ++stage) {
+    if (network.stages[stage].work != Work::Filter) continue;
+    for (int block = static_cast<int>(swept[stage].blocks.size()); block-- > 0;) {
+      SweptBlock& own = swept[stage].blocks[block];
+      // One that takes a single pass is as busy in the drain, which the array needs too.
+      if (own.cycles < int64_t{2} * network.stages[stage].outline.pixels) continue;
+      SweptBlock on_array = sweepers[stage].sweep(block, Unit::Array);
+      const double slowness = block_cycles(on_array, target) / block_cycles(own, target);
+      offers.emplace(slowness, Offer{&own, std::move(on_array)});
+    }
+  }
+  constexpr double kMostSlowness = 3.2;
+  double window_cycles = shift.cycles;
+  for (auto& [slowness, offer] : offers) {
+    const double taken = block_cycles(offer.on_array, target);
+    const double spared = block_cycles(*offer.block, target);
+    if (slowness > kMostSlowness || array_cycles + taken > window_cycles - spared / 2) continue;
+    array_cycles += taken;
+    window_cycles -= spared;
+    *offer.block = std::move(offer.on_array);
+  }
+}
+
 }  // namespace
 
-std::vector<SweptStage> sweep_stages(const DigitNetwork& network, ConstantPool& pool) {
+std::vector<SweptStage> sweep_stages(const DigitNetwork& network, const Target& target) {
   std::vector<int> births(network.buffers.size(), -1);
-  std::vector<SweptStage> swept;
-  for (const DigitStage& stage : network.stages) {
-    births[stage.result] = static_cast<int>(swept.size());
-    swept.push_back(Sweeper(network, stage, births).run(pool));
+  std::vector<SweptStage> swept(network.stages.size());
+  std::vector<Sweeper> sweepers;
+  std::vector<Shift> shifts;
+  for (size_t index = 0; index < swept.size(); ++index) {
+    const DigitStage& stage = network.stages[index];
+    const Unit unit = unit_for(stage.work);
+    births[stage.result] = static_cast<int>(index);
+    if (shifts.empty() || shifts.back().unit != unit) shifts.push_back({unit, index});
+    shifts.back().end = index + 1;
+    Sweeper& sweeper = sweepers.emplace_back(network, stage, births, swept[index]);
+    for (int block = 0; block < stage.outline.blocks; ++block) {
+      shifts.back().cycles += block_cycles(swept[index].blocks.emplace_back(sweeper.sweep(block, unit)), target);
+    }
+  }
+  for (size_t index = 0; index < shifts.size(); ++index) {
+    if (shifts[index].unit == Unit::Array) continue;
+    // Each shift of the array runs beside the window engine's on both sides of it.
+    const double beside =
+        (index > 0 ? shifts[index - 1].cycles : 0) + (index + 1 < shifts.size() ? shifts[index + 1].cycles : 0);
+    share_shift(shifts[index], beside / 2, network, target, sweepers, swept);
   }
   return swept;
 }

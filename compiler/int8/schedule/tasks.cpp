@@ -12,12 +12,12 @@
 namespace systola::int8 {
 namespace {
 
-Opcode opcode_for(Work work) {
+Opcode opcode_for(Work work, Unit unit) {
+  if (unit == Unit::Array) return Opcode::MatMul;
   switch (work) {
-    case Work::Filter: return Opcode::Filter;
     case Work::Maximum: return Opcode::Maximum;
     case Work::LaneMaximum: return Opcode::LaneMaximum;
-    default: return Opcode::MatMul;
+    default: return Opcode::Filter;
   }
 }
 
@@ -29,8 +29,7 @@ class TaskWriter {
         stage_(network.stages[stage]),
         swept_(swept),
         buffers_(buffers),
-        result_(buffers[stage_.result]),
-        unit_(unit_for(stage_.work)) {
+        result_(buffers[stage_.result]) {
     for (const Pattern& pattern : swept.patterns) {
       legs_.push_back(find_legs(pattern, result_.cuts, buffers[pattern.source].cuts));
     }
@@ -41,6 +40,7 @@ class TaskWriter {
       finishes_.clear();
       for (const auto& legs : legs_) finishes_.push_back(can_finish(legs[chunk_], chunk_pixels()));
       for (block_ = 0; block_ < stage_.outline.blocks; ++block_) {
+        unit_ = swept_.blocks[block_].unit;
         write_block();
         tasks.push_back({index_, chunk_, unit_, std::exchange(operations_, {}), table_loads()});
       }
@@ -64,7 +64,7 @@ class TaskWriter {
   }
 
   void write_block() {
-    const std::vector<Sweep>& sweeps = swept_.sweeps[block_];
+    const std::vector<Sweep>& sweeps = swept_.blocks[block_].sweeps;
     const auto last =
         std::find_if(sweeps.rbegin(), sweeps.rend(), [&](const Sweep& sweep) { return finishes_[sweep.pattern]; });
     const Sweep* finishing = last == sweeps.rend() || has_scattered_operands() ? nullptr : &*last;
@@ -73,7 +73,7 @@ class TaskWriter {
     }
     if (finishing != nullptr) return write_sweep(*finishing, true);
     for (const Operation& drain : drains(0, chunk_pixels())) {
-      operations_.push_back({{.opcode = unit_ == Unit::Array ? Opcode::MatMul : Opcode::Filter,
+      operations_.push_back({{.opcode = opcode_for(Work::Filter, unit_),
                               .count = drain.instruction.count,
                               .accumulator = {drain.instruction.result, 1},
                               .reads_zeros = true,
@@ -98,7 +98,7 @@ class TaskWriter {
   void write_sweep(const Sweep& sweep, bool finishes) {
     const Pattern& pattern = swept_.patterns[sweep.pattern];
     const DigitBuffer& source = network_.buffers[pattern.source];
-    const Opcode opcode = opcode_for(stage_.work);
+    const Opcode opcode = opcode_for(stage_.work, unit_);
     for (const Leg& leg : legs_[sweep.pattern][chunk_]) {
       Operation operation{{.opcode = opcode,
                            .count = static_cast<uint32_t>(leg.count),
@@ -150,7 +150,7 @@ class TaskWriter {
                        .loads_constants = true,
                        .wide_result = result.digits > 1,
                        .uses_table = !stage_.table.empty()}};
-      drain.bind(kConstants, swept_.parameters[block_]);
+      drain.bind(kConstants, swept_.blocks[block_].parameters);
       drain.bind(kResult, {result_.piece(result.plane(block_, kHighDigit), chunk_), first});
       if (result.digits > 1) drain.bind(kLowResult, {result_.piece(result.plane(block_, kLowDigit), chunk_), first});
       if (has_operand()) bind_operand(drain, stage_.operands[block_], result_.cuts[chunk_] + first);
@@ -198,12 +198,12 @@ class TaskWriter {
   const SweptStage& swept_;
   const std::vector<BufferPieces>& buffers_;
   const BufferPieces& result_;
-  Unit unit_;
   std::vector<std::vector<std::vector<Leg>>> legs_;  ///< by pattern and chunk
   std::map<int, std::vector<int>> operand_reads_;
 
   int chunk_ = 0;
   int block_ = 0;
+  Unit unit_ = Unit::Array;
   std::vector<bool> finishes_;  ///< whether each pattern can finish this chunk
   std::vector<Operation> operations_;
 };
