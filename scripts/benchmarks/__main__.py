@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import cycles, pictures, plot, speed
+from benchmarks import cycles, growth, peer, pictures, plot, speed
 from benchmarks.runner import Runner
 
 
@@ -12,7 +12,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="each holds NAME/model.onnx and NAME/input_0.npy")
     parser.add_argument("--tool", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=("cycles", "speed", "pictures"))
+    parser.add_argument("--only", choices=("int8", "cycles", "speed", "growth", "pictures"))
     parser.add_argument("--plot", type=Path, help="write the cycles' plot to this .svg file")
     parser.add_argument(
         "--tensil",
@@ -24,10 +24,14 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         runner = Runner(options.tool, Path(work), options.folders)
-        for model in sorted({model for model, _, _ in cycles.ROWS if runner.case(model) is None}):
+        for model in sorted({row[0] for row in (*cycles.ROWS, *peer.ROWS) if runner.case(row[0]) is None}):
             print(f"No folder holds {model}, so its rows are left out.")
         if options.only in (None, "speed"):
             speed.report(runner, options.tensil)
+        if options.only in (None, "growth"):
+            growth.report(runner)
+        if options.only in (None, "int8"):
+            peer.report(runner)
         if options.only in (None, "pictures"):
             pictures.report(runner)
         if options.only in (None, "cycles"):

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
-import onnx
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.quantization import QuantType, quantize_static
 
 from benchmarks.runner import Runner, Usage, print_header, print_row
 
@@ -15,11 +15,17 @@ REPEATS = 3
 MEGABYTE = 10**6
 
 
-def best_seconds(work: Callable[[], object]) -> float:
+def one_thread_session(model: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options)
+
+
+def best_seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     def once() -> float:
-        start = time.perf_counter()
+        start = clock()
         work()
-        return time.perf_counter() - start
+        return clock() - start
 
     return min(once() for _ in range(REPEATS))
 
@@ -32,31 +38,6 @@ def print_ratio(what: str, ours: float, reference: float, limit: float, unit: st
     print_row(what, f"{ours:.4g} {unit}", f"{reference:.4g} {unit}", f"{ours / reference:.2f}", limit)
 
 
-def write_chain(path: Path, layers: int, height: int) -> Path:
-    """3x3 convolutions of 64 channels, each with a Relu."""
-    random = np.random.default_rng(0)
-    nodes, weights = [], []
-    for i in range(layers):
-        weights.append(numpy_helper.from_array(random.normal(0, 0.05, (64, 64, 3, 3)).astype(np.float32), f"w{i}"))
-        nodes.append(helper.make_node("Conv", [f"x{i}", f"w{i}"], [f"sum{i}"], pads=[1] * 4))
-        nodes.append(helper.make_node("Relu", [f"sum{i}"], [f"x{i + 1}"]))
-    ends = [helper.make_tensor_value_info(f"x{i}", TensorProto.FLOAT, [1, 64, height, 56]) for i in (0, layers)]
-    graph = helper.make_graph(nodes, "chain", ends[:1], ends[1:], weights)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
-    return path
-
-
-def report_growth(runner: Runner) -> None:
-    layers, height = 20, 56
-    path = runner.work / "chain.onnx"
-    base = best_compile(runner, write_chain(path, layers, height))
-    for what, size in (("layers", (10 * layers, height)), ("pixels", (layers, 10 * height))):
-        grown = best_compile(runner, write_chain(path, *size))
-        print_ratio(f"Compile time at ten times the {what}", grown.wall_seconds, base.wall_seconds, 10)
-        peaks = grown.peak_bytes / MEGABYTE, base.peak_bytes / MEGABYTE
-        print_ratio(f"Compile memory at ten times the {what}", *peaks, 10, "MB")
-
-
 def report_resnet50(runner: Runner, case: Path) -> None:
     model, image = case / "model.onnx", case / "input_0.npy"
     usage = best_compile(runner, model)
@@ -64,15 +45,42 @@ def report_resnet50(runner: Runner, case: Path) -> None:
     print_ratio("Compile resnet50 / onnxruntime opens it", usage.wall_seconds, opening, 10)
     print_ratio("Its peak memory / 1 GB", usage.peak_bytes / MEGABYTE, 1000, 1, "MB")
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options)
+    session = one_thread_session(model)
     feed = {session.get_inputs()[0].name: np.load(image)}
     inference = best_seconds(lambda: session.run(None, feed))
     for preset, limit in (("ultra96v2_ext", 10), ("ultra96v2", 30)):
         command = ("emulate", "-m", runner.compile(model, preset).tmodel, "-i", image, "-o", runner.work / "y.npy")
         seconds = min(runner.run(*command).wall_seconds for _ in range(REPEATS))
         print_ratio(f"Emulate resnet50 on {preset} / onnxruntime on one thread", seconds, inference, limit)
+
+
+def report_int8(runner: Runner, case: Path) -> None:
+    """By processor time, so that it does not matter how many threads either side uses."""
+    model, image = case / "model.onnx", np.load(case / "input_0.npy")
+    pictures = np.random.default_rng(0).normal(0, 1, (63, *image.shape[1:])).astype(np.float32)
+    samples = runner.work / "samples.npy"
+    np.save(samples, pictures)
+    session = one_thread_session(model)
+    name = session.get_inputs()[0].name
+    feeds = iter({name: picture[None]} for picture in pictures)
+    reader = SimpleNamespace(get_next=lambda: next(feeds, None))
+    start = time.process_time()
+    quantize_static(model, runner.work / "int8.onnx", reader, per_channel=True, activation_type=QuantType.QUInt8)
+    theirs = time.process_time() - start
+    for precision, limit in (("auto", 5), ("8", 1.5)):
+        compiled = runner.compile(model, "ultra96v2_int8", "--calibration", samples, "--precision", precision)
+        what = f"Compile resnet50 on 63 pictures at precision {precision} / onnxruntime's quantize_static"
+        print_ratio(what, compiled.usage.processor_seconds, theirs, limit)
+
+    # The difference leaves out loading the model, as the reference does.
+    seconds = []
+    for runs in (1, 17):
+        np.save(samples, pictures[:runs])
+        command = ("emulate", "-m", compiled.tmodel, "-i", samples, "-o", runner.work / "y.npy")
+        seconds.append(min(runner.run(*command).processor_seconds for _ in range(REPEATS)))
+    inference = best_seconds(lambda: session.run(None, {name: image}), time.process_time)
+    what = "Emulate resnet50 on ultra96v2_int8 / onnxruntime on one thread"
+    print_ratio(what, (seconds[1] - seconds[0]) / 16, inference, 4)
 
 
 def report_spreading(runner: Runner, case: Path) -> None:
@@ -94,9 +102,9 @@ def report_simulation(runner: Runner, case: Path, program: Path, verilog: Path) 
 
 def report(runner: Runner, peer: list[Path] | None) -> None:
     print_header("Measure", "Ours", "Reference", "Ratio", "Limit")
-    report_growth(runner)
     if case := runner.case("resnet50"):
         report_resnet50(runner, case)
+        report_int8(runner, case)
         report_spreading(runner, case)
     if peer and (case := runner.case("resnet20v2-cifar")):
         report_simulation(runner, case, *peer)
