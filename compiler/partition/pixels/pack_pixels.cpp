@@ -45,6 +45,10 @@ class PhaseChooser {
     }
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       const NodeRole& role = roles_.nodes[index];
+      if (role.role == Role::Sums) {
+        const Shape& shape = graph_.shape(graph_.nodes[index].inputs[0]);
+        charge(role.inputs[0], [&](int64_t phases) { return summing_cycles(shape, roles_.axis, phases, target_); });
+      }
       if (role.role != Role::Follows) continue;
       charge(role.result, [&](int64_t phases) {
         return following_cycles(graph_, graph_.nodes[index], role, roles_, phases, target_);

@@ -112,6 +112,8 @@ Work tile_work(const ConvShapes& conv, std::span<const ChannelRange> ranges, con
   for (const ConvAxis& axis : packed.axes) positions *= &axis == &along ? 1 : static_cast<double>(axis.kernel);
 
   Work work{.results = vectors_of(packed.output, target)};
+  // Where no tap reaches every pixel, the 8-bit core's array takes one more pass to hand on the sums.
+  if (along.transposed && along.stride > 1 && target.has(Capability::Digits)) work.array = work.results;
   for (const auto& [place, used] : find_tiles(conv, ranges, banded, target.array_size)) {
     const double pixels = across * static_cast<double>(count_pairs(along, place[0]));
     if (pixels == 0) continue;
@@ -196,6 +198,10 @@ double repacking_cycles(const Shape& shape, const Slot& slot, int axis, int64_t 
   if (phases == 1 || (slot.is_made && !slot.is_read_plain)) return 0;
   return kLeastGain *
          copy_cycles(shape, slot, slot.is_made ? Phases{axis, phases, 1} : Phases{axis, 1, phases}, target);
+}
+
+double summing_cycles(const Shape& shape, int axis, int64_t phases, const Target& target) {
+  return vectors_of(with_packed_pixels(shape, axis, phases), target) + (phases > 1 ? kLayerLatencyCycles : 0);
 }
 
 double following_cycles(const Graph& graph, const Node& node, const NodeRole& role, const Roles& roles, int64_t phases,

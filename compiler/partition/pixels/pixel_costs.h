@@ -21,6 +21,9 @@ double conv_cycles(const ConvShapes& conv, ConvEnds ends, Phases phases, const T
 /// For the layer that packs a slot that is not made so, or unpacks one that is read plain; 0 if there is none.
 double repacking_cycles(const Shape& shape, const Slot& slot, int axis, int64_t phases, const Target& target);
 
+/// For a node that Sums a tensor of this shape.
+double summing_cycles(const Shape& shape, int axis, int64_t phases, const Target& target);
+
 /// For a node that Follows, with the copies that bring its operands into the right lanes.
 double following_cycles(const Graph& graph, const Node& node, const NodeRole& role, const Roles& roles, int64_t phases,
                         const Target& target);

@@ -73,6 +73,7 @@ class PixelRewriter {
     for (auto [id, slot] : llvm::zip_equal(node.inputs, role.inputs)) {
       if (slot != kNoSlot) id = read(slot);
     }
+    if (role.role == Role::Sums) return sum(std::move(node), phases_[role.inputs[0]]);
     const int64_t phases = phases_[role.result];
     if (phases > 1) node.result = add_packed(role.result);
     if (role.role == Role::Follows) {
@@ -126,6 +127,25 @@ class PixelRewriter {
     node.inputs.resize(std::max<size_t>(node.inputs.size(), 2));
     node.inputs[1] = add_constant(node.result, band_weights(conv, weights, banded));
     graph_.nodes.push_back(std::move(node));
+  }
+
+  /// Each phase gets a mean of its own, which is as large as the whole. A convolution then averages those.
+  void sum(Node node, int64_t phases) {
+    const int axis = roles_.axis;
+    auto& axes = std::get<op::Window>(node.operation).axes;
+    std::vector<op::WindowTap>& taps = std::ranges::find(axes, axis, &op::AxisWindows::axis)->windows.front();
+    taps.resize(taps.size() / phases);
+    for (op::WindowTap& tap : taps) tap.weight *= static_cast<float>(phases);
+
+    const ValueId result = node.result;
+    ConvShapes mean = copying_conv(graph_.shape(result), axis);
+    for (ConvAxis& along : mean.axes) along.transposed = false;
+    ConvAxis& across = mean.axes[axis - 2];
+    mean.input[axis] = across.in_size = across.kernel = across.stride = phases;
+    node.result = add_value(result, with_packed_pixels(mean.input, axis, phases), "phases");
+    graph_.nodes.push_back(node);
+    const Tensor weights{.floats = std::vector<float>(mean.groups * phases, 1 / static_cast<float>(phases))};
+    add_conv({node.name, kPackingOrigin, {}, {node.result}, result}, mean, weights, {axis, phases, 1}, 0);
   }
 
   void follow(Node node, const Node& original, const NodeRole& role) {

@@ -20,6 +20,16 @@ bool repeats_positions(const op::Take& take, int64_t size) {
   });
 }
 
+bool sums_whole_axis(const op::Window& window, int axis, int64_t size) {
+  const auto along = std::ranges::find(window.axes, axis, &op::AxisWindows::axis);
+  if (window.reduction != op::Reduction::Sum || along == window.axes.end() || along->windows.size() != 1) return false;
+  const std::vector<op::WindowTap>& taps = along->windows.front();
+  if (std::ssize(taps) != size || std::ranges::count(window.axes, 1, &op::AxisWindows::axis) > 0) return false;
+  return llvm::all_of(llvm::enumerate(taps), [&](const auto& entry) {
+    return entry.value() == op::WindowTap{static_cast<int64_t>(entry.index()), taps.front().weight};
+  });
+}
+
 std::vector<ChannelRange> take_ranges(const std::vector<ChannelRange>& ranges, const op::Take& take) {
   std::vector<ChannelRange> taken;
   for (int64_t channel = 0; channel < std::ssize(take.indices); ++channel) {
@@ -74,11 +84,11 @@ class RoleFinder {
     const int stage = stages_[node.result];
     NodeRole& role = roles_.nodes.emplace_back(NodeRole{role_of(node)});
     for (const auto& [index, id] : llvm::enumerate(node.inputs)) {
-      const bool is_packed = role.role == Role::Bands ? index == 0 : role.role == Role::Follows && is_tied(node, id);
+      const bool is_packed = role.role == Role::Follows ? is_tied(node, id) : role.role != Role::Plain && index == 0;
       role.inputs.push_back(is_packed ? slot_of(id, stage) : kNoSlot);
       if (!is_packed || stages_[id] != stage) note_plain_read(id);
     }
-    if (role.role == Role::Plain) return;
+    if (role.role == Role::Plain || role.role == Role::Sums) return;
     role.result = slot_of(node.result, stage);
     roles_.slots[role.result].is_made = true;
     if (only_moves(node)) roles_.slots[role.result].ranges = moved_ranges(node, role);
@@ -96,6 +106,10 @@ class RoleFinder {
     if (llvm::none_of(node.inputs, [&](ValueId id) { return is_tied(node, id) && is_made(id); })) return Role::Plain;
     if (const auto* take = std::get_if<op::Take>(&node.operation); take != nullptr && take->axis == roles_.axis) {
       return repeats_positions(*take, graph_.shape(node.inputs[0])[roles_.axis]) ? Role::Bands : Role::Plain;
+    }
+    const auto* window = std::get_if<op::Window>(&node.operation);
+    if (window != nullptr && sums_whole_axis(*window, roles_.axis, graph_.shape(node.inputs[0])[roles_.axis])) {
+      return Role::Sums;
     }
     return follows(node) ? Role::Follows : Role::Plain;
   }

@@ -12,6 +12,7 @@ enum class Role : uint8_t {
   Plain,    ///< nothing: it reads and writes unpacked tensors
   Follows,  ///< it works on packed tensors as it would on others, if all are packed alike
   Bands,    ///< it is a convolution, or repeats each position, and so can read one packing and write another
+  Sums,     ///< it sums the whole axis with one weight, as a global mean does, and so reads any packing and writes none
 };
 
 /// Neighbouring channels of a tensor that are neighbours in the buffer that holds them.

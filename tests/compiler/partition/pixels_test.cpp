@@ -174,6 +174,17 @@ TEST(Pixels, ChannelsThatFillBlocksBadlyShareThem) {
   EXPECT_EQ(vectors_of(m.check(extended_with(8))).at(1), 7 * 16 * 32);
 }
 
+TEST(Pixels, SqueezeAndExciteUnpacksOnlyTheMeans) {
+  TestModel m;
+  const ValueId x = m.relu(m.same_conv(m.same_conv(m.input("x", {1, 8, 32, 32}), 4, 1), 4, 3));
+  const ValueId gate = m.same_conv(m.pool(x, op::Reduction::Sum, 32, 32), 4, 1);
+  m.output(m.same_conv(m.same_conv(m.binary(Mul, x, gate), 4, 3), 8, 1));
+  const TiledNetwork network = m.check(extended_with(8));
+  for (const TiledBuffer& buffer : network.buffers) {
+    EXPECT_LE(buffer.pixels, buffer.kind == BufferKind::Temporary ? 16 * 32 : 32 * 32) << buffer.name;
+  }
+}
+
 TEST(Pixels, TheHostFoldsTheTapsOfAllPhases) {
   TestModel m;
   m.output(m.same_conv(m.relu(m.same_conv(m.input("x", {1, 1, 64, 64}), 8, 3, 2)), 16, 3, 2));
