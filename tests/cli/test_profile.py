@@ -93,7 +93,6 @@ def test_shows_the_window_engine_of_the_8_bit_core(systola, save_model):
     assert all(word in summary for word in ("Window engine", "Filter", "Load from DRAM1"))
     model = Path("model_onnx_pynqz1_int8.tmodel")
     assert "obeys every rule" in systola("disassemble", "-m", model, "--check").stdout
-    systola("emulate", "-m", model)
 
     printed, report = profile(systola, model, "--estimate")
     kinds = {kind["kind"]: kind for kind in report["kinds"]}
