@@ -35,6 +35,7 @@ void blend_rows(const FrameView& frame, const Blends& rows, size_t y, float* HWY
   size_t at = 0;
   for (; at + hn::Lanes(reals) <= length; at += hn::Lanes(reals)) {
     auto sum = hn::Zero(reals);
+#pragma GCC unroll 4
     for (size_t tap = 0; tap < taps; ++tap) {
       const auto values = hn::ConvertTo(reals, hn::PromoteTo(integers, hn::LoadU(bytes, from + tap * step + at)));
       sum = hn::Add(sum, hn::Mul(hn::Set(reals, weights[tap]), values));
@@ -58,6 +59,7 @@ void blend_columns(const float* HWY_RESTRICT row, const Blends& columns, size_t 
     do {
       const float* from = row + first * channels + channel;
       auto sum = hn::Mul(hn::Set(reals, weights[0]), hn::LoadU(reals, from));
+#pragma GCC unroll 6
       for (size_t tap = 1; tap < taps; ++tap) {
         sum = hn::Add(sum, hn::Mul(hn::Set(reals, weights[tap]), hn::LoadU(reals, from + tap * channels)));
       }
@@ -83,21 +85,27 @@ void round_to_bytes(const float* HWY_RESTRICT from, size_t length, uint8_t* HWY_
 }
 
 void blend_pixels(const FrameView& frame, const Blends& rows, const Blends& columns, uint8_t* to, size_t row_bytes) {
+  // Unrolled for the usual counts of taps.
+  constexpr std::array kRowLoops = {blend_rows<0>, blend_rows<0>, blend_rows<2>, blend_rows<3>, blend_rows<4>};
+  constexpr std::array kColumnLoops = {blend_columns<0>, blend_columns<0>, blend_columns<2>, blend_columns<3>,
+                                       blend_columns<4>, blend_columns<5>, blend_columns<6>};
   const size_t channels = frame.channels;
   const size_t length = columns.firsts.size() * channels;
   std::vector<float> wide(frame.width * channels + kSlack);
   std::vector<float> narrow(length + kSlack);
   for (size_t y = 0; y < rows.firsts.size(); ++y) {
-    (rows.taps == 2 ? blend_rows<2> : blend_rows<0>)(frame, rows, y, wide.data());
-    (columns.taps == 2 ? blend_columns<2> : blend_columns<0>)(wide.data(), columns, channels, narrow.data());
+    kRowLoops[rows.taps < kRowLoops.size() ? rows.taps : 0](frame, rows, y, wide.data());
+    kColumnLoops[columns.taps < kColumnLoops.size() ? columns.taps : 0](wide.data(), columns, channels, narrow.data());
     round_to_bytes(narrow.data(), length, to + y * row_bytes);
   }
 }
 
 void pick_bytes(const BytePicks& picks, const uint8_t* HWY_RESTRICT source, uint8_t* HWY_RESTRICT to) {
-  for (const BytePicks::Chunk& chunk : picks.chunks) {
-    const BytePicks::Pattern& pattern = picks.patterns[chunk.pattern];
-    const auto shuffles = std::span(picks.shuffles).subspan(pattern.first_shuffle, pattern.shuffles);
+  const std::span patterns = picks.patterns;
+  const std::span all_shuffles = picks.shuffles;
+  for (const BytePicks::Chunk chunk : picks.chunks) {
+    const BytePicks::Pattern& pattern = patterns[chunk.pattern];
+    const auto shuffles = all_shuffles.subspan(pattern.first_shuffle, pattern.shuffles);
 #if HWY_TARGET == HWY_SCALAR
     std::ranges::copy(pattern.fixed, to);
     for (const BytePicks::Shuffle& shuffle : shuffles) {

@@ -1,6 +1,5 @@
 """The camera's loop against OpenCV, and the memory that a folder of pictures takes."""
 
-import statistics
 import time
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from benchmarks.speed import MEGABYTE, print_ratio
 
 PRESETS = ("ultra96v2_int8", "ultra96v2_ext")
 SIDE = 640
-FRAMES = 12
+FRAMES = 16
 
 
 def write_stem(path: Path, side: int) -> Path:
@@ -43,7 +42,7 @@ def write_pictures(folder: Path, count: int) -> Path:
 
 
 def time_frames(session: systola.Session, width: int, height: int) -> tuple[float, float]:
-    """Ours and OpenCV's, by turns. Each fills the whole input, which is more work than a letterbox is."""
+    """The best times, ours and OpenCV's by turns. Both fill the whole input, and we also average when we shrink."""
     frame = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     ours, theirs = [], []
     for _ in session.stream([frame] * FRAMES, bgr=True):
@@ -51,7 +50,7 @@ def time_frames(session: systola.Session, width: int, height: int) -> tuple[floa
         start = time.perf_counter()
         cv2.dnn.blobFromImage(cv2.resize(frame, (SIDE, SIDE)), 1 / 255, swapRB=True)
         theirs.append(time.perf_counter() - start)
-    return statistics.median(ours), statistics.median(theirs)
+    return min(ours), min(theirs)
 
 
 def report_frames(runner: Runner) -> None:
@@ -65,7 +64,7 @@ def report_frames(runner: Runner) -> None:
 
 
 def report_memory(runner: Runner) -> None:
-    model = write_stem(runner.work / "stem.onnx", 224)
+    model = write_stem(runner.work / "stem.onnx", 160)
     folders = [write_pictures(runner.work / str(count), count) for count in (600, 60)]
     for preset in PRESETS:
         peaks: dict[str, list[float]] = {"Calibrate": [], "Emulate": [], "Verify": []}

@@ -95,5 +95,6 @@ def test_the_notebook_runs_on_a_simulated_board(video, tmp_path, monkeypatch):
     names = {"BITSTREAM": "top.bit", "MODEL": tmodel, "SOURCE": str(video), "FRAMES": 5}
     exec("\n".join(code), names)
     assert len(shown) == 2
-    frame = cv2.VideoCapture(str(video)).read()[1]
+    recorded = cv2.VideoCapture(str(video))
+    frame = [recorded.read()[1] for _ in range(3)][-1]
     assert names["result"].classes == systola.Session(tmodel).detect(frame, bgr=True).classes

@@ -69,6 +69,13 @@ TEST(FramePacker, GivesThoseOfOneAndTwoDigitsAndTellsOfSaturation) {
   }
 }
 
+TEST(FramePacker, GivesThemWhenEachChannelHasAScaleOfItsOwn) {
+  const std::vector<float> scales = {0.01F, 0.011F, 0.012F, 0.013F, 0.014F, 0.015F, 0.016F, 0.017F, 0.018F};
+  expect_packs_as_tensors_do({packing_graph()}, {"packed", {1, 9, 6, 6}, 1, 0, scales, 2, {-60, 7}},
+                             {DataType::Int8, 8});
+  expect_packs_as_tensors_do({packing_graph()}, {"packed", {1, 9, 6, 6}, 1, 0, scales}, {DataType::Fp16Bp8, 5});
+}
+
 TEST(FramePacker, LeavesAloneWhatDependsOnAPixelsPlace) {
   EXPECT_FALSE(trace_pixels(PictureInput(kImage, {}), kImage, std::vector{packing_graph({10})}));
 }
