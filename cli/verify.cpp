@@ -3,6 +3,7 @@
 #include "arch/architecture_file.h"
 #include "cli/support/command.h"
 #include "cli/support/model_options.h"
+#include "compiler/precision.h"
 #include "compiler/verify/verify_model.h"
 #include "graph/run_time_sizes.h"
 #include "runtime/session/classes.h"
@@ -54,7 +55,7 @@ class Verify : public Command {
         class_names = read_class_names(path, scores);
       }
     }
-    options_.tolerance = tolerance_.value_or(usual_tolerance(arch, model_.compile));
+    options_.tolerance = tolerance_.value_or(max_error_of(model_.compile, Target(arch)));
     const bool lists_classes = top_ || !class_names.empty();
     options_.keeps_scores = lists_classes;
     if (class_names.empty()) class_names = names_for(scores, loaded.graph.class_names);

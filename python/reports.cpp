@@ -4,6 +4,7 @@
 
 #include "arch/architecture_file.h"
 #include "arch/artifact_files.h"
+#include "compiler/precision.h"
 #include "compiler/report/profile_model.h"
 #include "compiler/verify/verify_model.h"
 #include "explore/explore.h"
@@ -60,7 +61,7 @@ py::dict verify(CompileJob& job, const fs::path& arch_path, const BusRequest& bu
                 std::vector<std::string> class_names, std::optional<double> tolerance, int layer_runs) {
   const Architecture arch = read_architecture(arch_path);
   job.aim_at(arch_path, arch, bus);
-  VerifyOptions options{tolerance.value_or(usual_tolerance(arch, job.options)), layer_runs, {}, false};
+  VerifyOptions options{tolerance.value_or(max_error_of(job.options, Target(arch))), layer_runs, {}, false};
   if (labels) options.true_classes = parse_arrays({*labels}, {{"labels"}})[0];
   if (labels_path) options.true_classes = read_true_classes(*labels_path);
 

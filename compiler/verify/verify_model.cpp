@@ -141,12 +141,6 @@ TopOne count_top_one(const Verification& verification, const Tensor& truth) {
 
 }  // namespace
 
-double usual_tolerance(const Architecture& arch, const CompileOptions& options) {
-  constexpr double kDigitsTolerance = 0.05;
-  return options.max_error.value_or(Target(arch).has(Capability::Digits) ? kDigitsTolerance
-                                                                         : VerifyOptions().tolerance);
-}
-
 Verification verify_model(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
                           const std::vector<Tensor>& inputs, const VerifyOptions& options, Device& device) {
   return verify_stream(graph, arch, compile_options, split_runs(inputs, types_of(graph, graph.inputs)), options,

@@ -49,9 +49,6 @@ struct Verification {
   std::string fault;  ///< the first layer at fault and the remedy; empty if every output is within the tolerance
 };
 
-/// For a user who gives none: the largest error that the compiler aims for.
-double usual_tolerance(const Architecture& arch, const CompileOptions& options);
-
 /// Compiles a model and runs it on the device, beside the float model. `inputs` hold the runs along their first axes.
 Verification verify_model(const Graph& graph, const Architecture& arch, const CompileOptions& compile_options,
                           const std::vector<Tensor>& inputs, const VerifyOptions& options, Device& device);

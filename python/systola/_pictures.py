@@ -17,7 +17,6 @@ from . import _native
 from ._arrays import from_npy
 
 Detector = Literal["yolov5", "yolov8", "yolox", "boxes", "none"]
-Pixels = NDArray[np.uint8]
 # These are evaluated, and Python 3.9 has no | for types.
 PathLike = Union[str, os.PathLike[str]]  # noqa: UP007
 Picture = Union[PathLike, ArrayLike]  # noqa: UP007
@@ -40,14 +39,14 @@ def class_names(labels: PathLike | Sequence[str] | None) -> list[str]:
     return _native.read_class_names(Path(labels)) if isinstance(labels, (str, os.PathLike)) else list(labels or ())
 
 
-def _array(described: tuple[bytes, tuple[int, int, int]]) -> Pixels:
+def _array(described: tuple[bytes, tuple[int, int, int]]) -> NDArray[np.uint8]:
     pixels, shape = described
     return np.frombuffer(pixels, np.uint8).reshape(shape).copy()
 
 
 @dataclass(frozen=True)
 class Frame:
-    pixels: Pixels
+    pixels: NDArray[np.uint8]
     bgr: bool
     file: Path | None = None
 
@@ -113,7 +112,7 @@ class Result:
         """Of a classifier, best first."""
         return [Sighting(index, name, score) for index, name, score, _, _ in self._shot.classes()]
 
-    def draw(self) -> Pixels:
+    def draw(self) -> NDArray[np.uint8]:
         """The picture with its boxes, masks or class, or the picture that the model gives. BGR if the frame was."""
         drawing = self._draw_rgb()
         return np.ascontiguousarray(drawing[..., ::-1]) if self._frame.bgr else drawing
@@ -122,7 +121,7 @@ class Result:
         """Writes that drawing as a PNG, a JPEG or a BMP."""
         Path(path).write_bytes(_native.encode_picture(self._draw_rgb(), Path(path)))
 
-    def _draw_rgb(self) -> Pixels:
+    def _draw_rgb(self) -> NDArray[np.uint8]:
         pixels = self._frame.pixels
         if self.file is not None and pixels.shape[2] == 1:
             pixels = _array(_native.read_picture(self.file, 3))

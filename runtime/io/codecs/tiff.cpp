@@ -35,7 +35,7 @@ struct TiffSource {
 
   [[noreturn]] void refuse_for_error(const std::string& origin) const {
     refuse("{} is damaged, or is a kind of TIFF that is not read ({}); save it as a PNG", origin,
-           printable(error.data()));
+           error[0] == 0 ? "its compression is unknown" : printable(error.data()));
   }
 
   std::span<const uint8_t> bytes;
