@@ -52,6 +52,7 @@ def report(runner: Runner) -> None:
         "Utilization",
         "Estimate's error",
         "Instructions in the traffic",
+        "Host, estimated",
     )
     for model, board in ROWS:
         if (case := runner.case(model)) is None:
@@ -71,4 +72,5 @@ def report(runner: Runner) -> None:
             f"{run['utilization']:.1%}",
             f"{estimate['cycles'] / run['cycles'] - 1:+.1%}",
             f"{run['instruction_bytes'] / run['dram_bytes']:.1%}",
+            f"{1e3 * sum(step.get('estimated_seconds', 0) for step in run['steps'] if step['on'] == 'host'):.0f} ms",
         )

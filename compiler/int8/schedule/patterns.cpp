@@ -210,20 +210,29 @@ std::vector<std::vector<Leg>> find_legs(const Pattern& pattern, const Cuts& resu
   return legs;
 }
 
-bool can_finish(std::span<const Leg> legs, int pixels) {
-  std::vector<std::pair<int, int>> reached;
-  for (const Leg& leg : legs) {
-    if (leg.count > 1 && leg.accumulator.step != 1) return false;
-    if (leg.rows > 1 && leg.accumulator.row_step != leg.count) return false;
-    reached.emplace_back(leg.accumulator.first, leg.vectors());
+std::vector<int> finishing_patterns(std::span<const std::span<const Leg>> candidates, int pixels) {
+  std::vector<int> chosen;
+  std::vector<bool> reached(pixels);
+  for (int index = 0, left = pixels; index < std::ssize(candidates); ++index) {
+    std::vector<bool> with_it = reached;
+    int added = 0;
+    const bool fits = std::ranges::all_of(candidates[index], [&](const Leg& leg) {
+      for (int item = 0; item < leg.vectors(); ++item, ++added) {
+        const int pixel = leg.accumulator.at(item / leg.count, item % leg.count);
+        if (with_it[pixel]) return false;
+        with_it[pixel] = true;
+      }
+      if (leg.count > 1 && leg.accumulator.step != 1) return false;
+      // Rows that lie apart take a Drain each.
+      constexpr int kShortestRow = 8;
+      return leg.rows == 1 || leg.accumulator.row_step == leg.count || leg.count >= kShortestRow;
+    });
+    if (!fits || added == 0) continue;
+    chosen.push_back(index);
+    reached = std::move(with_it);
+    if ((left -= added) == 0) return chosen;
   }
-  std::ranges::sort(reached);
-  int next = 0;
-  for (const auto& [first, count] : reached) {
-    if (first != next) return false;
-    next += count;
-  }
-  return next == pixels;
+  return {};
 }
 
 }  // namespace systola::int8

@@ -60,7 +60,8 @@ struct Leg {
 /// For each chunk of the result, the legs that make up the pattern, with the longest last.
 std::vector<std::vector<Leg>> find_legs(const Pattern& pattern, const Cuts& result_cuts, const Cuts& source_cuts);
 
-/// Whether the legs reach each of so many accumulators once, and each leg in order, so that they can finish the sums.
-bool can_finish(std::span<const Leg> legs, int pixels);
+/// Picks candidates that together reach each of so many accumulators once, row by row, so that they can finish the
+/// sums. It prefers earlier ones, and gives none if it finds no such set.
+std::vector<int> finishing_patterns(std::span<const std::span<const Leg>> candidates, int pixels);
 
 }  // namespace systola::int8

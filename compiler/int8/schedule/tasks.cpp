@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -37,8 +38,7 @@ class TaskWriter {
 
   void write(std::vector<Task>& tasks) {
     for (chunk_ = 0; chunk_ < result_.chunks(); ++chunk_) {
-      finishes_.clear();
-      for (const auto& legs : legs_) finishes_.push_back(can_finish(legs[chunk_], chunk_pixels()));
+      finishing_.clear();
       for (block_ = 0; block_ < stage_.outline.blocks; ++block_) {
         unit_ = swept_.blocks[block_].unit;
         write_block();
@@ -65,13 +65,13 @@ class TaskWriter {
 
   void write_block() {
     const std::vector<Sweep>& sweeps = swept_.blocks[block_].sweeps;
-    const auto last =
-        std::find_if(sweeps.rbegin(), sweeps.rend(), [&](const Sweep& sweep) { return finishes_[sweep.pattern]; });
-    const Sweep* finishing = last == sweeps.rend() || has_scattered_operands() ? nullptr : &*last;
+    const std::vector<const Sweep*> finishing =
+        has_scattered_operands() ? std::vector<const Sweep*>() : last_sweeps(sweeps);
     for (const Sweep& sweep : sweeps) {
-      if (&sweep != finishing) write_sweep(sweep, false);
+      if (!llvm::is_contained(finishing, &sweep)) write_sweep(sweep, false);
     }
-    if (finishing != nullptr) return write_sweep(*finishing, true);
+    for (const Sweep* sweep : finishing) write_sweep(*sweep, true);
+    if (!finishing.empty()) return;
     for (const Operation& drain : drains(0, chunk_pixels())) {
       operations_.push_back({{.opcode = opcode_for(Work::Filter, unit_),
                               .count = drain.instruction.count,
@@ -80,6 +80,36 @@ class TaskWriter {
                               .finishes = true}});
       operations_.push_back(drain);
     }
+  }
+
+  /// Those that can finish the chunk's sums, each of them the last with its pattern.
+  std::vector<const Sweep*> last_sweeps(const std::vector<Sweep>& sweeps) {
+    std::map<int, const Sweep*> lasts;
+    for (const Sweep& sweep : sweeps) lasts[sweep.pattern] = &sweep;
+    std::vector<int> patterns;
+    patterns.reserve(lasts.size());
+    for (const auto& [pattern, sweep] : llvm::reverse(lasts)) patterns.push_back(pattern);
+    const auto [known, is_new] = finishing_.try_emplace(patterns);
+    if (is_new) known->second = choose_finishing(std::move(patterns));
+    std::vector<const Sweep*> found;
+    found.reserve(known->second.size());
+    for (const int pattern : known->second) found.push_back(lasts[pattern]);
+    return found;
+  }
+
+  std::vector<int> choose_finishing(std::vector<int> patterns) const {
+    // Taps that lose pixels to the padding leave gaps which no other fits, so the widest come first.
+    std::ranges::stable_sort(patterns, std::greater(), [&](int pattern) {
+      int vectors = 0;
+      for (const Leg& leg : legs_[pattern][chunk_]) vectors += leg.vectors();
+      return vectors;
+    });
+    std::vector<std::span<const Leg>> candidates;
+    candidates.reserve(patterns.size());
+    for (const int pattern : patterns) candidates.emplace_back(legs_[pattern][chunk_]);
+    std::vector<int> chosen = finishing_patterns(candidates, chunk_pixels());
+    for (int& index : chosen) index = patterns[index];
+    return chosen;
   }
 
   bool has_operand() const { return stage_.combination != Combination::None && stage_.operands[block_].tap >= 0; }
@@ -127,7 +157,11 @@ class TaskWriter {
       }
       operations_.push_back(operation);
       if (!finishes) continue;
-      llvm::append_range(operations_, drains(leg.accumulator.first, leg.accumulator.first + leg.vectors()));
+      const int rows_apart = leg.accumulator.row_step == leg.count ? 1 : leg.rows;
+      for (int row = 0; row < rows_apart; ++row) {
+        const int first = leg.accumulator.at(row, 0);
+        llvm::append_range(operations_, drains(first, first + leg.vectors() / rows_apart));
+      }
     }
   }
 
@@ -204,7 +238,8 @@ class TaskWriter {
   int chunk_ = 0;
   int block_ = 0;
   Unit unit_ = Unit::Array;
-  std::vector<bool> finishes_;  ///< whether each pattern can finish this chunk
+  std::map<std::vector<int>, std::vector<int>>
+      finishing_;  ///< the patterns that finish this chunk, by all of a block's
   std::vector<Operation> operations_;
 };
 

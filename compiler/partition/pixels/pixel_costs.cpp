@@ -112,8 +112,9 @@ Work tile_work(const ConvShapes& conv, std::span<const ChannelRange> ranges, con
   for (const ConvAxis& axis : packed.axes) positions *= &axis == &along ? 1 : static_cast<double>(axis.kernel);
 
   Work work{.results = vectors_of(packed.output, target)};
-  // Where no tap reaches every pixel, the 8-bit core's array takes one more pass to hand on the sums.
-  if (along.transposed && along.stride > 1 && target.has(Capability::Digits)) work.array = work.results;
+  // Where taps take turns within a row, the 8-bit core's array takes one more pass to hand on the sums.
+  const bool takes_turns = along.transposed && along.stride > 1 && &along == &packed.axes.back();
+  if (takes_turns && target.has(Capability::Digits)) work.array = work.results;
   for (const auto& [place, used] : find_tiles(conv, ranges, banded, target.array_size)) {
     const double pixels = across * static_cast<double>(count_pairs(along, place[0]));
     if (pixels == 0) continue;

@@ -109,6 +109,17 @@ Picture DigitNetworkBuilder::slide(Work work, const Picture& source, int blocks,
                    digits);
 }
 
+Picture DigitNetworkBuilder::double_rows(const Picture& source) {
+  DigitStage stage{.work = Work::Tiles};
+  for (int parity = 0; parity < 2; ++parity) {
+    Tap& tap = stage.outline.taps.emplace_back(Tap{source.buffer});
+    for (int row = 0; row < source.height; ++row)
+      tap.runs.push_back({(2 * row + parity) * source.width, row * source.width, source.width});
+  }
+  add_passes(stage, source, blocks(source));
+  return add_stage(std::move(stage), blocks(source), 2 * source.height, source.width, 1);
+}
+
 Picture DigitNetworkBuilder::gather(Work work, const Picture& source, int height, int width) {
   const int pixels = source.height * source.width;
   DigitStage stage{.work = work};

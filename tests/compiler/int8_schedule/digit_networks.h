@@ -34,6 +34,9 @@ class DigitNetworkBuilder {
   /// A convolution or a pooling with "same" padding. Only the array can change the number of blocks.
   Picture slide(Work work, const Picture& source, int blocks, const Window& window, int digits = 1);
 
+  /// Gives each row twice, by a tap for the even rows and one for the odd.
+  Picture double_rows(const Picture& source);
+
   /// Each pixel sums a few that are picked at random, or none.
   Picture gather(Work work, const Picture& source, int height, int width);
 

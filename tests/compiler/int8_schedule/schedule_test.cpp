@@ -56,7 +56,7 @@ Picture add_random_stage(DigitNetworkBuilder& builder, const std::vector<Picture
   const Window window{builder.number(1, 6), builder.number(0, 5) / 4 * builder.number(1, 2) + 1,
                       builder.number(0, 4) / 3 * builder.number(1, 2) + 1};
   const int digits = builder.number(1, 2);
-  const int kind = builder.number(0, 9);
+  const int kind = builder.number(0, 10);
   Picture result;
   if (kind < 3) {
     result =
@@ -69,6 +69,8 @@ Picture add_random_stage(DigitNetworkBuilder& builder, const std::vector<Picture
   } else if (kind == 8) {
     result =
         builder.gather(digits == 1 ? Work::Tiles : Work::Filter, source, builder.number(1, 20), builder.number(1, 20));
+  } else if (kind == 9) {
+    result = builder.double_rows(source);
   } else {
     result = builder.multiply(source, any());
   }
@@ -132,6 +134,21 @@ TEST(Int8Schedule, AFilterTakesTheTapsOfARowTogether) {
     EXPECT_LT(cycles_of(checked_schedule(builder, core(8, 16384, 512)), Opcode::Filter),
               result.height * result.width * passes * 21 / 20 + clearing);
   }
+}
+
+TEST(Int8Schedule, TapsThatShareOutTheRowsEachFinishTheirOwn) {
+  DigitNetworkBuilder builder(8, 1);
+  builder.output(builder.double_rows(builder.input(1, 32, 32)));
+  const int64_t clearing = 512;
+  EXPECT_EQ(cycles_of(checked_schedule(builder, core(8, 16384, 512)), Opcode::MatMul), 64 * 32 + clearing);
+}
+
+TEST(Int8Schedule, TheArrayTakesOverBlocksOfAFilterWhileItWouldIdle) {
+  DigitNetworkBuilder builder(8, 1);
+  builder.output(builder.slide(Work::Filter, builder.input(8, 16, 16), 0, {5}));
+  const Artifacts artifacts = checked_schedule(builder, core(8, 16384, 512));
+  const int64_t window_alone = int64_t{8} * 10 * 16 * 16;
+  EXPECT_LT(artifacts.metadata->estimated_cycles, window_alone * 4 / 5);
 }
 
 TEST(Int8Schedule, WhatDoesNotFitGoesToDramAndComesBack) {
