@@ -78,9 +78,9 @@ const DigitCompiler::Calibrated& DigitCompiler::calibrated(const DigitJob& job, 
   if (observer.tiled) observer.tiled(tiled);
   int8::StageNetwork stages = int8::form_stages(std::move(tiled), job.target);
   int8::verify_stages(stages);
-  if (observer.stages) observer.stages(stages);
 
   Calibrated fresh{{std::move(stages), evidence, grids_}, {}, std::move(graph)};
+  if (observer.stages) observer.stages(fresh.quantizer.network());
   if (chooses_widths()) fresh.widenings = fresh.quantizer.widenings();
   return programs_.emplace(job.key, std::move(fresh)).first->second;
 }

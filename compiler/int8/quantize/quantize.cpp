@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/int8/quantize/drain.h"
+#include "compiler/int8/quantize/operands.h"
 #include "compiler/int8/quantize/passes.h"
 #include "compiler/int8/quantize/ranges.h"
 #include "compiler/int8/quantize/sum_format.h"
@@ -70,9 +71,10 @@ struct Quantizer::Formats {
 };
 
 Quantizer::Quantizer(StageNetwork network, const Evidence& evidence, const std::vector<ByteGrid>& grids)
-    : network_(std::move(network)),
-      calibration_(calibrate(network_, evidence)),
-      ties_(find_ties(network_, calibration_, grids)) {}
+    : network_(std::move(network)), calibration_(calibrate(network_, evidence)) {
+  if (move_quiet_operands(network_, calibration_)) calibration_ = calibrate(network_, evidence);
+  ties_ = find_ties(network_, calibration_, grids);
+}
 
 Widths Quantizer::uniform_widths(bool is_wide) const {
   Widths widths{{}, std::vector(network_.stages.size(), is_wide)};
@@ -88,7 +90,7 @@ Quantizer::Formats Quantizer::choose_formats(const Widths& widths) const {
   for (size_t id = 0; id < network_.buffers.size(); ++id) {
     formats.buffers.push_back({network_.buffers[id], network_.buffers[id].channels, widths.buffers[id] ? 2 : 1});
   }
-  formats.ranges = choose_ranges(network_, calibration_, ties_, formats.buffers);
+  formats.ranges = choose_ranges(network_, calibration_, ties_, widths);
   choose_scales(formats.ranges, ties_, network_.lanes, formats.buffers);
   const auto stages = static_cast<int>(network_.stages.size());
   for (int index = 0; index < stages; ++index) formats.reaches.push_back(find_reaches(formats.context(*this, index)));

@@ -9,12 +9,6 @@
 
 namespace systola::int8 {
 
-/// Which buffers, and which stages' weights, have two digits.
-struct Widths {
-  std::vector<bool> buffers;
-  std::vector<bool> weights;
-};
-
 /// Turns real numbers into digits and the drain's parameters. It calibrates once, and then serves any widths.
 class Quantizer {
  public:

@@ -5,18 +5,14 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/int8/quantize/borrowing.h"
+#include "compiler/int8/quantize/room.h"
+
 namespace systola::int8 {
 namespace {
 
 /// Rounding to 256 levels leaves a squared error of the range's square over this.
 constexpr double kRoundingShare = 12.0 * 255 * 255;
-/// Two digits have bits to spare, and spend them on these factors of room.
-constexpr double kWideRoom = 2;
-constexpr double kUnsampledRoom = 12;
-constexpr double kUnsampledInputRoom = 48;
-constexpr double kUnsampledNarrowRoom = 1.5;
-/// What a buffer holds that was zero in every sample, such as the first state of a recurrent layer.
-constexpr double kIdleRange = 8;
 /// How far below all other values a mask must end up, for Exp to make less than half a step of it.
 constexpr double kMaskDepth = 13;
 constexpr double kInputMaskDepth = 64;
@@ -91,59 +87,6 @@ double reach_of(const Tail& tail, double mean, const Pool& pool, int64_t samples
   return least_error_bound(peaks, pool) + lengths * length;
 }
 
-double quantile(std::vector<double> values, double share) {
-  std::erase(values, 0.0);
-  if (values.empty()) return 0;
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
-
-/// A channel that was quiet in the samples may be as loud as its neighbours in other inputs. Channels can be in very
-/// different units, so their loudness is their range times their effect on the outputs. Gives the least ranges.
-std::vector<Interval> borrowed_ranges(const Calibration& calibration, BufferId id, const TiledBuffer& buffer) {
-  constexpr double kFewValues = 64;
-  constexpr double kLoudQuantile = 0.9;
-  const std::vector<LaneObservation>& seen = calibration.seen.buffers[id];
-  const std::vector<double>& effects = calibration.sensitivity.buffers[id];
-  Interval loudest;
-  std::vector<double> above;
-  std::vector<double> below;
-  for (int lane = 0; lane < buffer.channels; ++lane) {
-    const Interval range = seen[lane].range().hull({});
-    loudest = loudest.hull(range);
-    above.push_back(range.high * std::sqrt(effects[lane]));
-    below.push_back(-range.low * std::sqrt(effects[lane]));
-  }
-  if (loudest.span() == 0) {
-    return std::vector(seen.size(), calibration.seen.has_masks[id] ? Interval() : Interval{-kIdleRange, kIdleRange});
-  }
-  const auto loud = [&](const std::vector<double>& side) {
-    return std::min(quantile(side, 1), 2 * quantile(side, kLoudQuantile));
-  };
-  // The pixels of one sample tell less than as many samples would.
-  const double values = static_cast<double>(calibration.seen.samples) * std::pow(buffer.pixels, 0.7);
-  const double share = calibration.is_synthetic ? 1 : std::min(1.0, std::cbrt(kFewValues / values));
-  const Interval likely{-loud(below), loud(above)};
-  // A few probes can make an effect seem far smaller than it is.
-  const double doubt = quantile(effects, 0.5) / std::max(calibration.sensitivity.probes, 1);
-  std::vector<Interval> ranges;
-  ranges.reserve(effects.size());
-  for (const double effect : effects) {
-    ranges.push_back((doubt > 0 ? (likely * (1 / std::sqrt(effect + doubt))).within(loudest) : loudest) * share);
-  }
-  return ranges;
-}
-
-Interval with_room(Interval range, const Calibration& calibration, const Pool& pool, const Buffer& buffer,
-                   bool is_wide) {
-  constexpr double kValuesThatShowASign = 16;
-  if (calibration.is_synthetic || (is_wide && pool.count < kValuesThatShowASign)) range = range.hull(range * -1);
-  if (!calibration.is_synthetic) return is_wide ? range * kWideRoom : range;
-  if (!is_wide) return range * kUnsampledNarrowRoom;
-  return range * (buffer.kind == BufferKind::Input ? kUnsampledInputRoom : kUnsampledRoom);
-}
-
 /// The finest scale that holds a range.
 double scale_for(const Interval& range, int zero_point, bool is_weights) {
   const double above = range.high > 0 ? range.high / (127 - zero_point) : 0;
@@ -168,12 +111,17 @@ int best_zero_point(const std::vector<Interval>& ranges) {
 }  // namespace
 
 PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& calibration, const Ties& ties,
-                                const std::vector<DigitBuffer>& buffers) {
+                                const Widths& widths) {
+  constexpr size_t kManyLanes = 8;
+  constexpr double kValuesThatShowASign = 16;
+  const std::vector<TiledBuffer>& buffers = network.buffers;
+  const std::vector<double> rooms = choose_room(network, calibration, widths);
   const Observations& seen = calibration.seen;
   PerLane<Interval> least;
   PerLane<Interval> ranges;
   for (BufferId id = 0; id < std::ssize(buffers); ++id) {
-    least.push_back(borrowed_ranges(calibration, id, network.buffers[id]));
+    const double affordable = widths.buffers[id] ? affordable_loudness(buffers[id], widths) / rooms[id] : 0;
+    least.push_back(borrow_ranges(calibration, id, buffers[id], affordable));
     ranges.emplace_back(seen.buffers[id].size());
   }
   // The drain's intercept is a word.
@@ -191,9 +139,11 @@ PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& 
     Interval bounds;
     Interval exact;
     bool is_wide = true;
+    double room = kUnbounded;
     double depth = 0;
     for (const auto& [id, lane] : group) {
-      is_wide &= buffers[id].digits > 1;
+      is_wide &= widths.buffers[id];
+      room = std::min(room, rooms[id]);
       bounds = bounds.hull(calibration.bounds[id][lane]);
       exact = exact.hull(needed[id][lane]);
       if (seen.has_masks[id]) {
@@ -206,11 +156,14 @@ PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& 
       pool.add(seen.buffers[id][lane]);
       range = range.hull(least[id][lane]);
     }
+    // Many lanes that share a scale have told each other all that they could lend.
+    if (group.size() >= kManyLanes && pool.nonzero > 0) range = {};
     if (pool.count > 0) {
       range = range.hull({-reach_of(pool.below, -pool.mean(), pool, seen.samples, is_wide),
                           reach_of(pool.above, pool.mean(), pool, seen.samples, is_wide)});
     }
-    range = with_room(range, calibration, pool, buffers[group[0].buffer], is_wide).hull(exact);
+    if (calibration.is_synthetic || (is_wide && pool.count < kValuesThatShowASign)) range = range.hull(range * -1);
+    range = (range * room).hull(exact);
     if (depth > 0) range.low = std::min(range.low, std::min(exact.low, pool.range().low) - depth);
     range = range.within(bounds).hull(exact);
     for (const auto& [id, lane] : group) {

@@ -4,13 +4,14 @@
 
 #include "compiler/int8/ir/digits.h"
 #include "compiler/int8/quantize/ties.h"
+#include "compiler/int8/quantize/widths.h"
 
 namespace systola::int8 {
 
-/// The values that each lane should hold, for buffers that have their digits: what the samples show, less the rare
+/// The values that each lane should hold: what the samples show, less the rare
 /// values that cost more to keep than to clip, plus room for the inputs that the samples do not show.
 PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& calibration, const Ties& ties,
-                                const std::vector<DigitBuffer>& buffers);
+                                const Widths& widths);
 
 /// Gives the buffers the zero points, and the finest scales, that hold those ranges.
 void choose_scales(const PerLane<Interval>& ranges, const Ties& ties, int lanes, std::vector<DigitBuffer>& buffers);

@@ -9,6 +9,12 @@
 
 namespace systola::int8 {
 
+/// Which buffers, and which stages' weights, have two digits.
+struct Widths {
+  std::vector<bool> buffers;
+  std::vector<bool> weights;
+};
+
 /// Buffers that must be of one width, or else the weights of one stage.
 struct Widening {
   std::vector<BufferId> buffers;

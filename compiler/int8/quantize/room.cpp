@@ -1,0 +1,87 @@
+#include "compiler/int8/quantize/room.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/int8/quantize/table.h"
+
+namespace systola::int8 {
+namespace {
+
+constexpr double kLeastRoom = 1.125;
+constexpr double kMostRoom = 8;
+/// The room of two factors multiplies, and that around a singular curve takes from a range that is short already.
+constexpr double kMostFactorRoom = 3;
+constexpr double kMostSingularRoom = 1.5;
+/// The relative RMS error that all the room together may cause.
+constexpr double kSpentError = 2e-3;
+
+/// Made-up samples say little, least of all about the inputs.
+constexpr double kUnsampledRoom = 12;
+constexpr double kUnsampledInputRoom = 48;
+constexpr double kUnsampledNarrowRoom = 1.5;
+
+/// The squared error of a lane of two digits, over the square of its range as the samples show it. The range is
+/// somewhat wider than that, and leaving out the product of two low digits adds to the rounding.
+constexpr double kWideVariance = 16.0 / 12 / 65535 / 65535;
+
+double allowed_error(const Widths& widths) {
+  return kSpentError * kSpentError / (1.0 + static_cast<double>(std::ranges::count(widths.buffers, true)));
+}
+
+/// What a buffer of two digits without any room adds to the outputs' relative squared error.
+double tight_error(const Calibration& calibration, BufferId id) {
+  double error = 0;
+  for (size_t lane = 0; lane < calibration.seen.buffers[id].size(); ++lane) {
+    const double span = calibration.seen.buffers[id][lane].range().hull({}).span();
+    error += calibration.sensitivity.buffers[id][lane] * span * span;
+  }
+  return kWideVariance * error;
+}
+
+/// Weights of one digit share a step, so a source with more room than another takes bits from the other's weights.
+void share_room(const Stage& stage, std::vector<double>& room) {
+  std::vector<BufferId> sources;
+  for (const std::vector<Product>& products : stage.products) {
+    for (const Product& product : products) sources.push_back(stage.outline.taps[product.source.tap].source);
+  }
+  double least = kMostRoom;
+  for (const BufferId source : sources) least = std::min(least, room[source]);
+  for (const BufferId source : sources) room[source] = std::min(room[source], kLeastRoom * least);
+}
+
+}  // namespace
+
+std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths) {
+  const double allowed = allowed_error(widths);
+  std::vector<double> room;
+  for (BufferId id = 0; id < std::ssize(network.buffers); ++id) {
+    if (!widths.buffers[id]) {
+      room.push_back(calibration.is_synthetic ? kUnsampledNarrowRoom : 1);
+    } else if (calibration.is_synthetic) {
+      room.push_back(network.buffers[id].kind == BufferKind::Input ? kUnsampledInputRoom : kUnsampledRoom);
+    } else {
+      room.push_back(std::clamp(std::sqrt(allowed / tight_error(calibration, id)), kLeastRoom, kMostRoom));
+    }
+  }
+  if (calibration.is_synthetic) return room;
+
+  for (const Stage& stage : network.stages) {
+    const bool is_steep = stage.curve && is_singular(*stage.curve);
+    if (is_steep) room[stage.result] = std::min(room[stage.result], kMostSingularRoom);
+    if (!is_steep && stage.combination != Combination::Multiply) continue;
+    for (const BufferId input : stage_inputs(stage)) {
+      room[input] = std::min(room[input], is_steep ? kMostSingularRoom : kMostFactorRoom);
+    }
+  }
+  for (size_t index = 0; index < network.stages.size(); ++index) {
+    if (!network.stages[index].weights.empty() && !widths.weights[index]) share_room(network.stages[index], room);
+  }
+  return room;
+}
+
+double affordable_loudness(const TiledBuffer& buffer, const Widths& widths) {
+  return std::sqrt(allowed_error(widths) / kWideVariance / buffer.channels);
+}
+
+}  // namespace systola::int8

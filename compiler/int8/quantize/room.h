@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/int8/calibrate/calibrate.h"
+#include "compiler/int8/quantize/widths.h"
+
+namespace systola::int8 {
+
+/// For each buffer, the factor by which its range exceeds what the samples suggest. One digit has no bits to spare. Two
+/// spend on it as many as the outputs do not miss, so that inputs quite unlike the samples still fit.
+std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths);
+
+/// The range that each lane of a buffer of two digits may have, times the root of its effect on the outputs.
+double affordable_loudness(const TiledBuffer& buffer, const Widths& widths);
+
+}  // namespace systola::int8
