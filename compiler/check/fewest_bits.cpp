@@ -54,7 +54,7 @@ std::optional<double> next_allowance(const std::vector<Trial>& trials, double ai
 }  // namespace
 
 double aimed_error(double max_error, size_t samples) {
-  return max_error * (1 - 0.25 / std::sqrt(static_cast<double>(std::max<size_t>(samples, 1))));
+  return max_error * std::max(0.75, 1 - 0.7 / std::sqrt(static_cast<double>(std::max<size_t>(samples, 1))));
 }
 
 Trial find_fewest_bits(Trial first, const Checker& checker, double aim,
