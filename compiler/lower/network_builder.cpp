@@ -138,6 +138,9 @@ DraftLayer NetworkBuilder::start_layer(const Shape& shape, const Layout& layout)
                    .blocks = static_cast<int>(layout.blocks(lanes())),
                    .pixels = static_cast<int>(layout.pixels),
                    .row_pixels = static_cast<int>(row_pixels(shape, layout))};
+  // The queries of a single head are no row of a picture, and may be cut anywhere.
+  if (target_.has(Capability::ComputedWeights) && layer.outline.row_pixels == layout.pixels)
+    layer.outline.row_pixels = 1;
   return layer;
 }
 

@@ -132,7 +132,9 @@ class ChainPlanner {
     std::vector<Chain> last_chains(stages + 1);
     cycles[0] = 0;
     for (int end = 1; end <= stages; ++end) {
-      const int most_stripes = outlines_[end - 1].cutter.chunks(1) * 4;
+      // A query's scores take a vector for each block of keys, so attention needs thinner stripes than a picture does.
+      const bool may_attend = network_.stages[end - 1].work == Work::ComputedTiles;
+      const int most_stripes = outlines_[end - 1].cutter.chunks(1) * (may_attend ? 16 : 4);
       for (int stripes = 1; stripes <= most_stripes; stripes += 1 + stripes / 4) {
         Draft draft{end, stripes};
         for (int first = end - 1; first >= std::max(end - (stripes == 1 ? 1 : kLongestChain), 0); --first) {
@@ -234,6 +236,8 @@ class ChainPlanner {
     }
     const double stripes = std::min<double>(draft.stripes, chunks);
     draft.widest_stripe = std::max(draft.widest_stripe, (read + result) / stripes);
+    // What a stripe of a chain cannot hold goes to DRAM, and comes back.
+    if (draft.stripes > 1) draft.rereads += 2 * std::max(read + result - stripes * room_.held, 0.0);
     if (read > stripes * room_.held) draft.rereads += (visited - read) * (1 - stripes * room_.held / read);
     return true;
   }
