@@ -11,10 +11,9 @@ import tempfile
 
 import numpy as np
 import onnxruntime
+import systola
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
-
-import systola
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 QUESTION = "How do I keep my vegetables alive in a dry summer?"
