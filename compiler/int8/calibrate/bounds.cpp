@@ -99,6 +99,14 @@ Interval result_bounds(const Stage& stage, int lane, const Interval& v) {
 
 }  // namespace
 
+std::set<BufferId> product_sources(const Stage& stage) {
+  std::set<BufferId> sources;
+  for (const std::vector<Product>& products : stage.products) {
+    for (const Product& product : products) sources.insert(stage.outline.taps[product.source.tap].source);
+  }
+  return sources;
+}
+
 int64_t pair_count(const Tap& tap) {
   int64_t count = 0;
   for (const Run& run : tap.runs) count += run.count;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "compiler/int8/calibrate/interval.h"
@@ -12,6 +13,9 @@ PerLane<Interval> prove_bounds(const StageNetwork& network, const std::vector<In
 
 /// For each tap, the most input pixels that it pairs with one of the stage's.
 std::vector<int> most_visits(const LayerOutline& outline);
+
+/// The buffers that a stage's products read.
+std::set<BufferId> product_sources(const Stage& stage);
 
 /// How many pairs of pixels a tap makes.
 int64_t pair_count(const Tap& tap);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "compiler/int8/calibrate/bounds.h"
 
@@ -13,9 +14,15 @@ constexpr double kLeastShare = 1.0 / 4;
 /// The growth in its squared error that is worth one more product.
 constexpr double kMostHarm = 9;
 
+/// Where the operand is also a source of the sum, a coarser scale makes the sum's steps coarser too. With weights this
+/// large, each would then push the other up without end.
+constexpr double kRunawayGain = 12;
+
 bool harms_operand(const StageNetwork& network, int index, const Calibration& calibration,
                    const PerLane<Interval>& ranges, const std::vector<int>& readers) {
   const Stage& stage = network.stages[index];
+  const std::set<BufferId> sources = product_sources(stage);
+  bool runs_away = false;
   double before = 0;
   double after = 0;
   for (int lane = 0; lane < network.buffers[stage.result].channels; ++lane) {
@@ -25,13 +32,14 @@ bool harms_operand(const StageNetwork& network, int index, const Calibration& ca
     if (calibration.seen.has_masks[id] || stage.gain[lane] == 0) return false;
     const int own_lane = operand.block * network.lanes + lane % network.lanes;
     const double own = ranges[id][own_lane].magnitude();
-    if (readers[id] < 2 || own == 0) continue;
+    if ((readers[id] < 2 && !sources.contains(id)) || own == 0) continue;
     const double total = value_range(network, stage, lane, calibration.seen.sums[index][lane], ranges).magnitude();
+    runs_away |= sources.contains(id) && total > kRunawayGain * own;
     const double effect = calibration.sensitivity.buffers[id][own_lane];
     before += effect * own * own;
     after += effect * std::pow(std::max(own, kLeastShare * total), 2);
   }
-  return after > kMostHarm * before;
+  return runs_away || after > kMostHarm * before;
 }
 
 void move_operands(const StageNetwork& network, Stage& stage) {

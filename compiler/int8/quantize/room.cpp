@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "compiler/int8/calibrate/bounds.h"
 #include "compiler/int8/quantize/table.h"
 
 namespace systola::int8 {
@@ -39,12 +41,26 @@ double tight_error(const Calibration& calibration, BufferId id) {
   return kWideVariance * error;
 }
 
+/// A table's entries can be no closer than the steps of the sums, which grow with those of the sources.
+void limit_room_before_table(const Stage& stage, const Calibration& calibration, std::vector<double>& room) {
+  // With this much of the function's argument for one step of a source, the entries near zero are an eighth apart.
+  constexpr double kCoarsestStep = 2;
+  const auto largest = [](const std::vector<float>& values) {
+    float most = 0;
+    for (const float value : values) most = std::max(most, std::abs(value));
+    return double{most};
+  };
+  const double gain = largest(stage.weights) * largest(stage.gain) * std::abs(stage.curve.value().inner);
+  for (const BufferId input : stage_inputs(stage)) {
+    Interval range;
+    for (const LaneObservation& lane : calibration.seen.buffers[input]) range = range.hull(lane.range());
+    room[input] = std::min(room[input], std::max(kLeastRoom, kCoarsestStep / (gain * range.span() / 255)));
+  }
+}
+
 /// Weights of one digit share a step, so a source with more room than another takes bits from the other's weights.
 void share_room(const Stage& stage, std::vector<double>& room) {
-  std::vector<BufferId> sources;
-  for (const std::vector<Product>& products : stage.products) {
-    for (const Product& product : products) sources.push_back(stage.outline.taps[product.source.tap].source);
-  }
+  const std::set<BufferId> sources = product_sources(stage);
   double least = kMostRoom;
   for (const BufferId source : sources) least = std::min(least, room[source]);
   for (const BufferId source : sources) room[source] = std::min(room[source], kLeastRoom * least);
@@ -67,6 +83,7 @@ std::vector<double> choose_room(const StageNetwork& network, const Calibration& 
   if (calibration.is_synthetic) return room;
 
   for (const Stage& stage : network.stages) {
+    if (stage.curve) limit_room_before_table(stage, calibration, room);
     const bool is_steep = stage.curve && is_singular(*stage.curve);
     if (is_steep) room[stage.result] = std::min(room[stage.result], kMostSingularRoom);
     if (!is_steep && stage.combination != Combination::Multiply) continue;

@@ -11,7 +11,7 @@ import numpy as np
 from operators import generate
 
 # The largest error over the largest value. Smooth activations are piecewise linear, even in FLOAT32.
-TOLERANCES = {"FLOAT32": 1e-4, "FP32BP16": 2e-3, "FP18BP10": 0.02}
+TOLERANCES = {"FLOAT32": 1e-4, "FP32BP16": 2e-3, "FP18BP10": 0.02, "INT8": 0.015}
 CURVE_TOLERANCE = 0.02
 CURVES = {"Sigmoid", "Tanh", "HardSwish", "Mish", "Gelu", "Elu", "Softplus"}
 
@@ -37,16 +37,29 @@ def random_architecture(m):
     return arch
 
 
+def random_8_bit_core(m):
+    return {
+        "data_type": "INT8",
+        "array_size": m.choose(8, 16, 24, 32),
+        "dram0_depth": 1 << 20,
+        "dram1_depth": 1 << 20,
+        "local_depth": m.choose(4096, 8192),
+        "accumulator_depth": m.choose(64, 512),
+        "dram_ports": 1,
+        "dsp_generation": 2,
+    }
+
+
 def error_of(actual, expected):
     if actual.shape != expected.shape:
         return np.inf
     return np.abs(actual - expected).max() / max(np.abs(expected).max(), 1)
 
 
-def check(tool, seed, folder):
+def check(tool, seed, folder, int8):
     """Gives what went wrong, if anything did."""
     m = generate(seed)
-    arch = random_architecture(m)
+    arch = random_8_bit_core(m) if int8 else random_architecture(m)
     m.save(folder / "model.onnx")
     (folder / "a.tarch").write_text(json.dumps(arch))
     for name in m.inputs:
@@ -55,8 +68,11 @@ def check(tool, seed, folder):
     outputs = [f"y{i}.npy" for i in range(len(m.outputs))]
 
     compile_it = ["compile", "-a", "a.tarch", "-m", "model.onnx", "-t", ".", "--host-ops", m.choose("true", "false")]
-    compile_it += ["--tune", m.choose("systola", "tensil"), "--strategy", m.choose("local-vars", "local-isolated")]
-    if m.chance(0.8 if "accumulator_bits" in arch else 0.2):
+    compile_it += ["--tune", "systola" if int8 else m.choose("systola", "tensil")]
+    compile_it += ["--strategy", m.choose("local-vars", "local-isolated")]
+    if int8:
+        compile_it += m.choose(["--precision", "16"], ["--max-error", "0.002"], ["--max-error", "0.005"])
+    if int8 or m.chance(0.8 if "accumulator_bits" in arch else 0.2):
         compile_it += ["--calibration", inputs]
     for command in (compile_it, ["emulate", "-m", "model_onnx_a.tmodel", "-i", inputs, "-o", ",".join(outputs)]):
         done = subprocess.run([tool, *command], cwd=folder, capture_output=True, text=True, check=False, timeout=300)
@@ -78,13 +94,14 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="the first")
     parser.add_argument("--count", type=int, default=150)
     parser.add_argument("--keep", type=Path, help="a folder for each seed's files")
+    parser.add_argument("--int8", action="store_true", help="compile for 8-bit cores, at mixed precision")
     options = parser.parse_args()
     failures = 0
     for seed in range(options.seed, options.seed + options.count):
         with tempfile.TemporaryDirectory() as scratch:
             folder = (options.keep or Path(scratch)) / str(seed)
             folder.mkdir(parents=True, exist_ok=True)
-            if fault := check(options.tool.resolve(), seed, folder):
+            if fault := check(options.tool.resolve(), seed, folder, options.int8):
                 print(f"seed {seed}: {fault}", flush=True)
                 failures += 1
     print(f"{options.count - failures} of {options.count} graphs agree, from seed {options.seed}")
