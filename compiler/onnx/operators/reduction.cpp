@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compiler/onnx/operators/compose.h"
+#include "support/integers.h"
 
 namespace systola::onnx_import {
 namespace {
@@ -102,17 +103,33 @@ Operand cumulative_product(NodeReader& node) {
   return x;
 }
 
-Operand cumulative_sum(NodeReader& node) {
-  const int axis = cumulative_axis(node);
-  const int64_t size = node.shape(0)[axis];
-  const int64_t skipped = node.flag("exclusive") ? 1 : 0;
-  const bool reverse = node.flag("reverse");
-  op::AxisWindows along = empty_windows(node.builder(), axis, size, size);
+/// Sums within short blocks, and adds the running sum of the blocks' totals, so that the work is linear in the size.
+ValueId running_sum(GraphBuilder& builder, ValueId x, int axis, bool is_exclusive, bool is_reversed) {
+  constexpr int64_t kBlock = 16;
+  const int64_t size = builder.shape(x)[axis];
+  const int64_t skipped = is_exclusive ? 1 : 0;
+  const auto sum = [&](op::AxisWindows along) {
+    return builder.add(op::Window{op::Reduction::Sum, {std::move(along)}}, {x});
+  };
+  op::AxisWindows within = empty_windows(builder, axis, size, kBlock);
+  op::AxisWindows totals = empty_windows(builder, axis, ceil_div(size, kBlock), kBlock);
+  op::Take spread{axis};
   for (int64_t i = 0; i < size; ++i) {
-    const int64_t end = reverse ? size : i + 1 - skipped;
-    for (int64_t j = reverse ? i + skipped : 0; j < end; ++j) along.windows[i].push_back({j, 1});
+    const int64_t first = i - i % kBlock;
+    const int64_t end = is_reversed ? std::min(first + kBlock, size) : i + 1 - skipped;
+    for (int64_t j = is_reversed ? i + skipped : first; j < end; ++j) within.windows[i].push_back({j, 1});
+    totals.windows[i / kBlock].push_back({i, 1});
+    spread.indices.push_back(i / kBlock);
   }
-  return node.builder().add(op::Window{op::Reduction::Sum, {std::move(along)}}, {node.input(0)});
+  const ValueId own = sum(std::move(within));
+  if (size <= kBlock) return own;
+  const ValueId earlier = running_sum(builder, sum(std::move(totals)), axis, true, is_reversed);
+  return builder.binary(BinaryFunction::Add, own, builder.add(std::move(spread), {earlier}));
+}
+
+Operand cumulative_sum(NodeReader& node) {
+  return running_sum(node.builder(), node.input(0), cumulative_axis(node), node.flag("exclusive"),
+                     node.flag("reverse"));
 }
 
 /// Applies a function of one axis. Before opset 13, Softmax and its kin span all axes from the one that they name.

@@ -28,6 +28,14 @@ def test_conv(m):
     return m.Conv(x, weights, m.pick(None, m.floats(groups * writes)), group=groups, **attributes)
 
 
+@pytest.mark.parametrize("size", [16, 17, 300])
+@pytest.mark.parametrize("exclusive", [0, 1])
+@pytest.mark.parametrize("reverse", [0, 1])
+def test_long_running_sums(size, exclusive, reverse):
+    m = Model()
+    assert_matches(m, m.CumSum(m.input(2, size, 3), np.int64(1), exclusive=exclusive, reverse=reverse))
+
+
 @agrees(11, 22)
 def test_conv_transpose(m):
     rank, (groups, reads, writes) = m.integers(1, 2), m.integers(1, 3, 3)
