@@ -44,8 +44,8 @@ class Emulator : public Device {
   const Machine& machine() const;
   const int8::Machine& int8_machine() const;
 
-  /// The layers in which values have saturated since `load`, in the metadata's order. The 8-bit core reports
-  /// none, because its drain clips on purpose, and an activation such as Relu is nothing but a clip.
+  /// The layers in which values have saturated since `load`, in the metadata's order. The 8-bit core clips a few
+  /// values on purpose, so it reports a layer only if many were far out of range.
   std::vector<Saturation> saturations() const;
 
   /// Counts another emulator's saturations, from runs of the same model, as this one's too.

@@ -41,15 +41,28 @@ void Emulator::start(const std::vector<Bytes>& inputs) {
   const ProgramPart& part = model_->parts[selected_];
   SparseMemory& dram = int8_machine_ ? int8_machine_->dram(Memory::Dram0) : machine_->dram(Memory::Dram0);
   write_entries(dram, 0, part.inputs, model_->vector_bytes, inputs);
+  std::vector<int64_t> saturated(saturated_.size());
+  std::vector<int64_t> drained(saturated_.size());
   for (int64_t index = part.first_instruction; index < part.first_instruction + part.instructions; ++index) {
     if (int8_machine_) {
-      int8_machine_->execute(model_->int8_program[index]);
-      if (int8_observer_) int8_observer_(index, model_->int8_program[index], *int8_machine_);
+      const int8::Instruction& instruction = model_->int8_program[index];
+      const int64_t count = int8_machine_->execute(instruction);
+      if (instruction.opcode == int8::Opcode::Drain) {
+        const int layer = model_->layers.layer_of(index) + 1;
+        saturated[layer] += count;
+        drained[layer] += int64_t{instruction.count} * model_->vector_bytes;
+      }
+      if (int8_observer_) int8_observer_(index, instruction, *int8_machine_);
     } else {
-      const int64_t saturated = machine_->execute(model_->program[index]);
-      if (saturated != 0) saturated_[model_->layers.layer_of(index) + 1] += saturated;
+      const int64_t count = machine_->execute(model_->program[index]);
+      if (count != 0) saturated[model_->layers.layer_of(index) + 1] += count;
       if (observer_) observer_(index, model_->program[index], *machine_);
     }
+  }
+  // The 8-bit core's scales give up the rarest values on purpose.
+  constexpr int64_t kValuesForEachGivenUp = 1000;
+  for (size_t layer = 0; layer < saturated.size(); ++layer) {
+    if (saturated[layer] * kValuesForEachGivenUp > drained[layer]) saturated_[layer] += saturated[layer];
   }
 }
 

@@ -299,7 +299,7 @@ HWY_INLINE Long table_entries(Long values) {
 
 /// As drain_value, follow_line and limit_word. It goes through all items for a few lanes at a time, whose parameters
 /// then stay in registers.
-void drain_kernel(const Instruction& instruction, ChipState& chip) {
+int64_t drain_kernel(const Instruction& instruction, ChipState& chip) {
   const Instruction it = instruction;  // a copy, which the digits that are stored cannot alias
   const size_t lanes = chip.lanes;
   const size_t pitch = chip.pitch;
@@ -308,10 +308,18 @@ void drain_kernel(const Instruction& instruction, ChipState& chip) {
   const int64_t* intercepts = &chip.intercepts[size_t{it.target} * kTableEntries];
   int8_t* local = chip.local.data();
   chip.taken_sums += it.count;
+  int64_t saturated_words = 0;
   for (size_t lane = 0; lane < lanes; lane += kLongs) {
     std::array<Long, kParameters> own;
     for (size_t row = 0; row < own.size(); ++row) own[row] = load(&chip.parameters[row * pitch + lane]);
     const Long shift = hn::Mul(own[kShift], splat(kShiftUnit));
+    // A limit short of the word's own is the layer's clamp. An added mask is meant to saturate its scores downwards.
+    const auto far_beyond = [&](Long limit, int64_t end, bool counts) {
+      return hn::IfThenElse(hn::Eq(limit, splat(end)), splat(counts ? end * 3 / 2 : end * (int64_t{1} << 32)),
+                            splat(end * (int64_t{1} << 32)));
+    };
+    const Long too_high = far_beyond(own[kHigh], LaneParameters().high, true);
+    const Long too_low = far_beyond(own[kLow], LaneParameters().low, it.combination != Combination::Add);
     for (size_t item = 0; item < it.count; ++item) {
       Long factor = own[kMultiplier];
       Long addend = own[kOffset];
@@ -335,10 +343,12 @@ void drain_kernel(const Instruction& instruction, ChipState& chip) {
       const Long rounded = hn::Add(hn::Mul(value, slope), splat(1 << (kSlopeShift - 1)));
       const Long free = hn::Add(hn::ShiftRight<kSlopeShift>(rounded), intercept);
       const Long word = hn::IfThenElse(hn::Gt(free, own[kHigh]), own[kHigh], hn::Max(free, own[kLow]));
+      saturated_words += hn::CountTrue(Longs(), hn::Or(hn::Gt(free, too_high), hn::Lt(free, too_low)));
       store_digits(hn::ShiftRight<kDigitBits>(word), local + (it.result + item) * lanes + lane);
       if (it.wide_result) store_digits(hn::Sub(word, splat(kWordBias)), local + (it.low_result + item) * lanes + lane);
     }
   }
+  return saturated_words;
 }
 
 }  // namespace
@@ -355,8 +365,8 @@ void make_sums(const Instruction& instruction, ChipState& chip) {
   HWY_DYNAMIC_DISPATCH(sums_kernel)(instruction, chip);
 }
 
-void drain_sums(const Instruction& instruction, ChipState& chip) {
-  HWY_DYNAMIC_DISPATCH(drain_kernel)(instruction, chip);
+int64_t drain_sums(const Instruction& instruction, ChipState& chip) {
+  return HWY_DYNAMIC_DISPATCH(drain_kernel)(instruction, chip);
 }
 
 }  // namespace systola::int8

@@ -19,7 +19,7 @@ enum ParameterRow : size_t { kMultiplier, kShift, kOffset, kPositive, kNegative,
 /// Runs a MatMul, a Filter, a Maximum or a LaneMaximum.
 void make_sums(const Instruction& instruction, ChipState& chip);
 
-/// Runs a Drain whose parameters are loaded.
-void drain_sums(const Instruction& instruction, ChipState& chip);
+/// Runs a Drain whose parameters are loaded. It returns what Machine::execute does.
+int64_t drain_sums(const Instruction& instruction, ChipState& chip);
 
 }  // namespace systola::int8

@@ -35,26 +35,27 @@ Machine::Machine(const Architecture& arch)
   load_parameters(0);
 }
 
-void Machine::execute(const Instruction& instruction) {
+int64_t Machine::execute(const Instruction& instruction) {
   const auto moved = [&] { return local_bytes(instruction.source.first, instruction.count); };
   SparseMemory& bank = instruction.target == 0 ? dram0_ : dram1_;
   switch (instruction.opcode) {
-    case Opcode::Load: return bank.read(uint64_t{instruction.number} * chip_.lanes, moved());
-    case Opcode::Store: return bank.write(uint64_t{instruction.number} * chip_.lanes, moved());
+    case Opcode::Load: bank.read(uint64_t{instruction.number} * chip_.lanes, moved()); break;
+    case Opcode::Store: bank.write(uint64_t{instruction.number} * chip_.lanes, moved()); break;
     case Opcode::MatMul:
     case Opcode::Filter:
     case Opcode::Maximum:
-    case Opcode::LaneMaximum: return make_sums(instruction, chip_);
+    case Opcode::LaneMaximum: make_sums(instruction, chip_); break;
     case Opcode::Drain:
       if (instruction.loads_constants) load_parameters(instruction.constants);
       return drain_sums(instruction, chip_);
-    case Opcode::LoadTable: return load_table(instruction);
+    case Opcode::LoadTable: load_table(instruction); break;
     case Opcode::Identify:
       std::ranges::fill(moved(), 0);
       if (instruction.number < identity_.size()) moved().front() = identity_[instruction.number];
-      return;
-    default: return;
+      break;
+    default: break;
   }
+  return 0;
 }
 
 std::span<const int8_t> Machine::local(int64_t address, int64_t count) const {

@@ -36,8 +36,10 @@ class Machine {
   explicit Machine(const Architecture& arch);
 
   /// Runs the next instruction of a program in which find_fault finds nothing. Waits make no difference here, and
-  /// neither does Configure: each DRAM starts at address 0 of a memory of its own.
-  void execute(const Instruction& instruction);
+  /// neither does Configure: each DRAM starts at address 0 of a memory of its own. Returns how many results lay beyond
+  /// the range of
+  /// a word by more than a quarter of it.
+  int64_t execute(const Instruction& instruction);
 
   /// `count` vectors of local memory, lane 0 first.
   std::span<const int8_t> local(int64_t address, int64_t count) const;

@@ -121,6 +121,22 @@ def test_saturation_is_reported_in_inputs_and_in_layers(systola, save_model):
     assert 'of input "x" saturated: it reaches 255' in warnings(255)
 
 
+def test_the_8_bit_core_reports_a_layer_that_the_samples_did_not_prepare_for(systola, save_model):
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["sum"], "total"), helper.make_node("Relu", ["sum"], ["y"])]
+    model = save_model(nodes, {"x": [1, 256]}, ["y"], {"w": np.ones((256, 8), np.float32)})
+    noise = np.random.default_rng(0).uniform(-1, 1, (201, 256)).astype(np.float32)
+    np.save("samples.npy", noise[1:])
+    tmodel = systola.compile(model, "--calibration", "samples.npy", arch="ultra96v2_int8")
+
+    def warnings(x):
+        np.save("x.npy", x)
+        return systola("emulate", "-m", tmodel, "-i", "x.npy").stderr
+
+    assert warnings(noise[:1]) == ""
+    assert warnings(np.full((1, 256), -0.9, np.float32)) == ""
+    assert 'saturated in "total"' in warnings(np.full((1, 256), 0.9, np.float32))
+
+
 def test_artifacts_are_found_from_any_folder_and_checked_before_they_run(systola, relu):
     shutil.move(relu(SHAPE).parent, "a, b")
     (tmodel,) = Path("a, b").resolve().glob("*.tmodel")

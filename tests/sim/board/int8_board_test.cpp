@@ -50,7 +50,7 @@ class EmulatedCore final : public BoardCore {
     misreads_(instruction);
     if (instruction.opcode == int8::Opcode::Configure) registers_.at(instruction.target) = instruction.number;
     const bool stores = instruction.opcode == int8::Opcode::Store;
-    if (!stores && instruction.opcode != int8::Opcode::Load) return machine_.execute(instruction);
+    if (!stores && instruction.opcode != int8::Opcode::Load) return void(machine_.execute(instruction));
 
     const auto offset = instruction.target == 0 ? ConfigureRegister::Dram0Offset : ConfigureRegister::Dram1Offset;
     const uint32_t address =
