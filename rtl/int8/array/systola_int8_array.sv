@@ -191,4 +191,9 @@ module systola_int8_array
       .request_i,
       .sums_o
   );
+
+`ifndef SYNTHESIS
+  // The DSPs and their model agree only while this holds.
+  always_ff @(posedge clk_i) if (!rst_i && loads != '0) shadow_holds_still_in_a_swap : assert (later_swaps_q == '0);
+`endif
 endmodule
