@@ -81,7 +81,7 @@ double luts_for(const Target& target, const RtlOptions& options) {
 double int8_luts_for(const Architecture& arch, const RtlOptions& options) {
   const double size = arch.array_size;
   const double cascades = size * size / (arch.dsp_generation == 1 ? 2 : 8);
-  return 3000 + arch.dram_ports * (600 + 10 * options.axi_width_bits) + 850 * size + 19 * cascades;
+  return 4000 + 13 * arch.dram_ports * options.axi_width_bits + 765 * size + 19 * cascades;
 }
 
 /// A DSP of the array serves four weights. Each lane has one more in the window engine, and two in the drain.

@@ -7,9 +7,31 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .yosys import print_resources, read_design, synthesize
+from .paths import find_paths, print_paths
+from .yosys import Design, print_resources, read_design, synthesize
 
 FIGURES = Path("tests/rtl/resources.json")
+
+
+def sizes(logic: dict[str, float], rams: dict[str, float]) -> dict[str, float]:
+    return {
+        "luts": logic["logic LUTs"] + logic["memory LUTs"],
+        "dsps": logic["DSPs"],
+        "block_rams": rams["36 Kb block RAMs"],
+        "ultra_rams": rams["UltraRAMs"],
+    }
+
+
+def measure_int8(design: Design, family: str, work: Path) -> dict[str, float]:
+    resources = synthesize(design, family, work, then=["write_json netlist.json"])
+    print_resources(design, family, resources)
+    paths = find_paths(work / "netlist.json")
+    print_paths(paths)
+    return sizes(resources, resources) | {
+        "flip_flops": resources["flip-flops"],
+        "lut_levels": max(path.levels for path in paths.deepest.values()),
+        "double_clock_lut_levels": max(path.levels for clocks, path in paths.deepest.items() if "clock_2x" in clocks),
+    }
 
 
 def measure(core: dict[str, Any], tool: Path, work: Path) -> dict[str, float]:
@@ -18,18 +40,15 @@ def measure(core: dict[str, Any], tool: Path, work: Path) -> dict[str, float]:
         options.append("--use-xilinx-ultra-ram")
     subprocess.run([tool, "rtl", "-t", work / "core", *options], check=True, stdout=subprocess.DEVNULL)
     design = read_design(work / "core")
+    if family := design.family():
+        return measure_int8(design, family, work)
     # Yosys packs adders into DSPs only for the 7 series, so another family gives just the RAMs.
     logic = rams = synthesize(design, "xc7", work)
     print_resources(design, "xc7", logic)
     if core["ram_family"] != "xc7":
         rams = synthesize(design, core["ram_family"], work, memories_only=True)
         print_resources(design, core["ram_family"], rams)
-    return {
-        "luts": logic["logic LUTs"] + logic["memory LUTs"],
-        "dsps": logic["DSPs"],
-        "block_rams": rams["36 Kb block RAMs"],
-        "ultra_rams": rams["UltraRAMs"],
-    }
+    return sizes(logic, rams)
 
 
 def main() -> None:

@@ -45,6 +45,8 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work in this folder, and leave the netlist there")
     arguments, options = parser.parse_known_args()
     design = read_design(arguments.folder)
+    if design.family():
+        parser.error("an 8-bit core's netlist cannot be simulated here; scripts/check-dsps checks its DSP cells")
 
     def simulate(folder: Path) -> int:
         return subprocess.run([arguments.tool, "simulate", "--verilog", folder, *options], check=False).returncode

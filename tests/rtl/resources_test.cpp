@@ -27,6 +27,24 @@ TEST(Resources, MatchYosys) {
   }
 }
 
+TEST(Resources, EachInt8PresetLeavesRoomAndIsShallowByYosys) {
+  const std::string path = "tests/rtl/resources.json";
+  const JsonValue cores = JsonValue::parse(read_text_file(path), path);
+  // The ZCU104's preset is the KV260's core, on a larger part.
+  ASSERT_EQ(read_architecture("zcu104_int8"), read_architecture("kv260_int8"));
+  for (const std::string name : {"pynqz1", "ultra96v2", "kv260"}) {
+    SCOPED_TRACE(name);
+    const Board& board = find_board(name);
+    const JsonValue measured = cores[name + "_int8"]["measured"];
+    const double block_design_luts = board.capacity.luts - board.available().luts;
+    EXPECT_LE(measured["luts"].real() + block_design_luts, 0.85 * board.capacity.luts);
+    // These parts have two flip-flops to each LUT.
+    EXPECT_LE(measured["flip_flops"].real() + 2 * block_design_luts, 0.85 * 2 * board.capacity.luts);
+    EXPECT_LE(measured["lut_levels"].real(), 8);
+    EXPECT_LE(measured["double_clock_lut_levels"].real(), 2);
+  }
+}
+
 TEST(Resources, EachPresetFitsItsBoard) {
   for (const Board& board : boards()) {
     for (const std::string& preset : preset_names()) {
@@ -34,7 +52,7 @@ TEST(Resources, EachPresetFitsItsBoard) {
       const Architecture arch = read_architecture(preset);
       const RtlOptions options = choose_memories(arch, {board.axi_width_bits()}, board);
       EXPECT_NO_THROW(check_fit(arch, options, board)) << preset;
-      EXPECT_EQ(options.use_ultra_ram, preset == "kv260_ext" || preset.starts_with("zcu104_")) << preset;
+      EXPECT_EQ(options.use_ultra_ram, preset.starts_with("kv260_") || preset.starts_with("zcu104_")) << preset;
     }
   }
 }
