@@ -107,7 +107,7 @@ Work tile_work(const ConvShapes& conv, std::span<const ChannelRange> ranges, con
   const ConvShapes& packed = banded.shapes;
   const ConvAxis& along = packed.axes[banded.phases.axis - 2];
   const Shape& coarse = along.transposed ? packed.input : packed.output;
-  const auto across = static_cast<double>(layout_along(coarse, 1).pixels / coarse[banded.phases.axis]);
+  const int64_t across = layout_along(coarse, 1).pixels / coarse[banded.phases.axis];
   double positions = 1;
   for (const ConvAxis& axis : packed.axes) positions *= &axis == &along ? 1 : static_cast<double>(axis.kernel);
 
@@ -116,7 +116,7 @@ Work tile_work(const ConvShapes& conv, std::span<const ChannelRange> ranges, con
   const bool takes_turns = along.transposed && along.stride > 1 && &along == &packed.axes.back();
   if (takes_turns && target.has(Capability::Digits)) work.array = work.results;
   for (const auto& [place, used] : find_tiles(conv, ranges, banded, target.array_size)) {
-    const double pixels = across * static_cast<double>(count_pairs(along, place[0]));
+    const auto pixels = static_cast<double>(across * count_pairs(along, place[0]));
     if (pixels == 0) continue;
     work.array += positions * pass_cycles(pixels, static_cast<double>(coarse.back()), target);
     // Tensil's instructions load a tile by its inputs, and need no vectors for the zeros at either end.
