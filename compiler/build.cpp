@@ -135,9 +135,7 @@ Build build(const Graph& graph, const Architecture& arch, const CompileOptions& 
   const Target target(arch, options.schedule.bus, options.schedule.tune);
   std::optional<DigitCompiler> own;
   if (digits == nullptr && target.has(Capability::Digits)) digits = &own.emplace(graph, options);
-  // The costs of packing assume that small tensors stay in local memory.
-  const bool may_pack_pixels = keeps_activations(options.schedule.strategy);
-  Partition parts = partition(graph, target, host_ops_of(options), attempt.moved, may_pack_pixels);
+  Partition parts = partition(graph, target, host_ops_of(options), attempt.moved);
   if (parts.has_packed_pixels) {
     try {
       return build_parts(graph, std::move(parts), target, options, attempt, observer, digits);

@@ -24,6 +24,9 @@ constexpr double kLeastGain = 1.04;
 constexpr double kLeastGainCycles = 50;
 /// Weights load ahead, but then hold up those of later layers.
 constexpr double kExposedWeightsShare = 0.75;
+/// A layer that only packs an input has no products to hide behind, while the first weights and instructions take the
+/// same DRAM. Such layers take two to three times as long as their transfers alone.
+constexpr double kOpeningSlowdown = 2.5;
 constexpr double kLayerLatencyCycles = 200;
 /// Each row of a picture takes an instruction, which is not quite free.
 constexpr double kRowCycles = 0.5;
@@ -150,14 +153,15 @@ Work banded_work(const ConvShapes& conv, ConvEnds ends, const BandedConv& banded
   const Packer packer = ends.is_from_host ? Packer::Host : Packer::Array;
   const bool is_packed = banded.phases.in > 1 || banded.phases.out > 1;
   Work work = tile_work(conv, ends.input.ranges, banded, target);
+  const bool reads_port = ends.input.is_port && !ends.input.is_made && banded.phases.in == 1;
+  work.transfers = moving_cycles(packed.input, reads_port, target);
   if (const auto folding = choose_packing(is_packed ? packed : conv, target, packer, vectors)) {
     const double folded = packing_cycles(packed, *folding, target, packer);
     if (folded < work.array) work.weights *= folded / work.array;
     work.array = folded;
-    if (ends.is_from_host) return work;
+    // What the host folds is counted already. The array folds in a layer of its own.
+    if (reads_port) work.transfers *= ends.is_from_host ? 0 : kOpeningSlowdown;
   }
-  work.transfers =
-      moving_cycles(packed.input, ends.input.is_port && !ends.input.is_made && banded.phases.in == 1, target);
   return work;
 }
 
@@ -179,7 +183,13 @@ double copy_cycles(const Shape& shape, const Slot& slot, Phases phases, const Ta
   Work work = tile_work(copy, slot.ranges, *banded, target);
   work.transfers = moving_cycles(banded->shapes.input, slot.is_port && phases.in < phases.out, target) +
                    moving_cycles(banded->shapes.output, slot.is_port && phases.in > phases.out, target);
-  return work.cycles(target) + kLayerLatencyCycles;
+  if (slot.is_port && phases.in < phases.out) work.transfers *= kOpeningSlowdown;
+  // A packing serves every strategy, and under some the layer's extra tensor goes to DRAM and back.
+  const double extra_vectors =
+      vectors_of(with_packed_pixels(shape, phases.axis, std::max(phases.in, phases.out)), target);
+  const bool may_travel = phases.in != phases.out && !target.has(Capability::Digits);
+  return work.cycles(target) + kLayerLatencyCycles +
+         (may_travel ? 2 * extra_vectors * dram_cycles_per_vector(target) : 0);
 }
 
 }  // namespace
