@@ -16,7 +16,8 @@
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::runtime_error("usage: classify MODEL.tmodel PICTURE");
   const systola::Artifacts model = systola::read_artifacts(argv[1]);
-  const systola::InputTensors picture = systola::read_input_tensors({argv[2]}, model.metadata.value().inputs, {});
+  const systola::Metadata& metadata = model.metadata.value();
+  const systola::InputTensors picture = systola::read_input_tensors({argv[2]}, metadata.inputs, metadata.image);
 
 #ifdef ON_A_BOARD
   const systola::LinuxHost host = systola::open_linux_host();

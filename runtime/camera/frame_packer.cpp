@@ -206,8 +206,14 @@ std::optional<FramePacker> FramePacker::plan(const PixelTrace& trace, const Port
 void FramePacker::look_up_lanes(uint8_t* stored) const {
   for (const BytePicks::Chunk& chunk : picks_.chunks) {
     const LaneTables& tables = lane_tables_[tables_of_patterns_[chunk.pattern]];
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < kChunkBytes; ++lane) stored[lane] = tables[lane][stored[lane]];
+    // Loads are what this waits for, so four lanes share one.
+#pragma GCC unroll 4
+    for (size_t first = 0; first < kChunkBytes; first += 4) {
+      uint32_t bytes = 0;
+      std::memcpy(&bytes, stored + first, 4);
+#pragma GCC unroll 4
+      for (size_t lane = first; lane < first + 4; ++lane, bytes >>= 8) stored[lane] = tables[lane][bytes & 0xff];
+    }
     stored += kChunkBytes;
   }
 }

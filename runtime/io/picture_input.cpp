@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/io/resize.h"
+#include "runtime/io/simd.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -126,12 +127,7 @@ Framing PictureInput::fit(const FrameView& frame, Picture& fitted) const {
   // Each is what its kind of model is usually trained with.
   const Resampling resampling = options_.detector == Detector::None ? Resampling::Averaging : Resampling::Bilinear;
   resize_onto(frame, framing, resampling, fitted);
-  if (frame.bgr && channels_ >= 3) {
-    const int step = channels_;
-    for (uint8_t *pixel = fitted.pixels.data(), *end = pixel + fitted.pixels.size(); pixel != end; pixel += step) {
-      std::swap(pixel[0], pixel[2]);
-    }
-  }
+  if (frame.bgr && channels_ >= 3) swap_red_and_blue(fitted.pixels, channels_);
   return framing;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/io/simd.h"
 
 #include <algorithm>
+#include <utility>
 
 // Wider vectors than these gain nothing on loops that wait for memory.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
@@ -100,6 +101,20 @@ void blend_pixels(const FrameView& frame, const Blends& rows, const Blends& colu
   }
 }
 
+void swap_red_and_blue(std::span<uint8_t> pixels, size_t channels) {
+  const hn::ScalableTag<uint8_t> bytes;
+  const size_t step = 3 * hn::Lanes(bytes);
+  size_t at = 0;
+  for (; channels == 3 && at + step <= pixels.size(); at += step) {
+    auto red = hn::Zero(bytes);
+    auto green = red;
+    auto blue = red;
+    hn::LoadInterleaved3(bytes, &pixels[at], red, green, blue);
+    hn::StoreInterleaved3(blue, green, red, bytes, &pixels[at]);
+  }
+  for (; at < pixels.size(); at += channels) std::swap(pixels[at], pixels[at + 2]);
+}
+
 void pick_bytes(const BytePicks& picks, const uint8_t* HWY_RESTRICT source, uint8_t* HWY_RESTRICT to) {
   const std::span patterns = picks.patterns;
   const std::span all_shuffles = picks.shuffles;
@@ -135,10 +150,15 @@ HWY_AFTER_NAMESPACE();
 namespace systola {
 
 HWY_EXPORT(blend_pixels);
+HWY_EXPORT(swap_red_and_blue);
 HWY_EXPORT(pick_bytes);
 
 void blend_pixels(const FrameView& frame, const Blends& rows, const Blends& columns, uint8_t* to, size_t row_bytes) {
   HWY_DYNAMIC_DISPATCH(blend_pixels)(frame, rows, columns, to, row_bytes);
+}
+
+void swap_red_and_blue(std::span<uint8_t> pixels, size_t channels) {
+  HWY_DYNAMIC_DISPATCH(swap_red_and_blue)(pixels, channels);
 }
 
 void pick_bytes(const BytePicks& picks, const uint8_t* source, uint8_t* to) {

@@ -22,6 +22,9 @@ struct Blends {
 /// Writes a row of pixels for each blend of `rows`, the first to `to`. Every tap must lie inside the frame.
 void blend_pixels(const FrameView& frame, const Blends& rows, const Blends& columns, uint8_t* to, size_t row_bytes);
 
+/// Of pixels with three channels or four.
+void swap_red_and_blue(std::span<uint8_t> pixels, size_t channels);
+
 /// Bytes that are picked from a source, a chunk at a time. Chunks that pick alike share a pattern.
 struct BytePicks {
   static constexpr size_t kChunkBytes = 16;
