@@ -86,6 +86,9 @@ std::vector<double> choose_room(const StageNetwork& network, const Calibration& 
     if (stage.curve) limit_room_before_table(stage, calibration, room);
     const bool is_steep = stage.curve && is_singular(*stage.curve);
     if (is_steep) room[stage.result] = std::min(room[stage.result], kMostSingularRoom);
+    // A norm should not care how loud its input is, and a quieter one has a larger factor.
+    const bool is_factor = is_steep && stage.curve->function.function == op::UnaryFunction::InverseSqrt;
+    if (is_factor && widths.buffers[stage.result]) room[stage.result] = kMostFactorRoom;
     if (!is_steep && stage.combination != Combination::Multiply) continue;
     for (const BufferId input : stage_inputs(stage)) {
       room[input] = std::min(room[input], is_steep ? kMostSingularRoom : kMostFactorRoom);

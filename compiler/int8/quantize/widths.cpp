@@ -97,11 +97,12 @@ struct PassCycles {
   std::vector<double> of_stages;
 };
 
-/// The rough factor of a prescaled norm, and the magnitudes that it comes from. No gradient shows that these need
+/// A norm's factors, and the magnitudes that a rough one comes from. No gradient shows that these need
 /// range.
-std::vector<bool> mark_rough_factors(const StageNetwork& network) {
+std::vector<bool> mark_norm_factors(const StageNetwork& network) {
   std::vector<bool> marks(network.buffers.size());
   for (const Stage& stage : network.stages) {
+    if (stage.curve && stage.curve->function.function == op::UnaryFunction::InverseSqrt) marks[stage.result] = true;
     if (!stage.curve || stage.curve->function.function != op::UnaryFunction::Reciprocal) continue;
     if (stage.outline.operators.find(kPrescaleOrigin) == std::string::npos) continue;
     marks[stage.result] = true;
@@ -115,7 +116,7 @@ std::vector<bool> mark_rough_factors(const StageNetwork& network) {
 std::vector<Widening> rate_widenings(const StageNetwork& network, const Calibration& calibration, const Ties& ties,
                                      const std::vector<DigitBuffer>& buffers, const std::vector<SumFormat>& sums) {
   const PassCycles cycles(network);
-  const std::vector<bool> needs_range = mark_rough_factors(network);
+  const std::vector<bool> needs_range = mark_norm_factors(network);
   std::vector<Widening> widenings;
   for (const std::vector<BufferId>& group : ties.width_groups) {
     Widening widening;

@@ -15,7 +15,8 @@ constexpr const char* kPrescaleOrigin = "Prescale";
 ///   c / sqrt(mean(c^2) + e)   becomes   u / sqrt(mean(u^2) + e * r^2),  with r = 1 / (mean(|c|) + sqrt(e)) and u = c *
 ///   r
 ///
-/// The first few samples show which norms need that. Without samples, all get it. Expects prepare_transformers.
+/// The first few samples show which norms need that. Without samples, all get it. Where they show rows of zeros, the
+/// factor gets a limit that the other rows stay well under. Expects prepare_transformers.
 void prescale_norms(Graph& graph, const SampleStream& samples);
 
 }  // namespace systola

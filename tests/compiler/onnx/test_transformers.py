@@ -107,3 +107,27 @@ def test_norm_keeps_a_quiet_row_beside_loud_ones(quiet: float) -> None:
     printed, found = run(m, y)
     assert_rows_near(m, y, found)
     assert ("Prescale" in printed) == (quiet > 1)
+
+
+@pytest.mark.parametrize("name", ["layer", "rms", "prescaled", "l2"])
+def test_row_of_zeros_sets_no_scale(name: str) -> None:
+    m = Model(23)
+    rows = m.floats(1, 20, 40)
+    rows[0, 15:] = 0
+    rows[0, 0] /= 200 if name == "prescaled" else 1
+    x = m.input(value=rows)
+    if name == "l2":
+        y = m.Div(x, m.Max(m.ReduceL2(x, [2]), 1e-12))
+    else:
+        y = m.node("RMSNormalization" if name == "rms" else "LayerNormalization", x, m.floats(40), epsilon=1e-12)
+    assert_rows_near(m, y, run(m, y)[1])
+
+
+def test_norm_takes_an_input_that_is_quieter_than_its_samples() -> None:
+    m = Model()
+    y = m.LayerNormalization(m.input(1, 20, 40), m.floats(40))
+    run(m, y)
+    m.feeds["x0"] *= 0.4
+    np.save("x0", m.feeds["x0"])
+    systola("emulate", "-m", "model_onnx_ultra96v2_int8.tmodel", "-i", "x0.npy", "-o", "y.npy")
+    assert_rows_near(m, y, np.load("y.npy"))
