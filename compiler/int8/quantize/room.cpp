@@ -68,6 +68,13 @@ void share_room(const Stage& stage, std::vector<double>& room) {
 
 }  // namespace
 
+bool makes_factor(const Stage& stage) {
+  if (!stage.curve) return false;
+  const op::UnaryFunction function = stage.curve->function.function;
+  return function == op::UnaryFunction::InverseSqrt ||
+         (function == op::UnaryFunction::Reciprocal && stage.outline.pixels == 1);
+}
+
 std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths) {
   const double allowed = allowed_error(widths);
   std::vector<double> room;
@@ -87,11 +94,12 @@ std::vector<double> choose_room(const StageNetwork& network, const Calibration& 
     const bool is_steep = stage.curve && is_singular(*stage.curve);
     if (is_steep) room[stage.result] = std::min(room[stage.result], kMostSingularRoom);
     // A norm should not care how loud its input is, and a quieter one has a larger factor.
-    const bool is_factor = is_steep && stage.curve->function.function == op::UnaryFunction::InverseSqrt;
-    if (is_factor && widths.buffers[stage.result]) room[stage.result] = kMostFactorRoom;
-    if (!is_steep && stage.combination != Combination::Multiply) continue;
+    if (makes_factor(stage) && widths.buffers[stage.result]) room[stage.result] = kMostFactorRoom;
+    // A product of two activations leaves out that of their low digits, which grows with the room of both.
+    const bool is_tight = is_steep || stage.work == Work::ComputedTiles;
+    if (!is_tight && stage.combination != Combination::Multiply) continue;
     for (const BufferId input : stage_inputs(stage)) {
-      room[input] = std::min(room[input], is_steep ? kMostSingularRoom : kMostFactorRoom);
+      room[input] = std::min(room[input], is_tight ? kMostSingularRoom : kMostFactorRoom);
     }
   }
   for (size_t index = 0; index < network.stages.size(); ++index) {

@@ -7,6 +7,10 @@
 
 namespace systola::int8 {
 
+/// Whether the result is the factor of a norm or of a mean. It is small in size, and grows as its input shrinks, so it
+/// gets two digits and room.
+bool makes_factor(const Stage& stage);
+
 /// For each buffer, the factor by which its range exceeds what the samples suggest. One digit has no bits to spare. Two
 /// spend on it as many as the outputs do not miss, so that inputs quite unlike the samples still fit.
 std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "compiler/int8/calibrate/bounds.h"
+#include "compiler/int8/quantize/room.h"
 #include "compiler/simplify/transformers/prescale.h"
 
 namespace systola::int8 {
@@ -102,7 +103,7 @@ struct PassCycles {
 std::vector<bool> mark_norm_factors(const StageNetwork& network) {
   std::vector<bool> marks(network.buffers.size());
   for (const Stage& stage : network.stages) {
-    if (stage.curve && stage.curve->function.function == op::UnaryFunction::InverseSqrt) marks[stage.result] = true;
+    if (makes_factor(stage)) marks[stage.result] = true;
     if (!stage.curve || stage.curve->function.function != op::UnaryFunction::Reciprocal) continue;
     if (stage.outline.operators.find(kPrescaleOrigin) == std::string::npos) continue;
     marks[stage.result] = true;

@@ -136,16 +136,25 @@ std::optional<InverseNorm> as_marked_norm(Rewriter& rewriter, ValueId factor, Va
     limit = std::get<op::Unary>(root->operation);
     root = rewriter.builder().producer(root->inputs[0]);
   }
+  // A bound on the length that is far below any step does the same as an epsilon.
+  constexpr float kLeastBound = 1e6F;
+  constexpr double kLeastEpsilon = 1e-24;
+  double epsilon = 0;
+  if (const auto* bound = root == nullptr ? nullptr : std::get_if<op::Unary>(&root->operation);
+      bound != nullptr && bound->function == UnaryFunction::Clip && bound->alpha <= 0 && bound->beta >= kLeastBound) {
+    epsilon = std::max(1.0 / bound->beta / bound->beta, kLeastEpsilon);
+    root = rewriter.builder().producer(root->inputs[0]);
+  }
   if (root == nullptr || !is_inverse_root(*root) || root->origin != kPrescaleOrigin) return std::nullopt;
   const AffineForm guarded = peel_affine(rewriter, {root->inputs[0]}, 1);
   const auto* window = rewriter.produced_by<op::Window>(guarded.base);
   if (window == nullptr || window->reduction != op::Reduction::Sum) return std::nullopt;
-  if (guarded.scale != 1 || !(guarded.offset > 0)) return std::nullopt;
+  epsilon += guarded.offset;
+  if (guarded.scale != 1 || !(epsilon > 0)) return std::nullopt;
   const ValueId square = rewriter.operand(guarded.base);
   if (!is_made_by(rewriter, square, BinaryFunction::Mul)) return std::nullopt;
   if (rewriter.operand(square, 0) != c || rewriter.operand(square, 1) != c) return std::nullopt;
-  return InverseNorm{*window, static_cast<float>(guarded.offset), rewriter.builder().producer(guarded.base)->origin,
-                     limit};
+  return InverseNorm{*window, static_cast<float>(epsilon), rewriter.builder().producer(guarded.base)->origin, limit};
 }
 
 Rewritten prescale_marked_norm(Rewriter& rewriter, const PendingNode& node) {
@@ -158,22 +167,23 @@ Rewritten prescale_marked_norm(Rewriter& rewriter, const PendingNode& node) {
     const auto plus = [&](ValueId a, ValueId b) { return rewriter.emit(op::Binary{BinaryFunction::Add}, {a, b}); };
     const auto apply = [&](UnaryFunction function, ValueId x) { return rewriter.emit(op::Unary{function}, {x}); };
     const auto number = [&](float value) { return rewriter.builder().constant({}, {value}); };
+    const auto at_most = [&](ValueId x, float high) {
+      return rewriter.emit(op::Unary{UnaryFunction::Clip, -kInfinity, high}, {x});
+    };
     const ValueId magnitudes = apply(UnaryFunction::Abs, c);
     rewriter.set_origin(kPrescaleOrigin);
     const ValueId size = plus(rewriter.emit(norm->window, {magnitudes}), number(std::sqrt(norm->epsilon)));
     ValueId r = apply(UnaryFunction::Reciprocal, size);
-    if (norm->limit) r = rewriter.emit(*norm->limit, {r});
+    // The two factors share the limit. The second gets all of the room, and what a row of like magnitudes needs.
+    const float weight = total_weight(norm->window, node.type.shape).value_or(1);
+    const int64_t terms = element_count(node.type.shape) / element_count(rewriter.graph().shape(r));
+    const float rest_limit = kFactorRoom * std::sqrt(weight * static_cast<float>(terms));
+    if (norm->limit) r = at_most(r, norm->limit->beta / rest_limit);
     rewriter.set_origin(norm->origin);
     const ValueId u = times(c, r);
     const ValueId guard = times(times(r, r), number(norm->epsilon));
     const ValueId rest = apply(UnaryFunction::InverseSqrt, plus(rewriter.emit(norm->window, {times(u, u)}), guard));
-    if (!norm->limit) return times(u, rest);
-    // Unless r is at its limit, the sum of squares is at least that of a row whose magnitudes are all alike.
-    const float weight = total_weight(norm->window, rewriter.graph().shape(c)).value_or(1);
-    const auto terms = static_cast<float>(element_count(node.type.shape)) /
-                       static_cast<float>(element_count(rewriter.graph().shape(r)));
-    const op::Unary limit{UnaryFunction::Clip, -kInfinity, kFactorRoom * std::sqrt(weight * terms)};
-    return times(u, rewriter.emit(limit, {rest}));
+    return times(u, norm->limit ? at_most(rest, rest_limit) : rest);
   }
   return std::nullopt;
 }

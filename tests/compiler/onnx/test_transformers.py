@@ -109,12 +109,13 @@ def test_norm_keeps_a_quiet_row_beside_loud_ones(quiet: float) -> None:
     assert ("Prescale" in printed) == (quiet > 1)
 
 
-@pytest.mark.parametrize("name", ["layer", "rms", "prescaled", "l2"])
-def test_row_of_zeros_sets_no_scale(name: str) -> None:
+@pytest.mark.parametrize("name", ["layer", "rms", "l2"])
+@pytest.mark.parametrize("quiet", [1, 50])
+def test_row_of_zeros_sets_no_scale(name: str, quiet: float) -> None:
     m = Model(23)
     rows = m.floats(1, 20, 40)
     rows[0, 15:] = 0
-    rows[0, 0] /= 200 if name == "prescaled" else 1
+    rows[0, 0] /= quiet
     x = m.input(value=rows)
     if name == "l2":
         y = m.Div(x, m.Max(m.ReduceL2(x, [2]), 1e-12))
