@@ -149,6 +149,29 @@ std::string describe_digit_error(const Finding& finding, const Checker& checker,
       fact, may_use_host ? "" : "let the host help with --precision auto --host-ops true, or ");
 }
 
+void note_few_samples(const CompileOptions& options, const WidthCounts& widths, Compilation& result) {
+  constexpr int64_t kEnoughSamples = 8;
+  const auto samples = static_cast<int64_t>(options.samples().size());
+  if (samples == 0 && options.precision == Precision::Auto && widths.wide_activations > 0) {
+    // The others are bytes already.
+    const std::string which = 2 * widths.wide_activations > widths.activations
+                                  ? "the tensors"
+                                  : fmt::format("{} of {} tensors", widths.wide_activations, widths.activations);
+    result.host_notes.push_back(fmt::format(
+        "There are no samples, so {} have 16 bits, which takes up to three times as long as 8. Give typical inputs "
+        "with --calibration.",
+        which));
+  } else if (samples == 0 && options.precision == Precision::Bits8) {
+    result.warnings.emplace_back(
+        "there are no samples, so the 8-bit scales that the model does not fix rest on made-up inputs; give typical "
+        "ones with --calibration");
+  } else if (samples > 0 && samples < kEnoughSamples && widths.wide_activations < widths.activations) {
+    result.warnings.push_back(fmt::format(
+        "the 8-bit scales rest on only {}, so other inputs may fare much worse; give --calibration at least {}",
+        counted(samples, "sample"), kEnoughSamples));
+  }
+}
+
 /// The same for the 8-bit core, whose remedy is a second digit. A fixed precision only warns.
 Compilation build_digits(const Graph& model, const Graph& graph, const Architecture& arch,
                          const CompileOptions& options, const CompileObserver& observer) {
@@ -167,18 +190,11 @@ Compilation build_digits(const Graph& model, const Graph& graph, const Architect
   best.build = build(graph, arch, options, best.attempt, observer, &digits);
   Compilation& result = best.build.compilation;
   if (result.artifacts.outputs.empty()) return std::move(result);
-  if (samples == 0 && options.precision == Precision::Auto && best.build.widths.wide_activations > 0) {
-    result.host_notes.emplace_back(
-        "There are no samples, so the tensors have 16 bits, which takes up to three times as long as 8. Give typical "
-        "inputs with --calibration.");
-  } else if (samples == 0 && options.precision == Precision::Bits8) {
-    result.warnings.emplace_back(
-        "there are no samples, so the 8-bit scales rest on made-up inputs; give typical ones with --calibration");
-  }
 
   const Checker checker = prepared.get();
   const std::optional<Finding> first = checker.check(best.build);
   if (!first) {
+    note_few_samples(options, best.build.widths, result);
     result.warnings.push_back(describe_unchecked(checker));
     return std::move(result);
   }
@@ -196,6 +212,7 @@ Compilation build_digits(const Graph& model, const Graph& graph, const Architect
       build(graph, arch, options, best.attempt, observer, &digits);
     }
   }
+  note_few_samples(options, best.build.widths, result);
   if (best.finding.error > max_error) result.warnings.push_back(describe_digit_error(best.finding, checker, options));
   return std::move(result);
 }

@@ -32,7 +32,10 @@ std::vector<int8::ByteGrid> byte_grids(const Graph& model) {
 
 int8::Evidence evidence_for(const DigitJob& job, bool is_synthetic, bool rates_weights) {
   int8::Evidence evidence{job.samples(), is_synthetic};
-  for (const Bounds& bounds : job.bounds) evidence.input_bounds.push_back({bounds.low, bounds.high});
+  for (const Bounds& bounds : job.bounds) {
+    evidence.input_bounds.push_back({bounds.low, bounds.high});
+    evidence.fills_bounds.push_back(bounds.is_tight && bounds.high - bounds.low < int8::kEnormous);
+  }
   evidence.weigh = [&graph = job.graph](size_t output, const Tensor& values) {
     TensorError error(graph, graph.outputs[output]);
     error.add(values, values);

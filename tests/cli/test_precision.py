@@ -26,12 +26,12 @@ def float_answers(inputs):
 
 
 class Compiled:
-    def __init__(self, systola, samples, *arguments):
+    def __init__(self, systola, samples, *arguments, host_ops="false"):
         if samples is not None:
             np.save("samples.npy", samples)
             arguments += ("--calibration", "samples.npy")
         self.systola = systola
-        self.said = systola("compile", "-a", ARCH, "-m", "model.onnx", "-t", "out", "--host-ops", "false", *arguments)
+        self.said = systola("compile", "-a", ARCH, "-m", "model.onnx", "-t", "out", "--host-ops", host_ops, *arguments)
         self.metadata = json.loads(Path(f"out/model_onnx_{ARCH}.tmeta").read_text())
         self.cycles = self.metadata["estimated_cycles"]
 
@@ -47,7 +47,7 @@ class Compiled:
 
 @pytest.fixture
 def network(save_model):
-    """Has a residual sum, a depthwise layer, a curve, a maximum and a gate, on one channel more than the array holds."""
+    """A residual sum, a depthwise layer, a curve, a maximum and a gate, on one channel more than the array holds."""
     nodes = [
         node("Conv", ["x", "w1", "b"], ["a"], pads=[1] * 4),
         node("Relu", ["a"], ["r"]),
@@ -183,3 +183,29 @@ def test_bytes_go_in_as_they_are(systola, save_model):
     (port,) = compiled.metadata["steps"][-1]["inputs"]
     assert (port["digits"], set(port["scales"]), port["zero_points"]) == (1, {1}, [-128])
     assert compiled.error(pictures[4:]) < 0.001
+
+
+@pytest.mark.parametrize("mean", [0, 100.3])
+def test_dark_samples_do_not_narrow_a_pictures_port(systola, save_model, mean):
+    nodes = [
+        node("Cast", ["x"], ["real"], to=onnx.TensorProto.FLOAT),
+        node("Sub", ["real", "mean"], ["centred"]),
+        node("Div", ["centred", "white"], ["scaled"]),
+        node("Conv", ["scaled", "w"], ["y"], pads=[1] * 4),
+    ]
+    constants = {"mean": np.float32(mean), "white": np.float32(255), "w": normal(24, 3, 3, 3)}
+    model = onnx.load(save_model(nodes, {"x": [1, 3, 8, 8]}, ["y"], constants))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    onnx.save(model, "model.onnx")
+    dark = np.random.default_rng(0).integers(0, 50, (8, 3, 8, 8)).astype(np.uint8)
+    (port,) = Compiled(systola, dark, "--precision", "8", host_ops="true").metadata["steps"][-1]["inputs"]
+    assert port["scales"] == pytest.approx([1 / 255] * len(port["scales"]), rel=0.01 if mean else 1e-6)
+
+
+def test_a_few_values_are_not_trusted_with_a_range(systola, save_model):
+    save_model(
+        [node("MatMul", ["x", "w"], ["a"]), node("Mul", ["a", "a"], ["y"])], {"x": [1, 8]}, ["y"], {"w": normal(8, 8)}
+    )
+    sample = normal(1, 8, seed=1)
+    assert Compiled(systola, sample).error(normal(16, 8, seed=2)) < 0.05
+    assert "rest on only 1 sample," in Compiled(systola, sample, "--precision", "8").said.stderr

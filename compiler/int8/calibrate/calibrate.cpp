@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <utility>
 
 #include "compiler/int8/calibrate/bounds.h"
 
@@ -28,7 +30,11 @@ int64_t affordable_probes(const StageNetwork& network) {
 Calibration calibrate(const StageNetwork& network, const Evidence& evidence) {
   const auto samples = static_cast<int64_t>(evidence.samples.size());
   StageEvaluator evaluator(network);
-  Observer observer(network);
+  std::vector<std::optional<Interval>> filled(network.buffers.size());
+  for (size_t input = 0; input < network.inputs.size(); ++input) {
+    if (evidence.fills_bounds[input]) filled[network.inputs[input].buffer] = evidence.input_bounds[input];
+  }
+  Observer observer(network, std::move(filled));
   Correlator correlator(network, evaluator, evidence.is_synthetic ? 0 : samples);
   const StageObserver hooks{std::bind_front(&Observer::see_buffer, &observer),
                             std::bind_front(&Observer::see_sums, &observer),

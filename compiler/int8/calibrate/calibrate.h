@@ -14,6 +14,7 @@ struct Evidence {
   SampleStream samples;       ///< each has a tensor for each input port
   bool is_synthetic = false;  ///< they are made up, so real inputs may be quite different
   std::vector<Interval> input_bounds;
+  std::vector<bool> fills_bounds;  ///< for each input, whether ordinary values come near them, as a picture's do
   OutputWeigher weigh;
   bool rates_weights = false;  ///< as the choice of widths needs
 };

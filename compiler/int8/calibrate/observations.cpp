@@ -79,6 +79,15 @@ std::vector<float> reciprocals(std::vector<float> values) {
   return values;
 }
 
+bool are_bytes(const Table& values, const Interval& bounds) {
+  constexpr double kSlackSteps = 1e-3;
+  const auto is_a_step = [&](double value) {
+    const double steps = (value - bounds.low) * 255 / bounds.span();
+    return std::abs(steps - std::rint(steps)) < kSlackSteps;
+  };
+  return bounds.limit(0) == 0 && is_a_step(0) && std::ranges::all_of(values, is_a_step);
+}
+
 bool is_exponential(const Stage& stage) {
   return stage.curve && stage.curve->function.function == op::UnaryFunction::Exp;
 }
@@ -110,12 +119,14 @@ void Tail::add(const Peak& peak) {
   if (peaks.size() > kPeaks) peaks.pop_back();
 }
 
-Observer::Observer(const StageNetwork& network) : network_(network), may_hold_masks_(find_maskable(network)) {
+Observer::Observer(const StageNetwork& network, std::vector<std::optional<Interval>> filled_bounds)
+    : network_(network), may_hold_masks_(find_maskable(network)) {
   for (const TiledBuffer& buffer : network.buffers) {
     seen_.buffers.emplace_back(static_cast<size_t>(buffer.blocks) * network.lanes);
-    seen_.is_whole.push_back(buffer.kind == BufferKind::Input);
     lowest_.emplace_back(seen_.buffers.back().size(), kEnormous);
   }
+  seen_.filled_bounds = std::move(filled_bounds);
+  for (const auto& bounds : seen_.filled_bounds) seen_.is_bytes.push_back(bounds && bounds->span() > 0);
   for (const Stage& stage : network.stages) seen_.sums.emplace_back(stage.gain.size(), kNothing);
 }
 
@@ -123,9 +134,7 @@ void Observer::see_buffer(BufferId buffer, const Table& values) {
   const int lanes = network_.lanes;
   const int pixels = network_.buffers[buffer].pixels;
   const bool may_hold_masks = may_hold_masks_[buffer];
-  if (seen_.is_whole[buffer]) {
-    seen_.is_whole[buffer] = std::ranges::all_of(values, [](float value) { return value == std::trunc(value); });
-  }
+  if (seen_.is_bytes[buffer]) seen_.is_bytes[buffer] = are_bytes(values, seen_.filled_bounds[buffer].value());
   for (int block = 0; block < network_.buffers[buffer].blocks; ++block) {
     const float* first = &values[vector_at(network_, buffer, block, 0)];
     BlockSummary own(lanes);

@@ -3,6 +3,7 @@
 // What the samples show of a network. None of it grows with their number.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "compiler/int8/calibrate/interval.h"
@@ -38,13 +39,20 @@ struct LaneObservation {
 };
 
 struct Observations {
+  /// How many values of a buffer the samples showed.
+  double values_of(const TiledBuffer& buffer) const {
+    return static_cast<double>(samples) * buffer.pixels * buffer.channels;
+  }
+
   int64_t samples = 0;
   PerLane<LaneObservation> buffers;
   PerLane<Interval> sums;  ///< for each stage
   /// For each buffer, whether it holds masks: values so low that the Exp that they lead to gives zero. They are left
   /// out of its observations, and may saturate.
   std::vector<bool> has_masks;
-  std::vector<bool> is_whole;  ///< for each buffer, whether it is an input that held only integers
+  /// For each buffer, the bounds of an input that is known to come near them.
+  std::vector<std::optional<Interval>> filled_bounds;
+  std::vector<bool> is_bytes;  ///< whether such a one held only 256 evenly spaced values, from bound to bound
 };
 
 /// The buffers whose values reach nothing but Exp, and that by way of maxima, or as the operands of sums.
@@ -53,7 +61,7 @@ std::vector<bool> find_maskable(const StageNetwork& network);
 /// Gathers Observations from the runs of a StageEvaluator.
 class Observer {
  public:
-  explicit Observer(const StageNetwork& network);
+  Observer(const StageNetwork& network, std::vector<std::optional<Interval>> filled_bounds);
 
   void see_buffer(BufferId buffer, const Table& values);
   void see_sums(int stage, const Table& sums);

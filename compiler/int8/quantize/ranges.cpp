@@ -146,6 +146,7 @@ PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& 
       room = std::min(room, rooms[id]);
       bounds = bounds.hull(calibration.bounds[id][lane]);
       exact = exact.hull(needed[id][lane]);
+      if (seen.filled_bounds[id] && !seen.has_masks[id]) exact = exact.hull(*seen.filled_bounds[id]);
       if (seen.has_masks[id]) {
         depth = std::max(depth, buffers[id].kind == BufferKind::Temporary ? kMaskDepth : kInputMaskDepth);
       }

@@ -27,6 +27,13 @@ constexpr double kUnsampledNarrowRoom = 1.5;
 /// somewhat wider than that, and leaving out the product of two low digits adds to the rounding.
 constexpr double kWideVariance = 16.0 / 12 / 65535 / 65535;
 
+/// The largest of a few values is far from the largest that there can be.
+double narrow_room(const Calibration& calibration, const TiledBuffer& buffer) {
+  constexpr double kFewValues = 32;
+  constexpr double kMostNarrowRoom = 3;
+  return std::min(kMostNarrowRoom, 1 + kFewValues / calibration.seen.values_of(buffer));
+}
+
 double allowed_error(const Widths& widths) {
   return kSpentError * kSpentError / (1.0 + static_cast<double>(std::ranges::count(widths.buffers, true)));
 }
@@ -80,7 +87,7 @@ std::vector<double> choose_room(const StageNetwork& network, const Calibration& 
   std::vector<double> room;
   for (BufferId id = 0; id < std::ssize(network.buffers); ++id) {
     if (!widths.buffers[id]) {
-      room.push_back(calibration.is_synthetic ? kUnsampledNarrowRoom : 1);
+      room.push_back(calibration.is_synthetic ? kUnsampledNarrowRoom : narrow_room(calibration, network.buffers[id]));
     } else if (calibration.is_synthetic) {
       room.push_back(network.buffers[id].kind == BufferKind::Input ? kUnsampledInputRoom : kUnsampledRoom);
     } else {

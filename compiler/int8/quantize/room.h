@@ -11,8 +11,8 @@ namespace systola::int8 {
 /// gets two digits and room.
 bool makes_factor(const Stage& stage);
 
-/// For each buffer, the factor by which its range exceeds what the samples suggest. One digit has no bits to spare. Two
-/// spend on it as many as the outputs do not miss, so that inputs quite unlike the samples still fit.
+/// For each buffer, the factor by which its range exceeds what the samples suggest. One digit has few bits to spare.
+/// Two spend on it as many as the outputs do not miss, so that inputs quite unlike the samples still fit.
 std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths);
 
 /// The range that each lane of a buffer of two digits may have, times the root of its effect on the outputs.

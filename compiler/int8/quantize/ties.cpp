@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/int8/calibrate/bounds.h"
+#include "compiler/ir/tables.h"
 
 namespace systola::int8 {
 namespace {
@@ -18,6 +18,24 @@ bool channels_equal(const StageNetwork& network, const Stage& stage, const LaneV
                      [&](float other) { return other == value; });
 }
 
+/// For a stage whose weights are zeros and ones, whether any of its sums has two terms.
+bool sums_values(const StageNetwork& network, const Stage& stage) {
+  const size_t lanes = network.lanes;
+  const size_t rows = stage.work == Work::Tiles ? lanes : 1;
+  for (const std::vector<Product>& products : stage.products) {
+    std::vector<float> terms(stage.outline.pixels * lanes);
+    for (const auto& [source, tile] : products) {
+      std::vector<float> own(lanes);
+      for (size_t at = 0; at < rows * lanes; ++at) own[at % lanes] += stage.weights[tile * rows * lanes + at];
+      for_each_pixel_pair(stage.outline.taps[source.tap], [&](int64_t, int64_t out) {
+        for (size_t j = 0; j < lanes; ++j) terms[out * lanes + j] += own[j];
+      });
+    }
+    if (llvm::any_of(terms, [](float count) { return count > 1; })) return true;
+  }
+  return false;
+}
+
 /// Whether each result is one of the sources' values, unless it is clamped.
 bool only_selects(const StageNetwork& network, const Stage& stage) {
   const auto all = [&](const LaneValues& values, float value) { return channels_equal(network, stage, values, value); };
@@ -26,42 +44,47 @@ bool only_selects(const StageNetwork& network, const Stage& stage) {
     return false;
   }
   if (is_maximum(stage)) return true;
-  return stage.work == Work::Filter && llvm::all_of(stage.weights, [](float w) { return w == 0 || w == 1; }) &&
-         llvm::all_of(stage.products, [](const auto& products) { return products.size() == 1; }) &&
-         llvm::all_of(most_visits(stage.outline), [](int visits) { return visits == 1; });
+  return stage.work != Work::ComputedTiles && llvm::all_of(stage.weights, [](float w) { return w == 0 || w == 1; }) &&
+         !sums_values(network, stage);
 }
 
 /// A ReLU may have raised the lower bound to zero, and a narrow quantizer by one step.
-std::optional<ByteGrid> grid_of_clamp(const StageNetwork& network, const Stage& stage,
-                                      const std::vector<ByteGrid>& grids) {
+std::optional<ByteGrid> grid_with_bounds(const Interval& bounds, const std::vector<ByteGrid>& grids) {
   constexpr double kSlackSteps = 1e-3;
-  if (!channels_equal(network, stage, stage.low, stage.low[0]) ||
-      !channels_equal(network, stage, stage.high, stage.high[0])) {
-    return std::nullopt;
-  }
   std::optional<ByteGrid> found;
   for (const ByteGrid& grid : grids) {
-    const auto is_at = [&](float value, int digit) {
-      return std::abs(value / grid.step + static_cast<float>(grid.zero_point - digit)) < kSlackSteps;
+    const auto is_at = [&](double value, int digit) {
+      return std::abs(value / grid.step + grid.zero_point - digit) < kSlackSteps;
     };
-    if (!is_at(stage.high[0], 127)) continue;
-    if (is_at(stage.low[0], -128) || is_at(stage.low[0], -127)) return grid;
-    if (stage.low[0] == 0 && stage.high[0] > 0) found = grid;
+    if (!is_at(bounds.high, 127)) continue;
+    if (is_at(bounds.low, -128) || is_at(bounds.low, -127)) return grid;
+    if (bounds.low == 0 && bounds.high > 0) found = grid;
   }
   return found;
 }
 
-std::optional<ByteGrid> grid_of_input(const Calibration& calibration, BufferId buffer) {
+std::optional<ByteGrid> grid_of_clamp(const StageNetwork& network, const Stage& stage,
+                                      const std::vector<ByteGrid>& grids) {
+  const bool is_uniform = channels_equal(network, stage, stage.low, stage.low[0]) &&
+                          channels_equal(network, stage, stage.high, stage.high[0]);
+  return is_uniform ? grid_with_bounds({stage.low[0], stage.high[0]}, grids) : std::nullopt;
+}
+
+/// An input is bytes, perhaps scaled, or the host has clamped it.
+std::optional<ByteGrid> grid_of_input(const Calibration& calibration, BufferId buffer,
+                                      const std::vector<ByteGrid>& grids) {
   const Interval bounds = calibration.bounds[buffer][0];
-  const bool is_bytes = calibration.seen.is_whole[buffer] && bounds.span() == 255 && bounds.limit(0) == 0;
-  return is_bytes ? std::optional(ByteGrid{1, -128 - static_cast<int>(bounds.low)}) : std::nullopt;
+  if (calibration.seen.has_masks[buffer]) return std::nullopt;
+  if (!calibration.seen.is_bytes[buffer]) return grid_with_bounds(bounds, grids);
+  const double step = bounds.span() / 255;
+  return ByteGrid{static_cast<float>(step), -128 - static_cast<int>(std::lround(bounds.low / step))};
 }
 
 std::vector<std::optional<ByteGrid>> find_grids(const StageNetwork& network, const Calibration& calibration,
                                                 const std::vector<ByteGrid>& known) {
   std::vector<std::optional<ByteGrid>> grids(network.buffers.size());
   std::vector<int> readers(grids.size());
-  for (const BoundPort& input : network.inputs) grids[input.buffer] = grid_of_input(calibration, input.buffer);
+  for (const BoundPort& input : network.inputs) grids[input.buffer] = grid_of_input(calibration, input.buffer, known);
   for (const BoundPort& output : network.outputs) ++readers[output.buffer];
   for (const Stage& stage : network.stages) {
     grids[stage.result] = grid_of_clamp(network, stage, known);
@@ -142,7 +165,10 @@ class TieFinder {
   /// The result then shares the sources' scale, so that it is not rounded again.
   bool keeps_values(const Stage& stage) const {
     const std::optional<ByteGrid>& grid = ties_.grids[stage.result];
-    return only_selects(network_, stage) &&
+    const auto is_single = [](const std::vector<Product>& products) { return products.size() == 1; };
+    const bool stays_in_lane =
+        is_maximum(stage) || (stage.work == Work::Filter && llvm::all_of(stage.products, is_single));
+    return stays_in_lane && only_selects(network_, stage) &&
            llvm::all_of(stage_inputs(stage), [&](BufferId input) { return ties_.grids[input] == grid; }) &&
            (grid || (channels_equal(network_, stage, stage.low, -INFINITY) &&
                      channels_equal(network_, stage, stage.high, INFINITY)));

@@ -17,6 +17,8 @@ constexpr double kCyclesOfAWindowPair = 0.2;
 constexpr double kCyclesOfADrainedVector = 0.5;
 constexpr double kCyclesOfALoadedVector = 1;
 
+constexpr double kFewestValues = 128;
+
 /// The variance of rounding to whole steps.
 constexpr double kRoundingVariance = 1.0 / 12;
 
@@ -125,6 +127,10 @@ std::vector<Widening> rate_widenings(const StageNetwork& network, const Calibrat
       if (ties.grids[id]) continue;
       widening.buffers.push_back(id);
       widening.error += needs_range[id] ? 1 : buffer_error(calibration, id, buffers[id]);
+      // So few values do not show a range, and only a second digit has room for any doubt.
+      if (buffers[id].kind != BufferKind::Constant && calibration.seen.values_of(network.buffers[id]) < kFewestValues) {
+        widening.error += 1;
+      }
       widening.cycles += cycles.of_buffers[id];
     }
     if (!widening.buffers.empty()) widenings.push_back(std::move(widening));
