@@ -1,5 +1,6 @@
 #include "compiler/build.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <optional>
