@@ -209,3 +209,11 @@ def test_a_few_values_are_not_trusted_with_a_range(systola, save_model):
     sample = normal(1, 8, seed=1)
     assert Compiled(systola, sample).error(normal(16, 8, seed=2)) < 0.05
     assert "rest on only 1 sample," in Compiled(systola, sample, "--precision", "8").said.stderr
+
+
+def test_values_that_explode_on_made_up_inputs_are_refused(systola, save_model):
+    nodes = [node("Mul", [f"x{i or ''}", f"x{i or ''}"], [f"x{i + 1}"]) for i in range(9)]
+    model = save_model(nodes, {"x": [1, 24, 16]}, ["x9"])
+    assert "give --calibration" in systola.refuses("compile", "-a", ARCH, "-m", model, "--host-ops", "false")
+    near_one = 1 + normal(8, 24, 16, scale=1e-3)
+    assert Compiled(systola, near_one, "--precision", "16").error(near_one) < 0.1

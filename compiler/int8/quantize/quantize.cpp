@@ -10,6 +10,8 @@
 #include "compiler/int8/quantize/ranges.h"
 #include "compiler/int8/quantize/sum_format.h"
 #include "compiler/ir/tables.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace systola::int8 {
 namespace {
@@ -55,6 +57,12 @@ struct Quantizer::Formats {
     // A little more than is needed, so that lanes which push each other up soon stop.
     constexpr double kOvershoot = 1.02;
     if (floor <= buffers[buffer].scales[lane]) return;
+    if (!(floor < kEnormous)) {
+      refuse(
+          "the values of \"{}\" grow beyond any scale; give --calibration inputs on which the model's values stay "
+          "moderate",
+          printable(buffers[buffer].name));
+    }
     for (const LaneId& member : ties.scale_groups[ties.scale_group_of[buffer][lane]]) {
       buffers[member.buffer].scales[member.lane] = static_cast<float>(kOvershoot * floor);
       changed_at[member.buffer] = clock;
