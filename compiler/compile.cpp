@@ -176,7 +176,7 @@ void note_few_samples(const CompileOptions& options, const WidthCounts& widths, 
 Compilation build_digits(const Graph& model, const Graph& graph, const Architecture& arch,
                          const CompileOptions& options, const CompileObserver& observer) {
   // The choice of widths rests on the check, which then deserves more samples.
-  constexpr int64_t kMacsToChooseBy = 10'000'000'000;
+  constexpr int64_t kMacsToChooseBy = 40'000'000'000;
   const size_t samples = options.samples().size();
   const bool chooses = options.precision == Precision::Auto && samples > 0;
   CheckOptions check{.counts_rms = true};
