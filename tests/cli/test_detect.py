@@ -216,5 +216,7 @@ def test_the_tutorial_draws_the_picture_that_the_readme_shows(systola, root):
     drawn = [(100, 95, 130), (150, 245, 90), (290, 105, 140), (440, 235, 110), (465, 85, 100)]
     truth = [[x - size / 2, y - size / 2, x + size / 2, y + size / 2] for x, y, size in drawn]
     np.testing.assert_allclose([entry["box"] for entry in found], truth, atol=10)
-    # A change of rounding in the compiler may move a line by a pixel, or change a score's last digit.
-    assert (np.asarray(Image.open("found.png")) != np.asarray(Image.open(root / "docs/detection.png"))).mean() < 0.05
+    # Calibration rounds differently from one processor to the next, which may move a box and its label a little.
+    ours, shown = (np.asarray(Image.open(path)) for path in ("found.png", root / "docs/detection.png"))
+    shifts = [(down, across) for down in range(-2, 3) for across in range(-2, 3)]
+    assert np.any([(ours == np.roll(shown, shift, (0, 1))).all(axis=2) for shift in shifts], axis=0).mean() > 0.995

@@ -14,14 +14,14 @@ PRESETS = ["pynqz1_int8", "ultra96v2_int8", "kv260_int8"]
 
 
 def run(m: Model, y: str, arch: str = "ultra96v2_int8", host_ops: str = "false") -> tuple[str, np.ndarray]:
-    """Gives what `compile` printed, and the output. The model must be one program, and raise no warning."""
+    """Gives what `compile` printed, and the output. It must make one program, and warn only of the lone sample."""
     for name, value in m.feeds.items():
         np.save(name, value)
     inputs = ",".join(f"{name}.npy" for name in m.feeds)
     options = ["--host-ops", host_ops, "--calibration", inputs, "--max-error", "0.01", "-s"]
     printed = systola("compile", "-a", arch, "-m", m.save(y), *options)
     printed += systola("emulate", "-m", f"model_onnx_{arch}.tmodel", "-i", inputs, "-o", "y.npy")
-    assert "warning" not in printed
+    assert all("rest on only 1 sample" in line for line in printed.splitlines() if "warning" in line)
     steps = json.loads(Path(f"model_onnx_{arch}.tmeta").read_text())["steps"]
     assert ["graph" in step for step in steps] in ([False], [True, False])
     return printed, np.load("y.npy")
