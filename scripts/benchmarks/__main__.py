@@ -24,7 +24,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         runner = Runner(options.tool, Path(work), options.folders)
-        for model in sorted({row[0] for row in (*cycles.ROWS, *peer.ROWS) if runner.case(row[0]) is None}):
+        models = {model for model, _, _ in cycles.ROWS} | {model for model, _ in peer.ROWS}
+        for model in sorted(model for model in models if runner.case(model) is None):
             print(f"No folder holds {model}, so its rows are left out.")
         if options.only in (None, "speed"):
             speed.report(runner, options.tensil)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -32,9 +33,9 @@ class Model:
     def weights(self, *shape: int, terms: int) -> str:
         return self.constant(self.random.normal(0, 1.3 / terms**0.5, shape).astype(np.float32))
 
-    def add(self, operator: str, *inputs: str, **attributes: object) -> str:
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"y{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [name], None, None, None, **attributes))
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
     def convolve(self, x: str, inputs: int, outputs: int, kernel: int = 3) -> str:
