@@ -15,6 +15,8 @@ namespace systola::int8 {
 namespace {
 
 constexpr int kLongestChain = 24;
+/// A sweep of one chunk takes two or three instructions. They count for more, to keep them a small part of the traffic.
+constexpr int kBytesChargedForASweep = 8 * kInstructionBytes;
 
 /// Cuts pixels evenly, between rows where it can.
 class Cutter {
@@ -208,6 +210,8 @@ class ChainPlanner {
     draft.busy[Unit::Drain] += result + chunks * stage.outline.blocks * kParameterRows +
                                (stage.table.empty() ? 0 : 2 * kUsedEntries * draft.stripes);
     draft.bubbles += std::min<double>(chunks, draft.stripes) * kResultCycles / 2;
+    const double sweeps = chunks * (outline.sweeps[Unit::Array] + outline.sweeps[Unit::Window]);
+    draft.bubbles += sweeps * kBytesChargedForASweep * vector_cycles_ / network_.lanes;
     draft.constants += static_cast<double>(swept_[index].constant_vectors);
     if (network_.buffers[stage.result].kind == BufferKind::Output) {
       draft.output_ports += result;
