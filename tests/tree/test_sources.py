@@ -1,6 +1,7 @@
 """Rules for the source tree that no compiler checks."""
 
 import re
+import subprocess
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -76,3 +77,7 @@ def test_no_two_classes_share_a_name():
             else:
                 headers["::".join([*namespaces, name])].append(path)
     assert {name: paths for name, paths in headers.items() if len(paths) > 1} == {}
+
+
+def test_the_figures_in_the_readme_are_those_of_the_manual():
+    assert subprocess.run([ROOT / "scripts/readme-figures", "--check"], check=False).returncode == 0
