@@ -53,9 +53,7 @@ void PynqHost::check_mapped() const {
   const py::object array = py::getattr(registers_, "array", py::none());
   if (!py::isinstance<py::buffer>(array)) return;
   const py::buffer_info mapping = array.cast<py::buffer>().request();
-  const auto* const word = static_cast<const volatile uint32_t*>(mapping.ptr);
-  uint32_t value = 0;
-  if (!survives_bus_errors([&] { value = *word; })) refuse_bus_error(registers_.attr("base_addr").cast<uint64_t>());
+  require_dma_mapped(static_cast<const volatile uint32_t*>(mapping.ptr), registers_.attr("base_addr").cast<uint64_t>());
 }
 
 uint32_t PynqHost::read(uint32_t offset_bytes) {

@@ -13,6 +13,7 @@ from . import _native
 
 _DMA_TYPE = "xilinx.com:ip:axi_dma:"
 _USUAL_DMA = "axi_dma_0"
+_RECORD_BYTES = 4096
 
 
 class Overlay(Protocol):
@@ -59,7 +60,7 @@ def _make_host(overlay: Overlay, dma: str) -> _native.PynqHost:
     # PYNQ's reads are not guarded, so the clock's record is read only where the design says that it has one.
     has_record = any(ip.get("phys_addr") == address + _native.clock_record_offset for ip in overlay.ip_dict.values())
     return _native.PynqHost(
-        pynq.MMIO(address, _native.clock_record_offset + 4, device=device),
+        pynq.MMIO(address, _native.clock_record_offset + _RECORD_BYTES, device=device),
         lambda size: pynq.allocate((size,), np.uint8, target=device, cacheable=True),
         lambda: pynq.Clocks.fclk0_mhz if has_record else None,
     )

@@ -1,12 +1,12 @@
-# The processing system, the core, and an AXI DMA that streams its instructions, all on one clock. An 8-bit core
-# also gets a clock of twice the frequency for its DSPs.
+# The processing system, the core, and an AXI DMA that streams its instructions, all on one clock. For an 8-bit core
+# an MMCM makes that clock, and one of twice the frequency for its DSPs.
 # IP is named without a version, so that Vivado takes the one it has. The variables come from settings.tcl.
 
 proc add_ip {type name {settings {}}} {
   configure_cell [create_bd_cell -type ip -vlnv xilinx.com:ip:$type $name] $settings
 }
 
-# A constant or a slice. Newer versions of Vivado replace that IP with inline cells of the same pins and settings.
+# A constant, a slice or a concatenation. Newer versions of Vivado replace that IP with like inline cells.
 proc add_utility {type name settings} {
   if {[llength [get_ipdefs -quiet xilinx.com:ip:xl$type:*]] > 0} {
     add_ip xl$type $name $settings
@@ -36,14 +36,22 @@ proc connect_bus {master slave} {
 }
 
 # For buses whose protocols or widths differ.
-proc convert_bus {name clock master args} {
+proc convert_bus {name clock reset master args} {
   add_ip smartconnect $name [list NUM_SI 1 NUM_MI [llength $args]]
   connect_bus $master $name/S00_AXI
   for {set i 0} {$i < [llength $args]} {incr i} {
     connect_bus $name/[format M%02d_AXI $i] [lindex $args $i]
   }
   connect_pins $clock $name/aclk
-  connect_pins reset/peripheral_aresetn $name/aresetn
+  connect_pins $reset $name/aresetn
+}
+
+# Gives the pin of a reset that ends in step with the clock.
+proc add_reset {name clock source} {
+  add_ip proc_sys_reset $name
+  connect_pins $clock $name/slowest_sync_clk
+  connect_pins $source $name/ext_reset_in
+  return $name/peripheral_aresetn
 }
 
 proc map_address {space segment offset range} {
@@ -51,8 +59,7 @@ proc map_address {space segment offset range} {
     [get_bd_addr_segs $segment]
 }
 
-# Makes both of an 8-bit core's clocks in one MMCM, so that their edges coincide, and gives the slower one. It has the
-# frequency of the processing system's, which is the one that the driver checks.
+# Makes both of an 8-bit core's clocks in one MMCM, so that their edges coincide, and gives the slower one.
 proc add_double_clock {source reset} {
   global family
   # The processing system's clock comes buffered. Only the first output has a fractional divider, so it is the fast one.
@@ -64,43 +71,96 @@ proc add_double_clock {source reset} {
   add_ip clk_wiz clocks $settings
   connect_pins $source clocks/clk_in1
   connect_pins $reset clocks/resetn
-  connect_pins clocks/locked reset/dcm_locked
   connect_pins clocks/clk_out1 core/clock_2x
   return clocks/clk_out2
 }
 
-# The wizard only comes as near as it can to what it is asked for, and near is not enough.
-proc check_double_clock {} {
-  foreach key {DIVCLK_DIVIDE CLKFBOUT_MULT_F CLKOUT0_DIVIDE_F CLKOUT1_DIVIDE} name {before multiplier fast slow} {
-    set $name [get_property CONFIG.MMCM_$key [get_bd_cells clocks]]
-  }
-  if {$before * $slow != $multiplier || $slow != 2 * $fast} {
-    error "The Clocking Wizard multiplies by $multiplier / $before and divides by $fast and $slow, which does not give\
-           exactly twice and once its input. Ask for another --clock."
-  }
+proc lowest_oscillator_mhz {} {
+  global family
+  return [dict get {zynq7000 600.0 ultrascale 800.0} $family]
 }
 
-# Gives the pin that clocks the fabric.
-proc add_fabric {clock reset control_port} {
+# A frequency near this one that the MMCM can make exactly, along with its double. It multiplies in eighths.
+proc double_clock_near {mhz} {
+  global mmcm_input_mhz
+  set divider [expr {2 * ceil([lowest_oscillator_mhz] / (2 * $mhz))}]
+  return [expr {$mmcm_input_mhz * round(8 * $mhz * $divider / $mmcm_input_mhz) / (8 * $divider)}]
+}
+
+proc set_double_clock {mhz} {
+  global mmcm_input_mhz
+  set input_mhz [request_source_clock $mmcm_input_mhz]
+  if {[is_faster $input_mhz $mmcm_input_mhz] || [is_faster $mmcm_input_mhz $input_mhz]} {
+    error "The processing system makes $input_mhz MHz, where the MMCM needs $mmcm_input_mhz."
+  }
+  # An input of 99.999 MHz must not send the wizard after other dividers.
+  set slow_mhz [expr {$mhz * $input_mhz / $mmcm_input_mhz}]
+  configure_cell [get_bd_cells clocks] [list CLKOUT1_REQUESTED_OUT_FREQ [format %.3f [expr {2 * $slow_mhz}]] \
+    CLKOUT2_REQUESTED_OUT_FREQ [format %.3f $slow_mhz]]
+}
+
+# The wizard only comes as near as it can to what it is asked for, and near is not enough. Gives the lowest clock of the
+# core at which the MMCM's oscillator and phase detector stay within their ranges.
+proc check_double_clock {mhz} {
+  global mmcm_input_mhz
+  foreach key {DIVCLK_DIVIDE CLKFBOUT_MULT_F CLKOUT0_DIVIDE_F CLKOUT1_DIVIDE} name {before multiplier fast slow} {
+    set $name [expr {double([get_property CONFIG.MMCM_$key [get_bd_cells clocks]])}]
+  }
+  set made_mhz [expr {$mmcm_input_mhz * $multiplier / $before / $slow}]
+  if {$slow != 2 * $fast || [is_faster $made_mhz $mhz] || [is_faster $mhz $made_mhz]} {
+    error "The Clocking Wizard multiplies by $multiplier / $before and divides by $fast and $slow, which does not give\
+           exactly twice and once [format %g $mhz] MHz. Ask for another --clock."
+  }
+  set lowest_detector_mhz 10
+  return [expr {max([lowest_oscillator_mhz], $lowest_detector_mhz * $multiplier) / $slow}]
+}
+
+# The registers from which the driver reads what finish_block_design found out about the clock. They never depend on
+# the MMCM: while that is not locked, an access to anything on its clocks would hang the processor.
+proc add_clock_record {clock reset} {
+  global has_double_clock
+  add_ip axi_gpio clock_record {C_GPIO_WIDTH 32 C_ALL_INPUTS 1}
+  connect_pins $clock clock_record/s_axi_aclk
+  connect_pins $reset clock_record/s_axi_aresetn
+  add_utility constant closed_khz {CONST_WIDTH 32}
+  connect_pins closed_khz/dout clock_record/gpio_io_i
+  if {!$has_double_clock} return
+  configure_cell [get_bd_cells clock_record] {C_IS_DUAL 1 C_GPIO2_WIDTH 25 C_ALL_INPUTS_2 1}
+  add_utility constant lowest_khz {CONST_WIDTH 24}
+  add_utility concat mmcm_state {NUM_PORTS 2 IN0_WIDTH 24 IN1_WIDTH 1}
+  connect_pins lowest_khz/dout mmcm_state/In0
+  connect_pins clocks/locked mmcm_state/In1
+  connect_pins mmcm_state/dout clock_record/gpio2_io_i
+}
+
+# Takes the processing system's pins, and gives the clock and the reset of the core.
+proc add_fabric {source_clock source_reset control_port} {
   global top axi_width has_double_clock
   create_bd_cell -type module -reference $top core
-  add_ip proc_sys_reset reset
-  if {$has_double_clock} {
-    set clock [add_double_clock $clock $reset]
-  }
   add_ip axi_dma axi_dma_0 [list c_include_sg 0 c_sg_include_stscntrl_strm 0 c_include_s2mm 0 c_sg_length_width 26 \
     c_m_axi_mm2s_data_width $axi_width c_m_axis_mm2s_tdata_width $axi_width c_mm2s_burst_size 256]
   connect_bus axi_dma_0/M_AXIS_MM2S core/instruction
-  connect_pins $clock reset/slowest_sync_clk core/clock axi_dma_0/s_axi_lite_aclk axi_dma_0/m_axi_mm2s_aclk
-  connect_pins $reset reset/ext_reset_in
-  connect_pins reset/peripheral_aresetn core/reset axi_dma_0/axi_resetn
 
-  # A register that finish_block_design fills, from which the driver reads the clock at which timing closed.
-  add_ip axi_gpio clock_record {C_GPIO_WIDTH 32 C_ALL_INPUTS 1}
-  connect_pins $clock clock_record/s_axi_aclk
-  connect_pins reset/peripheral_aresetn clock_record/s_axi_aresetn
-  convert_bus control $clock $control_port axi_dma_0/S_AXI_LITE clock_record/S_AXI
-  return $clock
+  set control_reset [add_reset reset $source_clock $source_reset]
+  lassign [list $source_clock $control_reset axi_dma_0/S_AXI_LITE] clock reset dma_registers
+  if {$has_double_clock} {
+    set clock [add_double_clock $source_clock $source_reset]
+    set reset [add_reset core_reset $clock $source_reset]
+    connect_pins clocks/locked core_reset/dcm_locked
+    add_ip axi_clock_converter to_dma {PROTOCOL AXI4LITE ACLK_ASYNC 1}
+    connect_pins $source_clock to_dma/s_axi_aclk
+    connect_pins $control_reset to_dma/s_axi_aresetn
+    connect_pins $clock to_dma/m_axi_aclk
+    connect_pins $reset to_dma/m_axi_aresetn
+    connect_bus to_dma/M_AXI $dma_registers
+    set dma_registers to_dma/S_AXI
+  }
+  connect_pins $clock core/clock axi_dma_0/s_axi_lite_aclk axi_dma_0/m_axi_mm2s_aclk
+  connect_pins $reset core/reset axi_dma_0/axi_resetn
+
+  add_clock_record $source_clock $control_reset
+  convert_bus control $source_clock $control_reset $control_port $dma_registers clock_record/S_AXI
+  return [list $clock $reset]
 }
 
 # Linux sets the fan's speed with the third wave of timer 0, which reaches the fan only through the fabric.
@@ -140,11 +200,11 @@ proc build_zynq7000 {} {
   }
   configure_cell [get_bd_cells ps] $settings
 
-  set clock [add_fabric ps/FCLK_CLK0 ps/FCLK_RESET0_N ps/M_AXI_GP0]
-  connect_pins $clock ps/M_AXI_GP0_ACLK
+  lassign [add_fabric ps/FCLK_CLK0 ps/FCLK_RESET0_N ps/M_AXI_GP0] clock reset
+  connect_pins ps/FCLK_CLK0 ps/M_AXI_GP0_ACLK
   foreach {master space port} [masters] {
     # The HP ports speak AXI3, whose bursts are shorter.
-    convert_bus to_[string tolower $port] $clock $master ps/S_AXI_$port
+    convert_bus to_[string tolower $port] $clock $reset $master ps/S_AXI_$port
     connect_pins $clock ps/S_AXI_${port}_ACLK
     map_address $space ps/S_AXI_$port/${port}_DDR_LOWOCM 0x00000000 $ddr_range
   }
@@ -155,7 +215,7 @@ proc build_ultrascale {} {
   add_ip zynq_ultra_ps_e ps
   apply_bd_automation -rule xilinx.com:bd_rule:zynq_ultra_ps_e -config {apply_board_preset "1"} [get_bd_cells ps]
   # The Ultra96's preset fixes the dividers by hand, and a requested frequency is then ignored. PYNQ applies the .hwh's
-  # dividers to the IOPLL, whichever PLL they were meant for.
+  # dividers to the PLL that was chosen at boot, whichever they were meant for, and supports only the IOPLL.
   configure_cell [get_bd_cells ps] {PSU__OVERRIDE__BASIC_CLOCK 0 PSU__CRL_APB__PL0_REF_CTRL__SRCSEL IOPLL}
   # Presets turn on ports that would be left without a clock.
   set settings [list PSU__FPGA_PL0_ENABLE 1 PSU__USE__IRQ0 0 \
@@ -166,8 +226,8 @@ proc build_ultrascale {} {
   }
   configure_cell [get_bd_cells ps] $settings
 
-  set clock [add_fabric ps/pl_clk0 ps/pl_resetn0 ps/M_AXI_HPM0_FPD]
-  connect_pins $clock ps/maxihpm0_fpd_aclk
+  lassign [add_fabric ps/pl_clk0 ps/pl_resetn0 ps/M_AXI_HPM0_FPD] clock
+  connect_pins ps/pl_clk0 ps/maxihpm0_fpd_aclk
   foreach {master space port} [masters] {
     connect_bus $master ps/S_AXI_${port}_FPD
     connect_pins $clock ps/saxi[string tolower $port]_fpd_aclk
@@ -185,7 +245,7 @@ proc create_block_design {name} {
 }
 
 # Gives the frequency that the processing system makes when it is asked for this one.
-proc request_clock {mhz} {
+proc request_source_clock {mhz} {
   global family
   lassign [dict get {
     zynq7000 {PCW_FPGA0_PERIPHERAL_FREQMHZ PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ}
@@ -195,15 +255,23 @@ proc request_clock {mhz} {
   return [get_property CONFIG.$actual [get_bd_cells ps]]
 }
 
+# Gives the frequency that the core gets when this one is asked for.
+proc request_clock {mhz} {
+  global has_double_clock
+  return [expr {$has_double_clock ? [double_clock_near $mhz] : [request_source_clock $mhz]}]
+}
+
 proc finish_block_design {mhz} {
   global clock_record_mark has_double_clock
   if {$has_double_clock} {
-    configure_cell [get_bd_cells clocks] [list CLKOUT1_REQUESTED_OUT_FREQ [format %.3f [expr {2 * $mhz}]] \
-      CLKOUT2_REQUESTED_OUT_FREQ [format %.3f $mhz]]
+    set_double_clock $mhz
   }
-  add_utility constant closed_khz [list CONST_WIDTH 32 CONST_VAL [expr {$clock_record_mark + round(1000 * $mhz)}]]
-  connect_pins closed_khz/dout clock_record/gpio_io_i
+  configure_cell [get_bd_cells closed_khz] [list CONST_VAL [expr {$clock_record_mark + round(1000 * $mhz)}]]
   validate_bd_design
-  if {$has_double_clock} check_double_clock
+  # The wizard learns its input frequency, and so chooses its dividers, only in the validation.
+  if {$has_double_clock} {
+    configure_cell [get_bd_cells lowest_khz] [list CONST_VAL [expr {round(1000 * [check_double_clock $mhz])}]]
+    validate_bd_design
+  }
   save_bd_design
 }

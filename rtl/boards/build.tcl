@@ -1,4 +1,4 @@
-# Builds the bitstream and its .hwh, at a clock at which timing is met:
+# Builds the bitstream, its .hwh and its .xsa, at a clock at which timing is met:
 #
 #   vivado -mode batch -source build.tcl
 
@@ -21,6 +21,8 @@ proc create_board_project {} {
   create_project -force systola vivado -part $part
   set_property board_part $board_part [current_project]
   add_files -norecurse $sources
+  # Synthesis defines this itself, but gets only the files that another parser has found to be in the hierarchy.
+  set_property verilog_define SYNTHESIS [current_fileset]
   foreach file $constraints {
     add_files -fileset constrs_1 -norecurse $file
   }
@@ -68,6 +70,10 @@ proc export_overlay {} {
   set handoff [lindex [glob vivado/systola.{gen,srcs}/sources_1/bd/systola/hw_handoff/systola.hwh] 0]
   file copy -force $handoff $top.hwh
   file copy -force vivado/systola.runs/impl_1/systola_wrapper.bit $top.bit
+  # Without an operating system, the code that sets up the processing system is made from this.
+  if {[llength [info commands write_hw_platform]] > 0} {
+    write_hw_platform -fixed -force -include_bit -file $top.xsa
+  }
 }
 
 # Builds until timing closes or, to find the highest clock, until none is left between one that closed and one that
@@ -88,7 +94,10 @@ proc close_timing {} {
     implement
     set setup_ns [worst_slack_ns max]
     set hold_ns [worst_slack_ns min]
-    set is_met [expr {$setup_ns >= 0 && $hold_ns >= 0}]
+    # A clock that is too fast for a cell itself shows on no path.
+    set pulse_ns [get_property STATS.TPWS [get_runs impl_1]]
+    set worst_ns [expr {min($setup_ns, $hold_ns, $pulse_ns)}]
+    set is_met [expr {$worst_ns >= 0}]
     # The reports describe the bitstream that is kept, if there is one.
     if {$is_met || $closed == 0} write_reports
     if {$is_met} {
@@ -98,10 +107,10 @@ proc close_timing {} {
       if {!$seeks_highest_clock} break
       # The router stops once timing is met, so the slack does not tell how much more there is to gain.
       set aim [expr {min(1.1 * $mhz, ($mhz + $ceiling) / 2)}]
-    } elseif {$setup_ns >= 0 && $closed == 0} {
+    } elseif {$setup_ns >= 0 && $hold_ns < 0 && $closed == 0} {
       error "A hold time is missed by [expr {-$hold_ns}] ns, which no clock cures; see timing.rpt."
     } else {
-      puts "Timing is missed by [expr {-min($setup_ns, $hold_ns)}] ns at [format %g $mhz] MHz."
+      puts "Timing is missed by [expr {-$worst_ns}] ns at [format %g $mhz] MHz."
       set ceiling [just_below $mhz]
       set aim [expr {1000.0 / (1000.0 / $mhz - min($setup_ns, 0))}]
     }

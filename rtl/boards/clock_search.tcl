@@ -1,4 +1,4 @@
-# The processing system makes only the frequencies that its dividers allow, so these ask it for one after another.
+# Dividers allow only some frequencies, so these ask for one after another.
 
 # Beyond the rounding of Vivado's figures, which give 99.999 for 100.
 proc is_faster {mhz other} {

@@ -44,11 +44,14 @@ std::string settings_script(const Architecture& arch, const std::vector<RtlFile>
   set("lowest_clock_mhz", fmt::format("{:g}", kLowestClockMhz));
   set("axi_width", options.axi_width_bits);
   set("dram_ports", Target(arch).memory.ports);
-  set("has_double_clock", Target(arch).has(Capability::Digits) ? 1 : 0);
+  const bool has_mmcm = Target(arch).has(Capability::Digits);
+  set("has_double_clock", has_mmcm ? 1 : 0);
+  set("mmcm_input_mhz", SYSTOLA_MMCM_INPUT_MHZ);
   set("ddr_range", fmt::format("{:#010x}", board.ddr_bytes));
   set("dma_address", fmt::format("{:#010x}", default_dma_address(board.family)));
   set("clock_record_address", fmt::format("{:#010x}", default_dma_address(board.family) + SYSTOLA_CLOCK_RECORD_OFFSET));
-  set("clock_record_mark", fmt::format("{:#010x}", SYSTOLA_CLOCK_RECORD_MARK));
+  set("clock_record_mark",
+      fmt::format("{:#010x}", SYSTOLA_CLOCK_RECORD_MARK | (has_mmcm ? SYSTOLA_CLOCK_HAS_MMCM : 0)));
   set("has_fan", board.fan_pin.empty() ? 0 : 1);
   set("constraints", board.fan_pin.empty() ? "{}" : kFanConstraints);
   text += "set sources {\n";

@@ -1,15 +1,33 @@
 #include "systola_clock.h"
 
-enum { kRecordBits = 24 };
+enum { kMarkShift = 24, kKhzMask = SYSTOLA_CLOCK_HAS_MMCM - 1 };
+/// A hundred times what the data sheets allow an MMCM.
+enum { kLockTimeoutUs = 10000 };
+
+bool systola_is_clock_record(uint32_t word) { return (word ^ SYSTOLA_CLOCK_RECORD_MARK) >> kMarkShift == 0; }
 
 enum SystolaStatus systola_check_clock(const struct SystolaPlatform* platform, struct SystolaClock* clock) {
   *clock = (struct SystolaClock){.actual_khz = platform->clock_khz ? platform->clock_khz(platform->context) : 0};
   if (clock->actual_khz == 0) return SYSTOLA_OK;
-  const uint32_t khz =
-      platform->read_register(platform->context, SYSTOLA_CLOCK_RECORD_OFFSET) ^ SYSTOLA_CLOCK_RECORD_MARK;
-  if (khz >> kRecordBits != 0) return SYSTOLA_OK;
-  clock->closed_khz = khz;
-  return systola_is_faster(clock->actual_khz, khz) ? SYSTOLA_CLOCK_TOO_FAST : SYSTOLA_OK;
+  const uint32_t record = platform->read_register(platform->context, SYSTOLA_CLOCK_RECORD_OFFSET);
+  if (!systola_is_clock_record(record)) return SYSTOLA_OK;
+  clock->closed_khz = record & kKhzMask;
+  if ((record & SYSTOLA_CLOCK_HAS_MMCM) != 0) {
+    clock->actual_khz = (uint32_t)((uint64_t)clock->actual_khz * clock->closed_khz / (1000 * SYSTOLA_MMCM_INPUT_MHZ));
+    clock->lowest_khz = platform->read_register(platform->context, SYSTOLA_MMCM_RECORD_OFFSET) & kKhzMask;
+  }
+  if (systola_is_faster(clock->actual_khz, clock->closed_khz)) return SYSTOLA_CLOCK_TOO_FAST;
+  if (systola_is_faster(clock->lowest_khz, clock->actual_khz)) return SYSTOLA_CLOCK_TOO_SLOW;
+  struct SystolaWait wait = {.timeout_us = kLockTimeoutUs};
+  while (systola_lacks_lock(platform, clock)) {
+    if (!systola_keep_waiting(&wait, platform)) return SYSTOLA_CLOCK_NOT_LOCKED;
+  }
+  return SYSTOLA_OK;
+}
+
+bool systola_lacks_lock(const struct SystolaPlatform* platform, const struct SystolaClock* clock) {
+  return clock->lowest_khz != 0 &&
+         (platform->read_register(platform->context, SYSTOLA_MMCM_RECORD_OFFSET) & SYSTOLA_MMCM_IS_LOCKED) == 0;
 }
 
 bool systola_is_faster(uint32_t khz, uint32_t other_khz) { return khz > other_khz + other_khz / 1000; }

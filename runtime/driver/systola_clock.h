@@ -15,15 +15,28 @@ extern "C" {
 #define SYSTOLA_CLOCK_RECORD_OFFSET 0x8000
 /// The record is this plus the frequency in kHz.
 #define SYSTOLA_CLOCK_RECORD_MARK 0x53000000
+/// With this bit in the record, an MMCM makes the clock of the core and the DMA, from an input that is meant to have
+/// this frequency. A second word then holds the lowest clock that it can make, in kHz, and whether it is locked.
+#define SYSTOLA_CLOCK_HAS_MMCM 0x00800000
+#define SYSTOLA_MMCM_INPUT_MHZ 100
+#define SYSTOLA_MMCM_RECORD_OFFSET 0x8008
+#define SYSTOLA_MMCM_IS_LOCKED 0x01000000
 
-/// In kHz, with 0 for unknown.
+/// The core's clock, in kHz, with 0 for unknown.
 struct SystolaClock {
   uint32_t actual_khz;
   uint32_t closed_khz;  ///< read only if the actual frequency is known
+  uint32_t lowest_khz;  ///< likewise, and only if there is an MMCM
 };
 
-/// A slower clock than the record's is safe.
+bool systola_is_clock_record(uint32_t word);
+
+/// A slower clock than the record's is safe, as far as an MMCM can follow it. This must come before any access to the
+/// DMA, which hangs the processor while an MMCM is not locked.
 enum SystolaStatus systola_check_clock(const struct SystolaPlatform* platform, struct SystolaClock* clock);
+
+/// Whether the MMCM that the check has found is not locked now.
+bool systola_lacks_lock(const struct SystolaPlatform* platform, const struct SystolaClock* clock);
 
 /// Whether one frequency is above another by more than the rounding of either.
 bool systola_is_faster(uint32_t khz, uint32_t other_khz);

@@ -111,11 +111,14 @@ enum SystolaStatus systola_load(struct SystolaDriver* driver, const struct Systo
 
 enum SystolaStatus systola_take_over(struct SystolaDriver* driver) {
   if (!driver->binary) return SYSTOLA_NOT_LOADED;
-  if (driver->is_trusted && systola_dma_is_as_we_left_it(&driver->dma)) return SYSTOLA_OK;
+  if (driver->is_trusted && !systola_lacks_lock(&driver->dma.platform, &driver->clock) &&
+      systola_dma_is_as_we_left_it(&driver->dma)) {
+    return SYSTOLA_OK;
+  }
   driver->is_trusted = false;
   const uint64_t timeout_us = driver->timeout_us != 0 ? driver->timeout_us : SYSTOLA_SHORT_TIMEOUT_US;
-  SYSTOLA_TRY(systola_dma_reset(&driver->dma, timeout_us));
   SYSTOLA_TRY(systola_check_clock(&driver->dma.platform, &driver->clock));
+  SYSTOLA_TRY(systola_dma_reset(&driver->dma, timeout_us));
   SYSTOLA_TRY(
       systola_handshake(&driver->dma, &driver->memory.scratch, &driver->binary->core, timeout_us, &driver->core));
   if (driver->binary->preload.size_bytes != 0) SYSTOLA_TRY(run_stream(driver, &driver->binary->preload));

@@ -18,7 +18,7 @@ struct SystolaPlatform {
   void (*write_register)(void* context, uint32_t offset_bytes, uint32_t value);
   /// Lets at least this much time pass. Other work may be done meanwhile.
   void (*pause)(void* context, uint32_t microseconds);
-  /// The frequency of the core's clock, or 0 if it is unknown. May be null. See systola_clock.h.
+  /// The frequency that the processor gives the fabric, or 0 if it is unknown. May be null. See systola_clock.h.
   uint32_t (*clock_khz)(void* context);
 };
 

@@ -4,6 +4,9 @@
 #define SET_WIDTHS                                                                                                   \
   "Most likely the port's width is not the bitstream's; loading it with PYNQ's Overlay sets widths and clocks from " \
   "the .hwh"
+#define SET_CLOCK                                                                                                      \
+  "Load the bitstream with PYNQ's Overlay, which sets the clock's dividers from the .hwh. If that does not help, set " \
+  "pynq.Clocks.fclk0_mhz, and then call pynq.Bitstream.download(overlay, overlay.parser), which keeps the clock"
 
 static const struct SystolaExplanation kExplanations[] = {
     [SYSTOLA_OK] = {"all went well", "Nothing needs doing"},
@@ -24,10 +27,9 @@ static const struct SystolaExplanation kExplanations[] = {
     [SYSTOLA_DMA_INTERNAL_ERROR] = {"the AXI DMA reports an internal error reading instructions", SET_WIDTHS},
     [SYSTOLA_DMA_STOPPED] = {"the AXI DMA stopped in mid-run",
                              "Something else reset it, or loaded a bitstream. End that program, and run again"},
-    [SYSTOLA_CLOCK_TOO_FAST] =
-        {"the fabric's clock is faster than the bitstream can take",
-         "Load the bitstream with PYNQ's Overlay, which sets the clock's dividers from the .hwh. "
-         "If it is still too fast, lower pynq.Clocks.fclk0_mhz afterwards"},
+    [SYSTOLA_CLOCK_TOO_FAST] = {"the fabric's clock is faster than the bitstream can take", SET_CLOCK},
+    [SYSTOLA_CLOCK_TOO_SLOW] = {"the fabric's clock is slower than the bitstream's MMCM can take", SET_CLOCK},
+    [SYSTOLA_CLOCK_NOT_LOCKED] = {"the bitstream's MMCM is not locked, as after a change of the clock", SET_CLOCK},
     [SYSTOLA_NO_ANSWER] = {"the core does not answer",
                            "Most likely the bitstream is for another architecture, whose instructions have another "
                            "size, or an earlier run has left the core stopped. " RECOMPILE},

@@ -69,9 +69,9 @@ class Selftest {
     AxiDma dma(*registers_);
     Handshake handshake(dma, *memory_, arch_, timeout_);
     const std::scoped_lock turn(registers_->turn());
+    if (!survives(kClockPart, [&] { check_clock(dma.state().platform); })) return false;
     if (!survives(kDmaPart, [&] { dma.reset(timeout_); })) return false;
     note(kDmaPart, Verdict::Passed, fmt::format("its length register has {} bits", dma.length_bits()));
-    if (!survives(kClockPart, [&] { check_clock(dma.state().platform); })) return false;
 
     std::vector<PartFinding> faults;
     if (!survives(kDmaPart, [&] { faults = probe_ports(handshake, dma, arch_, timeout_); })) return false;

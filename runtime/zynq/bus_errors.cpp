@@ -6,6 +6,7 @@
 #include <csignal>
 #include <mutex>
 
+#include "runtime/driver/systola_clock.h"
 #include "runtime/zynq/driver_bridge.h"
 #include "support/error.h"
 
@@ -42,6 +43,12 @@ bool survives_bus_errors(const std::function<void()>& access) {
   const bool survived = completes(access);
   sigaction(SIGBUS, &usual_action, nullptr);
   return survived;
+}
+
+void require_dma_mapped(const volatile uint32_t* words, uint64_t address) {
+  uint32_t word = 0;
+  survives_bus_errors([&] { word = words[SYSTOLA_CLOCK_RECORD_OFFSET / 4]; });
+  if (!systola_is_clock_record(word) && !survives_bus_errors([&] { word = *words; })) refuse_bus_error(address);
 }
 
 void refuse_bus_error(uint64_t address) {

@@ -38,8 +38,11 @@ void check_status(SystolaStatus status, const SystolaDma& dma) {
 
 void check_status(SystolaStatus status, const SystolaClock& clock) {
   if (status == SYSTOLA_OK) return;
-  refuse_status(status, fmt::format("it runs at {:g} MHz, and timing closed at {:g} MHz", clock.actual_khz / 1e3,
-                                    clock.closed_khz / 1e3));
+  const std::string mmcm =
+      clock.lowest_khz == 0 ? "" : fmt::format("the MMCM is set up for an fclk0 of {} MHz", SYSTOLA_MMCM_INPUT_MHZ);
+  if (status == SYSTOLA_CLOCK_NOT_LOCKED) refuse_status(status, mmcm);
+  refuse_status(status, fmt::format("it runs at {:g} MHz, and timing closed at {:g} MHz{}{}", clock.actual_khz / 1e3,
+                                    clock.closed_khz / 1e3, mmcm.empty() ? "" : "; ", mmcm));
 }
 
 void check_status(SystolaStatus status, const SystolaDma& dma, const SystolaCoreReport& core,
@@ -51,7 +54,9 @@ void check_status(SystolaStatus status, const SystolaDma& dma, const SystolaCore
 }
 
 void check_status(SystolaStatus status, const SystolaDriver& driver, const Architecture& arch) {
-  if (status == SYSTOLA_CLOCK_TOO_FAST) check_status(status, driver.clock);
+  if (status == SYSTOLA_CLOCK_TOO_FAST || status == SYSTOLA_CLOCK_TOO_SLOW || status == SYSTOLA_CLOCK_NOT_LOCKED) {
+    check_status(status, driver.clock);
+  }
   if (status != SYSTOLA_HANG) return check_status(status, driver.dma, driver.core, arch);
   const auto instructions = [&](size_t bytes) {
     return with_commas(static_cast<int64_t>(bytes / driver.binary->core.instruction_bytes));

@@ -19,7 +19,7 @@ class Registers {
   virtual uint32_t read(uint32_t offset_bytes) = 0;
   virtual void write(uint32_t offset_bytes, uint32_t value) = 0;
 
-  /// The frequency that the core's clock really has, if the host knows it. The driver then also reads the word at
+  /// The frequency that the fabric really gets, if the host knows it. The driver then also reads the record at
   /// SYSTOLA_CLOCK_RECORD_OFFSET, and refuses a clock above the one at which timing closed.
   virtual std::optional<double> clock_mhz() { return std::nullopt; }
 

@@ -31,6 +31,7 @@ class MappedRegisters final : public Registers {
     file_.claim(address, kRegisterBytes);
     words_ =
         reinterpret_cast<volatile uint32_t*>(file_.map(address, SYSTOLA_CLOCK_RECORD_OFFSET + kRegisterBytes).data());
+    require_dma_mapped(words_, address);
   }
 
   uint32_t read(uint32_t offset_bytes) override {
@@ -126,8 +127,8 @@ LinuxHost open_linux_host(const LinuxOptions& options) {
   }
   // Whoever gives the address has a design of their own, which may have another clock.
   if (!options.dma_address) refuse_silent_fabric(options.root, family);
+  // The wrong design is a likelier fault than any that the memory will show.
   auto registers = std::make_unique<MappedRegisters>(options.root, family, address);
-  registers->read(0);  // the wrong design is a likelier fault than any that the memory will show
   return {std::move(registers), open_memory(options)};
 }
 

@@ -13,9 +13,13 @@ std::string describe_clock(const SystolaClock& clock) {
   const std::string actual = fmt::format("{:g} MHz", clock.actual_khz / 1e3);
   if (clock.closed_khz == 0) return actual + "; the bitstream does not record the clock at which timing closed";
   if (!systola_is_faster(clock.closed_khz, clock.actual_khz)) return actual + ", at which timing closed";
-  return fmt::format(
-      "{0}, though timing closed at {1:g} MHz. For full speed, raise pynq.Clocks.fclk0_mhz to at most {1:g}", actual,
-      clock.closed_khz / 1e3);
+  const std::string remedy =
+      clock.lowest_khz == 0
+          ? fmt::format("at most {:g}", clock.closed_khz / 1e3)
+          : fmt::format("{}, and then reset the MMCM with pynq.Bitstream.download(overlay, overlay.parser)",
+                        SYSTOLA_MMCM_INPUT_MHZ);
+  return fmt::format("{}, though timing closed at {:g} MHz. For full speed, raise pynq.Clocks.fclk0_mhz to {}", actual,
+                     clock.closed_khz / 1e3, remedy);
 }
 
 std::string timing_report(const ZynqReport& report, const std::vector<StepTime>& session_steps) {

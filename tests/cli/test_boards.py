@@ -30,10 +30,14 @@ def run_vivado(folder, *settings):
 
 
 def built_clock(folder, preset):
-    """The bitstream, its .hwh, the report and the record in the design must all be of one clock."""
-    (text,) = {Path(folder, name).read_text() for name in (f"top_{preset}.bit", f"top_{preset}.hwh", "timing.rpt")}
+    """The bitstream, its .hwh and .xsa, the report and the record in the design must all be of one clock."""
+    names = [f"top_{preset}.{suffix}" for suffix in ("bit", "hwh", "xsa")]
+    (text,) = {Path(folder, name).read_text() for name in (*names, "timing.rpt")}
     mhz, record = text.split()
-    assert int(record) - 0x53000000 == pytest.approx(1000 * float(mhz), abs=0.51)
+    if preset.endswith("int8"):  # whose record is for an input of 100 MHz, where Vivado may have 99.999
+        assert int(record) - 0x53800000 == pytest.approx(1000 * float(mhz), rel=2e-5, abs=1)
+    else:
+        assert int(record) - 0x53000000 == pytest.approx(1000 * float(mhz), abs=0.51)
     return float(mhz)
 
 
@@ -76,16 +80,26 @@ class Design:
 
     def wanted_drivers(self):
         clock, reset = ("ps/FCLK_CLK0", "ps/FCLK_RESET0_N") if self.is_zynq7000 else ("ps/pl_clk0", "ps/pl_resetn0")
-        clocked = ["core/clock", "reset/slowest_sync_clk", "axi_dma_0/s_axi_lite_aclk", "axi_dma_0/m_axi_mm2s_aclk"]
-        clocked += ["clock_record/s_axi_aclk"]
+        # Nothing on the way to the clock record may depend on the MMCM.
+        control_pins = [pin for name, (pin, _) in self.processor_ports().items() if name.startswith("ps/M_")]
+        wanted = dict.fromkeys(["reset/slowest_sync_clk", "control/aclk", "clock_record/s_axi_aclk"], clock)
+        wanted |= dict.fromkeys(control_pins, clock)
+        wanted |= dict.fromkeys(["control/aresetn", "clock_record/s_axi_aresetn"], "reset/peripheral_aresetn")
+        wanted |= {"reset/ext_reset_in": reset, "clock_record/gpio_io_i": "closed_khz/dout"}
+
+        clocked = ["core/clock", "axi_dma_0/s_axi_lite_aclk", "axi_dma_0/m_axi_mm2s_aclk"]
         clocked += [f"{name}/aclk" for name in self.converters()] + [pin for pin, _ in self.processor_ports().values()]
-        held = ["core/reset", "axi_dma_0/axi_resetn", "clock_record/s_axi_aresetn"]
-        held += [f"{name}/aresetn" for name in self.converters()]
-        wanted = dict.fromkeys(clocked, clock) | dict.fromkeys(held, "reset/peripheral_aresetn")
-        if "clocks" in self.cells:
-            wanted |= dict.fromkeys(clocked, "clocks/clk_out2") | {"core/clock_2x": "clocks/clk_out1"}
-            wanted |= {"clocks/clk_in1": clock, "clocks/resetn": reset, "reset/dcm_locked": "clocks/locked"}
-        return wanted | {"reset/ext_reset_in": reset, "clock_record/gpio_io_i": "closed_khz/dout"}
+        held = ["core/reset", "axi_dma_0/axi_resetn", *(f"{name}/aresetn" for name in self.converters())]
+        if "clocks" not in self.cells:
+            return dict.fromkeys(clocked, clock) | dict.fromkeys(held, "reset/peripheral_aresetn") | wanted
+        wanted |= dict.fromkeys(["clocks/clk_in1", "to_dma/s_axi_aclk"], clock)
+        wanted |= dict.fromkeys(["clocks/resetn", "core_reset/ext_reset_in"], reset)
+        wanted |= dict.fromkeys(["core_reset/dcm_locked", "mmcm_state/In1"], "clocks/locked")
+        wanted |= {"mmcm_state/In0": "lowest_khz/dout", "clock_record/gpio2_io_i": "mmcm_state/dout"}
+        wanted |= {"core/clock_2x": "clocks/clk_out1", "to_dma/s_axi_aresetn": "reset/peripheral_aresetn"}
+        clocked += ["core_reset/slowest_sync_clk", "to_dma/m_axi_aclk"]
+        held += ["to_dma/m_axi_aresetn"]
+        return dict.fromkeys(clocked, "clocks/clk_out2") | dict.fromkeys(held, "core_reset/peripheral_aresetn") | wanted
 
     def wanted_buses(self, top_ports):
         """Vivado groups the top's ports into buses by their prefixes."""
@@ -93,10 +107,13 @@ class Design:
         buses |= {f"axi_dma_0/{name}" for name in ("S_AXI_LITE", "M_AXI_MM2S", "M_AXIS_MM2S")}
         buses |= {f"{name}/{side}" for name in self.converters() for side in ("S00_AXI", "M00_AXI")}
         buses |= {"control/M01_AXI", "clock_record/S_AXI"}
+        buses |= {"to_dma/S_AXI", "to_dma/M_AXI"} if "clocks" in self.cells else set()
         return sorted(buses | set(self.processor_ports()))
 
     def destination(self, master):
         cell = self.slaves[master].split("/")[0]
+        if cell == "to_dma":
+            return self.destination("to_dma/M_AXI")
         return self.destination(f"{cell}/M00_AXI") if cell in self.converters() else self.slaves[master]
 
 
@@ -145,21 +162,67 @@ def test_connects_every_port_clock_reset_and_segment(systola, board, is_int8):
     dma = design.settings["axi_dma_0"]
     assert (dma["c_include_sg"], dma["c_include_s2mm"], dma["c_sg_length_width"]) == ("0", "0", "26")
     assert dma["c_m_axi_mm2s_data_width"] == dma["c_m_axis_mm2s_tdata_width"] == str(width)
-    assert [value for key, value in design.settings["ps"].items() if key.endswith("FREQMHZ")] == [str(clock)]
+    asked = [value for key, value in design.settings["ps"].items() if key.endswith("FREQMHZ")]
+    assert asked == [str(100 if is_int8 else clock)]
     assert design.is_zynq7000 or design.settings["ps"]["PSU__CRL_APB__PL0_REF_CTRL__SRCSEL"] == "IOPLL"
     assert design.arguments("create_project")[0][-1] == part
     assert ["board_part", f"*:{board_files}:part0:*", "project"] in design.arguments("set_property")
+    assert ["verilog_define", "SYNTHESIS", "fileset"] in design.arguments("set_property")
     assert all(kind.count(":") in (0, 2) for kind in design.cells.values()), "no IP has a version"
     assert sorted(design.arguments("add_files")[0][-1].split()) == sorted(path.name for path in folder.glob("*.*v"))
     assert built_clock(folder, preset) == pytest.approx(clock, rel=1e-4)
 
 
-def test_asks_for_exactly_twice_the_clock_that_the_processing_system_makes(systola):
+def test_asks_for_exactly_twice_the_clock(systola):
     systola("rtl", "-a", "ultra96v2_int8", "--board", "ultra96v2")
     clocks = Design(run_vivado(".", "path_ns", "4").stdout).settings["clocks"]
-    assert (clocks["CLKOUT1_REQUESTED_OUT_FREQ"], clocks["CLKOUT2_REQUESTED_OUT_FREQ"]) == ("374.996", "187.498")
+    assert (clocks["CLKOUT1_REQUESTED_OUT_FREQ"], clocks["CLKOUT2_REQUESTED_OUT_FREQ"]) == ("399.996", "199.998")
     assert clocks["CLKOUT1_MATCHED_ROUTING"] == clocks["CLKOUT2_MATCHED_ROUTING"] == "true"
-    assert "does not give exactly twice" in run_vivado(".", "fast_divider", "3.125").stderr
+    for error in ("fast_divider_error", "multiplier_error"):
+        assert "does not give exactly twice" in run_vivado(".", error, "0.125").stderr
+    assert "where the MMCM needs 100" in run_vivado(".", "pll_mhz", "1066").stderr
+
+
+@pytest.mark.parametrize(
+    ("board", "pll_mhz", "clock", "made", "lowest"),
+    [
+        ("ultra96v2", "1499.985", 200, 200, 100),
+        ("kv260", "999.99", 300, 300, 200),
+        ("kv260", "999.99", 287, 284.375, 200),
+        ("kv260", "999.99", 10, 10, 6.667),
+        ("pynqz1", "1000", 150, 150, 75),
+        ("pynqz1", "1000", "max", 231.25, 150),
+    ],
+)
+def test_the_mmcm_makes_clocks_that_the_boards_pll_cannot(systola, board, pll_mhz, clock, made, lowest):
+    systola("rtl", "-a", f"{board}_int8", "--board", board, "--clock", clock)
+    result = run_vivado(".", "pll_mhz", pll_mhz, "path_ns", "3")
+    assert result.returncode == 0, result.stderr
+    assert built_clock(".", f"{board}_int8") == pytest.approx(made, rel=1e-4)
+    assert f"CONFIG.CONST_VAL {round(1000 * lowest)}\tlowest_khz" in result.stdout
+
+
+@pytest.mark.parametrize("path_ns", [3.3, 4.1, 5.2, 8])
+def test_finds_the_highest_clock_of_an_8_bit_core(systola, path_ns):
+    systola("rtl", "-a", "kv260_int8", "--board", "kv260", "--clock", "max")
+    result = run_vivado(".", "path_ns", str(path_ns))
+    assert result.returncode == 0, result.stderr
+    assert 0.98 < built_clock(".", "kv260_int8") * path_ns / 1000 <= 1
+    assert result.stdout.count("launch_runs") <= 9
+
+
+def test_records_the_mmcms_range_and_lock(systola):
+    systola("rtl", "-a", "pynqz1_int8", "--board", "pynqz1")
+    settings = Design(run_vivado(".").stdout).settings
+    assert settings["lowest_khz"]["CONST_WIDTH"] == settings["mmcm_state"]["IN0_WIDTH"] == "24"
+    assert settings["clock_record"]["C_GPIO2_WIDTH"] == "25"
+    assert settings["to_dma"] == {"PROTOCOL": "AXI4LITE", "ACLK_ASYNC": "1"}
+
+
+def test_steps_the_clock_down_if_it_is_too_fast_for_a_cell(systola):
+    systola("rtl", "-a", "ultra96v2", "--board", "ultra96v2", "--clock", "300")
+    assert run_vivado(".", "path_ns", "2", "cell_limit_mhz", "260").returncode == 0
+    assert built_clock(".", "ultra96v2") == pytest.approx(250, rel=1e-4)
 
 
 def test_drives_the_kv260s_fan(systola):

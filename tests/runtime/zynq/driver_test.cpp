@@ -133,6 +133,31 @@ TEST(ZynqDevice, RefusesAClockAboveTheOneAtWhichTimingClosed) {
   }
 }
 
+TEST(ZynqDevice, LeavesTheDmaAloneUnlessItsMmcmIsLockedAndWithinItsRange) {
+  const Architecture arch = read_architecture("pynqz1_int8");
+  const MovingModel model(arch, 10, 1);
+  Bench bench({.clock_mhz = 50, .closed_mhz = 200, .lowest_mhz = 120, .is_locked = false}, arch);
+  EXPECT_REFUSAL(bench.device.load(model.artifacts), "slower", "runs at 100 MHz", "fclk0 of 100 MHz",
+                 "Bitstream.download");
+  bench.board.settings.clock_mhz = 150;
+  EXPECT_REFUSAL(bench.device.load(model.artifacts), "faster", "runs at 300 MHz, and timing closed at 200 MHz",
+                 "Bitstream.download");
+  bench.board.settings.clock_mhz = 60;
+  EXPECT_REFUSAL(bench.device.load(model.artifacts), "not locked", "Bitstream.download");
+
+  bench.board.settings.is_locked = true;
+  bench.device.load(model.artifacts);
+  EXPECT_TRUE(model.runs_right(bench.device, 1));
+  EXPECT_NE(timing_report(bench.device.report(), {}).find("fclk0_mhz to 100, and then reset the MMCM"),
+            std::string::npos);
+
+  bench.board.settings.is_locked = false;
+  EXPECT_REFUSAL(model.runs_right(bench.device, 2), "not locked");
+  bench.board.settings.is_locked = true;
+  bench.board.load_bitstream(moving_core(arch, CoreKind::Systola));
+  EXPECT_TRUE(model.runs_right(bench.device, 3));
+}
+
 TEST(ZynqDevice, NoticesANewBitstream) {
   Bench bench;
   const MovingModel model(kPynq, 100, 1, true);

@@ -1,10 +1,12 @@
 // The Linux layer, on a folder of plain files that plays the board's /dev, /sys and /usr/lib.
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <csignal>
 #include <fstream>
 
+#include "runtime/zynq/bus_errors.h"
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/zynq_device.h"
 #include "support/files.h"
@@ -117,6 +119,16 @@ TEST_F(LinuxHostTest, SaysWhichDesignToLoadInPlaceOfABusError) {
   }
   EXPECT_REFUSAL(open(), "0x40400000 with a bus error", "base.bit", "top_<arch>.bit");
   EXPECT_EQ(std::signal(SIGBUS, usual_handler), SIG_IGN);
+}
+
+TEST(DmaMapping, IsNotTouchedIfTheClockRecordAnswers) {
+  constexpr size_t kBytes = SYSTOLA_CLOCK_RECORD_OFFSET + 4;
+  void* const mapping = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  auto* const words = static_cast<uint32_t*>(mapping);
+  words[SYSTOLA_CLOCK_RECORD_OFFSET / 4] = SYSTOLA_CLOCK_RECORD_MARK + SYSTOLA_CLOCK_HAS_MMCM + 100'000;
+  ASSERT_EQ(mprotect(mapping, 1, PROT_NONE), 0);
+  EXPECT_NO_THROW(require_dma_mapped(words, 0x4040'0000));
+  munmap(mapping, kBytes);
 }
 
 TEST_F(LinuxHostTest, LeavesTheKriasBootDesignAlone) {

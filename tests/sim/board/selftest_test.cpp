@@ -137,6 +137,8 @@ TEST(Selftest, NamesAWrongClock) {
   expect_blame(slow, {"clock"}, "50 MHz, though timing closed at 62.5 MHz");
   EXPECT_EQ(slow.findings.back().verdict, Verdict::Passed);
   expect_blame(at({.clock_mhz = 100}), {}, "does not record");
+  expect_blame(at({.clock_mhz = 100, .closed_mhz = 100, .lowest_mhz = 60, .is_locked = false}), {"clock"},
+               "not locked");
 }
 
 TEST(Selftest, NamesADeadPort) {

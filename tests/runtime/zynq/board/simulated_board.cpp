@@ -14,6 +14,7 @@ enum Register : uint8_t { kDmacr = 0x00, kDmasr = 0x04, kSa = 0x18, kLength = 0x
 constexpr uint32_t kDmaDecErr = 0x40;
 constexpr uint32_t kDecodedBytes = 1024;
 constexpr uint32_t kClockRecord = 0x8000;
+constexpr uint32_t kSecondGpioChannel = 8;
 
 constexpr size_t kLineBytes = 32;
 constexpr size_t kPageBytes = 4096;
@@ -73,7 +74,13 @@ void SimulatedBoard::load_bitstream(const CoreMaker& make_core) {
 
 uint32_t SimulatedBoard::read(uint32_t offset_bytes) {
   const std::scoped_lock lock(mutex_);
-  if (offset_bytes == kClockRecord && settings.closed_mhz) return 0x5300'0000 + std::lround(1e3 * *settings.closed_mhz);
+  if (offset_bytes == kClockRecord && settings.closed_mhz) {
+    return (settings.lowest_mhz ? 0x5380'0000 : 0x5300'0000) + std::lround(1e3 * *settings.closed_mhz);
+  }
+  if (offset_bytes == kClockRecord + kSecondGpioChannel && settings.lowest_mhz) {
+    return (settings.is_locked ? 1 << 24 : 0) + std::lround(1e3 * *settings.lowest_mhz);
+  }
+  SYSTOLA_CHECK(settings.is_locked, "a read of a DMA without a clock hangs the processor");
   switch (offset_bytes % kDecodedBytes) {
     case kDmacr: return dma_.is_running ? 0x10003 : 0x10002;
     case kDmasr: return status();
@@ -85,6 +92,7 @@ uint32_t SimulatedBoard::read(uint32_t offset_bytes) {
 
 void SimulatedBoard::write(uint32_t offset_bytes, uint32_t value) {
   const std::scoped_lock lock(mutex_);
+  SYSTOLA_CHECK(settings.is_locked, "a write to a DMA without a clock hangs the processor");
   if (offset_bytes == kDmacr) {
     dma_.is_running = (value & 1) != 0 && dma_.errors == 0;
     if ((value & 4) != 0) dma_ = {};

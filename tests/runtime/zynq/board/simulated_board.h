@@ -38,6 +38,8 @@ struct BoardSettings {
   bool ignores_invalidations = false;
   std::optional<double> clock_mhz;   ///< as the host reads it
   std::optional<double> closed_mhz;  ///< in the bitstream's record, if it has one
+  std::optional<double> lowest_mhz;  ///< likewise, if an MMCM clocks the DMA
+  bool is_locked = true;             ///< that MMCM
 };
 
 struct BoardCounts {
