@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/run_time_sizes.h"
 #include "runtime/vision/heads.h"
 #include "support/error.h"
 #include "support/integers.h"
@@ -131,9 +130,7 @@ struct GridHead {
   std::vector<Cell> cells;
 };
 
-bool is_table(const TensorType& type) {
-  return is_floating(type.element) && type.shape.size() == 3 && !has_run_time_size(type.shape);
-}
+bool is_table(const TensorType& type) { return is_filled_array(type, 3); }
 
 [[noreturn]] void refuse_shapes(Detector detector, const std::vector<TensorType>& outputs, const Shape& table) {
   std::string remedy = "a model that ends in its own suppression needs --detect boxes";

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/run_time_sizes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -22,10 +21,12 @@ float intersection_over_union(const std::array<float, 4>& a, const std::array<fl
 
 }  // namespace
 
+bool is_filled_array(const TensorType& type, size_t axes) {
+  return is_floating(type.element) && type.shape.size() == axes && std::ranges::min(type.shape) > 0;
+}
+
 std::optional<size_t> find_prototypes(const std::vector<TensorType>& outputs) {
-  const auto is_planes = [](const TensorType& type) {
-    return is_floating(type.element) && type.shape.size() == 4 && !has_run_time_size(type.shape);
-  };
+  const auto is_planes = [](const TensorType& type) { return is_filled_array(type, 4); };
   if (std::ranges::count_if(outputs, is_planes) != 1) return std::nullopt;
   return std::ranges::find_if(outputs, is_planes) - outputs.begin();
 }

@@ -36,6 +36,9 @@ Head grid_head(Detector detector, const std::vector<TensorType>& outputs, ImageS
 /// A model that has chosen its boxes itself.
 Head box_head(const std::vector<TensorType>& outputs, ImageSize input);
 
+/// Whether an output has real numbers along that many axes, whose sizes are fixed and not zero.
+bool is_filled_array(const TensorType& type, size_t axes);
+
 /// The only output of four axes, if there is one.
 std::optional<size_t> find_prototypes(const std::vector<TensorType>& outputs);
 

@@ -1,8 +1,7 @@
 #include "tests/fuzz/targets.h"
 
-#include <algorithm>
+#include <fstream>
 #include <map>
-#include <span>
 
 #include "arch/architecture_file.h"
 #include "arch/artifacts/metadata_file.h"
@@ -15,35 +14,31 @@
 #include "arch/isa/disassemble.h"
 #include "arch/isa/encoding.h"
 #include "arch/isa/program_check.h"
+#include "compiler/onnx/class_names.h"
 #include "compiler/onnx/import.h"
 #include "compiler/simplify/simplify.h"
 #include "compiler/tensorflow/import.h"
 #include "graph/graph_json.h"
 #include "graph/interpreter.h"
-#include "graph/run_time_sizes.h"
 #include "graph/shapes.h"
 #include "runtime/io/csv.h"
 #include "runtime/io/npy.h"
+#include "runtime/io/npz.h"
 #include "runtime/io/picture.h"
 #include "sim/int8/machine.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
+#include "tests/fuzz/run_targets.h"
+#include "tests/support/scratch.h"
 
 namespace systola {
 namespace {
 
-std::span<const uint8_t> as_span(std::string_view bytes) {
-  return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
-}
-
 /// A graph that passed the verifier must be safe to print, store and run.
 void use_graph(const Graph& graph) {
   print_graph(graph);
-  constexpr int64_t kQuickElements = 4096;
-  const auto large = [](const Value& value) {
-    return element_count(assume_size(value.type.shape, 1)) > kQuickElements;
-  };
-  if (std::ranges::any_of(graph.values, large)) return;
+  if (!is_quick(graph)) return;
   const std::string json = graph_to_json(graph);
   SYSTOLA_CHECK(graph_to_json(graph_from_json(json)) == json, "the graph changes on its way through JSON");
   std::vector<Tensor> inputs;
@@ -69,7 +64,7 @@ void try_program(std::string_view bytes) {
   static const std::vector<Architecture> architectures = {*find_preset("pynqz1"), *find_preset("pynqz1_ext")};
   if (bytes.empty()) return;
   const Architecture& arch = architectures[bytes[0] & 1];
-  const Program program = decode_program(as_span(bytes.substr(1)), arch);
+  const Program program = decode_program(bytes_of(bytes.substr(1)), arch);
   for (const Instruction& instruction : program) to_string(instruction);
   check_program(program, arch);
 }
@@ -92,15 +87,36 @@ void try_int8_program(std::string_view bytes) {
   for (const int8::Instruction& instruction : program) machine.execute(instruction);
 }
 
+void try_archive(std::string_view bytes) {
+  static const ScratchFolder folder;
+  std::ofstream(folder / "x.npz", std::ios::binary) << bytes;
+  read_npz(folder / "x.npz", {"x"}, [](const Tensor& array) { return array.shape.size() == 2; });
+}
+
+/// Metadata that lists no classes is no fault of a model, but counts as a refusal here.
+void try_class_names(std::string_view bytes) {
+  if (onnx_import::class_names_in("names", bytes).empty()) refuse("there are no names");
+}
+
+/// A value that names a file is the npy target's.
+void try_pin(std::string_view bytes) {
+  if (!trim(bytes).ends_with(".npy")) parse_pinned_input(bytes);
+}
+
 using Target = void (*)(std::string_view);
 
 Target find_target(std::string_view name) {
   static const std::map<std::string_view, Target> targets = {
+      {"classes", try_class_names},
       {"csv", [](std::string_view bytes) { parse_csv(normalize_text(bytes), 4, "x.csv"); }},
+      {"findings", try_findings},
       {"graph", [](std::string_view bytes) { use_graph(graph_from_json(std::string(bytes))); }},
-      {"npy", [](std::string_view bytes) { encode_npy(parse_npy(as_span(bytes), "x.npy")); }},
+      {"npy", [](std::string_view bytes) { encode_npy(parse_npy(bytes_of(bytes), "x.npy")); }},
+      {"npz", try_archive},
       {"onnx", [](std::string_view bytes) { try_model(import_onnx_bytes(bytes)); }},
-      {"picture", [](std::string_view bytes) { decode_picture(as_span(bytes), 3, "x.jpg"); }},
+      {"picture", [](std::string_view bytes) { decode_picture(bytes_of(bytes), 3, "x.jpg"); }},
+      {"pin", try_pin},
+      {"session", try_session},
       {"shapes", [](std::string_view bytes) { parse_input_shapes(bytes); }},
       {"tarch", try_architecture},
       {"tensorflow", [](std::string_view bytes) { try_model(import_frozen_graph(bytes)); }},
