@@ -1,6 +1,7 @@
 #include "compiler/verify/diagnose.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "compiler/partition/describe.h"
 #include "compiler/quantize/finer_choice.h"
@@ -39,17 +40,21 @@ std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& la
   const bool clips = layer.bits != 0 ? layer.clipping_loss > layer.error / 2 : layer.saturated > 0;
   const bool saturates = clips && (!is_magnified || layer.peak > layer.limit);
 
+  const bool loses_in_weights = layer.weight_loss > layer.error / 2;
+  const auto is_narrow = [](const TensorComparison& other) { return other.bits == 8; };
+
   std::string cause = fmt::format("rounding in {} has grown to {} there", type, percent(layer.error));
   if (saturates) {
     cause = fmt::format("{} of its {} saturate; in floats they reach {:.4g}", with_commas(layer.saturated),
                         counted(layer.values, "value"), layer.peak);
-  } else if (layer.weight_loss > layer.error / 2) {
+  } else if (loses_in_weights) {
     cause = fmt::format("its weights lose {} to rounding in {}", percent(layer.weight_loss), type);
   }
   if (is_magnified) cause += fmt::format(", and {} magnify that", later_operators(layer, model));
 
   std::string remedy = finer_choice(model.target);
-  if (layer.bits != 0 && options.precision != Precision::Bits16) {
+  if (layer.bits != 0 && options.precision != Precision::Bits16 &&
+      (loses_in_weights || std::ranges::any_of(layers, is_narrow))) {
     remedy = options.precision == Precision::Bits8 ? "use --precision auto, or 16"
                                                    : "lower --max-error, or use --precision 16";
   }

@@ -252,6 +252,9 @@ def test_on_the_8_bit_core_the_remedy_is_more_bits_or_more_samples(systola, lops
     assert "rounding in 8 bits" in printed
     assert "Remedy: use --precision auto, or 16" in printed
     verify("x.npy", "16", 0)
+    options = ["-i", "x.npy", "--calibration", "x.npy", "--max-error", "1e-6", "--host-ops", "false"]
+    printed = systola("verify", "-a", "pynqz1_int8", "-m", lopsided, *options, status=MISMATCH).stdout
+    assert "--precision 16" not in printed  # every tensor has 16 bits already
     np.save("quiet.npy", np.load("x.npy") / 100)
     printed = verify("quiet.npy", "16", MISMATCH)
     assert 'First at fault: "x' in printed
