@@ -113,6 +113,7 @@ class StepFolder {
       : network_(network), readers_(network.buffers.size()), bare_producers_(network.buffers.size()) {
     for (const TiledLayer& layer : network.layers) {
       for (const Tap& tap : layer.outline.taps) ++readers_[tap.source];
+      for (const ComputedTile& tile : layer.computed_tiles) ++readers_[tile.buffer];
     }
   }
 
@@ -149,7 +150,7 @@ class StepFolder {
   }
 
   TiledNetwork& network_;
-  std::vector<int> readers_;                 ///< for each buffer, in taps
+  std::vector<int> readers_;                 ///< for each buffer, in taps and computed tiles
   std::vector<TiledLayer*> bare_producers_;  ///< for each temporary that is a contraction with no step but its Store
 };
 

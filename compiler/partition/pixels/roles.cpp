@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/partition/pixels/band.h"
+#include "compiler/simplify/transformers/prescale.h"
 
 namespace systola {
 namespace {
@@ -50,7 +51,8 @@ std::vector<ChannelRange> take_ranges(const std::vector<ChannelRange>& ranges, c
 
 class RoleFinder {
  public:
-  RoleFinder(const Graph& graph, const Stages& stages, int axis) : graph_(graph), stages_(stages), roles_{axis} {}
+  RoleFinder(const Graph& graph, const Stages& stages, int axis)
+      : graph_(graph), stages_(stages), norms_(mark_norms(graph)), roles_{axis} {}
 
   Roles run() {
     for (const Node& node : graph_.nodes) add(node);
@@ -97,6 +99,7 @@ class RoleFinder {
   Role role_of(const Node& node) const {
     const int stage = stages_[node.result];
     if (!is_array_stage(stage) || std::ssize(graph_.shape(node.result)) <= roles_.axis) return Role::Plain;
+    if (norms_[node.result]) return Role::Plain;
     if (std::holds_alternative<op::Conv>(node.operation)) {
       const bool has_weights = llvm::all_of(llvm::drop_begin(node.inputs), [&](ValueId id) { return is_constant(id); });
       return has_weights ? Role::Bands : Role::Plain;
@@ -175,6 +178,7 @@ class RoleFinder {
 
   const Graph& graph_;
   const Stages& stages_;
+  std::vector<bool> norms_;
   Roles roles_;
   llvm::DenseMap<std::pair<ValueId, int>, int> numbers_;  ///< by value and stage
 };

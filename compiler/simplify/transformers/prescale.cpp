@@ -43,6 +43,7 @@ struct Norm {
   size_t side = 0;  ///< of the factor, among the inputs of the last Mul
   ValueId root = 0;
   ValueId sums = 0;
+  std::vector<ValueId> results;  ///< of all its nodes
 
   float largest_square = 0;
   float largest_argument = 0;
@@ -75,8 +76,10 @@ std::map<ValueId, Norm> find_norms(const Graph& graph) {
       if (window == nullptr || graph.shape(sums->result) != graph.shape(root->result)) continue;
       const Node* square = producers[sums->inputs[0]];
       if (!is(square, BinaryFunction::Mul) || square->inputs != std::vector(2, node.inputs[1 - side])) continue;
-      if (total_weight(*window, graph.shape(square->result)) > 0.0F)
-        norms[node.result] = {side, root->result, sums->result};
+      if (!(total_weight(*window, graph.shape(square->result)) > 0.0F)) continue;
+      const std::vector results = {square->result, sums->result,      root->inputs[0],
+                                   root->result,   node.inputs[side], node.result};
+      norms[node.result] = {side, root->result, sums->result, results};
     }
   }
   return norms;
@@ -204,6 +207,14 @@ void prescale_norms(Graph& graph, const SampleStream& samples) {
   limit_factors(graph, norms);
   constexpr std::array<Rule, 1> rules{prescale_marked_norm};
   graph = Rewriter::rewrite(graph, rules, {});
+}
+
+std::vector<bool> mark_norms(const Graph& graph) {
+  std::vector<bool> marks(graph.values.size());
+  for (const auto& [id, norm] : find_norms(graph)) {
+    for (const ValueId result : norm.results) marks[result] = true;
+  }
+  return marks;
 }
 
 }  // namespace systola

@@ -109,6 +109,26 @@ def test_norm_keeps_a_quiet_row_beside_loud_ones(quiet: float) -> None:
     assert ("Prescale" in printed) == (quiet > 1)
 
 
+def test_norm_between_narrow_convolutions_keeps_a_quiet_row() -> None:
+    m = Model()
+    rows = m.floats(3, 1, 9, 6)
+    rows[0, 0, 0] /= 50
+    weights = np.array([1, 0.5, -1, 0.5, 0.5, 1], np.float32).reshape(3, 1, 1, 2)
+    x = m.LayerNormalization(m.Conv(m.input(value=rows), weights), m.floats(5), epsilon=1e-8)
+    y = m.Conv(x, m.floats(3, 3, 3, 3), pads=[1] * 4)
+    printed, found = run(m, y)
+    assert_rows_near(m, y, found)
+    assert "Prescale" in printed
+
+
+def test_tensor_serves_as_weights_and_as_a_term_of_a_sum() -> None:
+    m = Model()
+    x = m.input(1, 8, 20)
+    keys, other = (m.Conv(x, m.floats(6, 8, 1)) for _ in range(2))
+    y = m.MatMul(m.Transpose(m.Sub(keys, other), perm=[0, 2, 1]), keys)
+    assert_rows_near(m, y, run(m, y)[1])
+
+
 @pytest.mark.parametrize("name", ["layer", "rms", "l2"])
 @pytest.mark.parametrize("quiet", [1, 50])
 def test_row_of_zeros_sets_no_scale(name: str, quiet: float) -> None:

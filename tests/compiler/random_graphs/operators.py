@@ -2,7 +2,7 @@
 
 import math
 
-from random_model import RandomModel, Rejected
+from random_model import Rejected
 
 
 def spatial_axes(m, x):
@@ -124,10 +124,7 @@ def arithmetic(m, x):
 
 def reduce(m, x, keepdims=None):
     axes = sorted({any_axis(m, x) % len(m.shape(x)) for _ in range(m.between(1, 2))})
-    operator, keepdims = m.choose("ReduceMean", "ReduceMean", "ReduceMax"), keepdims or m.between(0, 1)
-    if m.opset >= 18:
-        return m.node(operator, x, m.integers(axes), keepdims=keepdims)
-    return m.node(operator, x, axes=axes, keepdims=keepdims)
+    return m.reduction(m.choose("ReduceMean", "ReduceMean", "ReduceMax"), x, axes, keepdims or m.between(0, 1))
 
 
 def resize(m, x):
@@ -196,16 +193,15 @@ KINDS = [conv, conv, conv, residual, pool, pool, product, normalize, activation,
 KINDS += [reduce, resize, pad, select, concat, rearrange, rearrange]
 
 
-def generate(seed):
-    m = RandomModel(seed)
+def generate(m, kinds, nodes):
+    """Grows the model by that many kinds of node, and chooses its outputs."""
     batch = m.choose(1, 1, 1, 2, 3)
     x = m.input([batch, m.between(1, 12), *m.several(m.choose(1, 2, 2, 2), 1, 12)])
-    for _ in range(m.between(1, 8)):
+    for _ in range(nodes):
         for _attempt in range(20):
             try:
-                x = m.choose(*KINDS)(m, x if m.chance(0.85) else m.choose(*m.values))
+                x = m.choose(*kinds)(m, x if m.chance(0.85) else m.choose(*m.values))
                 break
             except Rejected:
                 continue
     m.outputs = list(dict.fromkeys([x] + [m.choose(*m.values) for _ in range(m.choose(0, 0, 1, 2))]))
-    return m

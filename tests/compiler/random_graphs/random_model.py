@@ -8,6 +8,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 MOST_ELEMENTS = 6000
+HIDDEN = 1000  # a score this far below zero is masked
 onnxruntime.set_default_logger_severity(4)
 
 
@@ -57,19 +58,25 @@ class RandomModel:
     def positive(self, shape):
         return self.constant(self.random.uniform(0.5, 2, size=shape))
 
-    def node(self, operator, *inputs, results=1, **attributes):
+    def node(self, operator, *inputs, results=1, unused_results=0, largest=30, **attributes):
         """Gives the name of one of the results."""
-        outputs = [f"t{len(self.nodes)}_{i}" for i in range(results)]
-        node = helper.make_node(operator, inputs, outputs, name=f"n{len(self.nodes)}", **attributes)
+        names = [f"t{len(self.nodes)}_{i}" for i in range(results + unused_results)]
+        outputs = names[:results]
+        node = helper.make_node(operator, inputs, names, name=f"n{len(self.nodes)}", **attributes)
         try:
-            arrays = self.run([node], sorted(set(inputs) & set(self.values)), outputs)
+            arrays = self.run([node], {name: self.values[name] for name in inputs if name in self.values}, outputs)
         except Exception as error:  # onnxruntime's errors share no base of their own
             raise Rejected from error
-        if not all(0 < array.size <= MOST_ELEMENTS and 0.2 < np.abs(array).max() < 30 for array in arrays):
+        if not all(0 < array.size <= MOST_ELEMENTS and 0.2 < np.abs(array).max() < largest for array in arrays):
             raise Rejected
         self.nodes.append(node)
         self.values.update(zip(outputs, arrays, strict=True))
         return self.choose(*outputs)
+
+    def reduction(self, operator, x, axes, keepdims=1):
+        if self.opset >= 18:
+            return self.node(operator, x, self.integers(axes), keepdims=keepdims)
+        return self.node(operator, x, axes=axes, keepdims=keepdims)
 
     def proto(self, nodes, inputs, outputs):
         read = {name for node in nodes for name in node.input}
@@ -82,12 +89,39 @@ class RandomModel:
         )
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
 
-    def run(self, nodes, inputs, outputs):
+    def run(self, nodes, feeds, outputs):
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
-        session = onnxruntime.InferenceSession(self.proto(nodes, inputs, outputs).SerializeToString(), options)
-        return session.run(outputs, {name: self.values[name] for name in inputs})
+        session = onnxruntime.InferenceSession(self.proto(nodes, feeds, outputs).SerializeToString(), options)
+        return session.run(outputs, feeds)
 
     def save(self, path):
         onnx.save(self.proto(self.nodes, self.inputs, self.outputs), path)
+
+
+class SteadyModel(RandomModel):
+    """Rejects a node that magnifies rounding, as the norm of nearly equal values does, so that 16 bits fail it."""
+
+    NOISE = 2**-13  # of a tensor's largest value
+    MOST_DRIFT = 0.004
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.shaken = {}
+
+    def shake(self, name, array):
+        if name not in self.shaken:
+            largest = np.abs(array[np.abs(array) < HIDDEN]).max(initial=0)
+            self.shaken[name] = array + (self.NOISE * largest * self.random.normal(size=array.shape)).astype(np.float32)
+        return self.shaken[name]
+
+    def run(self, nodes, feeds, outputs):
+        arrays = super().run(nodes, feeds, outputs)
+        drifted = super().run(nodes, {name: self.shake(name, array) for name, array in feeds.items()}, outputs)
+        for name, exact, near in zip(outputs, arrays, drifted, strict=True):
+            if not np.abs(near - exact).max() <= self.MOST_DRIFT * max(np.abs(exact).max(), 1):
+                raise Rejected
+            self.shaken.pop(name, None)
+            self.shake(name, near)
+        return arrays
