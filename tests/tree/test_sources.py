@@ -81,3 +81,21 @@ def test_no_two_classes_share_a_name():
 
 def test_the_figures_in_the_readme_are_those_of_the_manual():
     assert subprocess.run([ROOT / "scripts/readme-figures", "--check"], check=False).returncode == 0
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    def prose(page):
+        return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    def is_sound(page, path, anchor):
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [(page, *link) for page in pages for link in re.findall(r"\]\(([^:#)]*)(?:#([^)]*))?\)", prose(page))]
+    assert len(links) > 100
+    assert [link for link in links if not is_sound(*link)] == []
