@@ -64,10 +64,20 @@ def frames_of(pictures: PathLike | Iterable[Picture], bgr: bool, channels: int) 
             yield Frame(_array(_native.read_picture(file, channels)), False, file)
 
 
+def _pixels_of_pillow(image: Any) -> NDArray[Any]:
+    """As the image's file would be read: upright, and in bytes of grey or of colours."""
+    from PIL import ImageOps  # whoever has such an image has Pillow
+
+    image = ImageOps.exif_transpose(image)
+    # Pillow would clip wider numbers to 255.
+    if image.mode.startswith("I;16"):
+        return (np.asarray(image) >> 8).astype(np.uint8)
+    return np.asarray(image if image.mode in ("L", "RGB", "RGBA", "I", "F") else image.convert("RGB"))
+
+
 def _frame_of(picture: Any, bgr: bool) -> Frame:
-    # Pillow's other modes, such as a palette's, are no colours as they stand.
-    if getattr(picture, "mode", "RGB") not in ("L", "RGB", "RGBA"):
-        picture = picture.convert("RGB")
+    if hasattr(picture, "getexif"):
+        picture, bgr = _pixels_of_pillow(picture), False
     # A copy, since a camera may fill its buffer again before the result is drawn.
     pixels = np.array(picture, order="C")
     if pixels.dtype != np.uint8 or pixels.ndim not in (2, 3):

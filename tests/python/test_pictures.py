@@ -1,6 +1,7 @@
 """Detection and the camera's loop, with the example and the notebook."""
 
 import json
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -49,6 +50,28 @@ def test_every_kind_of_picture_gives_the_same_objects(detector, tmp_path):
     assert result._repr_png_() == (tmp_path / "found.png").read_bytes()
     assert session.detect(SCENE, score=1).objects == []
     assert session.detect(SCENE, labels=["a", "b", "c"]).objects[0].name in "abc"
+
+
+def test_a_pillow_image_is_read_as_its_file_is(detector, tmp_path):
+    session = systola.Session(detector)
+    sideways = Image.fromarray(np.rot90(SCENE))
+    sideways.getexif()[0x112] = 6
+    sideways.save(tmp_path / "sideways.png", exif=sideways.getexif())
+    assert session.detect(Image.open(tmp_path / "sideways.png"), bgr=True).objects == session.detect(SCENE).objects
+
+    grey = SCENE[..., 1]
+    Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    for same in [tmp_path / "deep.png", Image.open(tmp_path / "deep.png")]:
+        np.testing.assert_array_equal(session.detect(same).outputs["output0"], session.detect(grey).outputs["output0"])
+    with pytest.raises(systola.Error, match="not float32"):
+        session.detect(Image.fromarray(grey.astype(np.float32)))
+
+
+def test_a_refusal_spells_out_a_name_that_is_not_text(detector, tmp_path):
+    path = tmp_path / os.fsdecode(b"\xe9\x1b.txt")
+    path.touch()
+    with pytest.raises(systola.Error, match="%E9%1B.txt is empty"):
+        systola.Session(detector).detect(SCENE, labels=path)
 
 
 def test_a_frame_is_letterboxed_as_with_opencv(detector):
