@@ -38,18 +38,21 @@ std::string list_tensors(const Graph& graph, const std::vector<ValueId>& ids) {
   return join(tensors, ", ");
 }
 
-void describe_ends(llvm::ArrayRef<Part> parts, std::vector<std::string>& notes) {
+void describe_ends(llvm::ArrayRef<Part> parts, bool suits_tensil, std::vector<std::string>& notes) {
   const size_t index = llvm::find_if(parts, [](const Part& part) { return part.is_on_array; }) - parts.begin();
   const Graph& array = parts[index].graph;
+  const auto without_host = [&](std::string_view verb, const std::vector<ValueId>& ports) {
+    return suits_tensil ? fmt::format(" A Tensil driver does not, and {} {}.", verb, list_tensors(array, ports)) : "";
+  };
   if (const std::string before = list_host_operators(parts.take_front(index)); !before.empty()) {
-    notes.push_back(fmt::format("The host runs {} before the array. A Tensil driver does not, and must supply {}.",
-                                before, list_tensors(array, array.inputs)));
+    notes.push_back(
+        fmt::format("The host runs {} before the array.{}", before, without_host("must supply", array.inputs)));
   }
   if (index + 1 == parts.size()) return;
   const std::string after = list_host_operators(parts.drop_front(index));
-  notes.push_back(fmt::format("The host {} after the array. A Tensil driver does not, and sees {}.",
+  notes.push_back(fmt::format("The host {} after the array.{}",
                               after.empty() ? "adds the constant outputs" : "runs " + after,
-                              list_tensors(array, array.outputs)));
+                              without_host("sees", array.outputs)));
 }
 
 void warn_of_products(Partition& partition) {
@@ -91,19 +94,21 @@ std::string list_operators(const Graph& graph) {
   return join(origins, ", ");
 }
 
-void describe_host_work(Partition& partition) {
+void describe_host_work(Partition& partition, const Target& target) {
+  // Only our own drivers pack ports.
+  const bool suits_tensil = !target.has(Capability::PackedPorts);
+  const char* consequence = suits_tensil ? ", so a Tensil driver cannot run this model" : "";
   const int64_t programs = std::ranges::count(partition.parts, true, &Part::is_on_array);
   const std::string operators = list_host_operators(partition.parts);
   if (programs == 0) {
-    partition.host_notes.push_back(
-        fmt::format("Nothing is left for the array{}{}, so a Tensil driver cannot run this model.",
-                    operators.empty() ? "" : " once the host has run ", operators));
+    partition.host_notes.push_back(fmt::format("Nothing is left for the array{}{}{}.",
+                                               operators.empty() ? "" : " once the host has run ", operators,
+                                               consequence));
   } else if (programs == 1) {
-    describe_ends(partition.parts, partition.host_notes);
+    describe_ends(partition.parts, suits_tensil, partition.host_notes);
   } else {
-    partition.host_notes.push_back(
-        fmt::format("The array runs {}, and the host runs {} around them, so a Tensil driver cannot run this model.",
-                    counted(programs, "program"), operators));
+    partition.host_notes.push_back(fmt::format("The array runs {}, and the host runs {} around them{}.",
+                                               counted(programs, "program"), operators, consequence));
   }
   warn_of_products(partition);
   warn_of_lost_branches(partition);

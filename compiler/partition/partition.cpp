@@ -120,7 +120,7 @@ Partition partition(const Graph& graph, const Target& target, HostOps host_ops, 
     if (selections[stage].outputs.empty()) continue;
     result.parts.push_back({is_array_stage(stage), extract(whole, selections[stage])});
   }
-  describe_host_work(result);
+  describe_host_work(result, target);
   return result;
 }
 

@@ -17,7 +17,8 @@ std::vector<std::string> driver_notes(const Artifacts& artifacts, Tune tune) {
   }
   if (tune != Tune::Tensil) return notes;
   if (!Target(arch).runs_on_tensil()) {
-    notes.emplace_back("Tensil's hardware and drivers cannot run this architecture, since it has accumulator_bits");
+    notes.push_back(fmt::format("Tensil's hardware and drivers cannot run this architecture, since it has {}",
+                                arch.data_type == DataType::Int8 ? "the data type INT8" : "accumulator_bits"));
   } else if (arch.data_type != DataType::Fp16Bp8) {
     notes.push_back(fmt::format("Tensil's drivers run only FP16BP8, not {}; use `systola run`", arch.format().name));
   } else if (std::max(artifacts.inputs.size(), artifacts.outputs.size()) > kMostEntriesInC) {

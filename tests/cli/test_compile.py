@@ -187,3 +187,20 @@ def test_a_failed_compile_leaves_nothing_and_a_full_disk_keeps_earlier_files(sys
 )
 def test_a_wrong_command_line_has_its_own_status(systola, words, message):
     assert message in systola.refuses(*words.split(), status=2)
+
+
+@pytest.mark.parametrize("key", ["dram0_depth", "dram1_depth"])
+def test_the_8_bit_core_names_a_dram_that_is_too_shallow(systola, fashion, root, key):
+    arch = json.loads((root / "arch/pynqz1_int8.tarch").read_text())
+    Path("small.tarch").write_text(json.dumps(arch | {key: 1024}))
+    message = systola.refuses("compile", "-a", "small.tarch", "-m", fashion)
+    needed = re.search(rf"need (\d+) vectors of DRAM., but {key} is 1024", message)[1]
+    Path("small.tarch").write_text(json.dumps(arch | {key: int(needed)}))
+    systola.compile(fashion, arch="small.tarch")
+
+
+def test_speaks_of_tensil_only_where_its_drivers_could_run(systola, fashion):
+    for preset in ["pynqz1", "pynqz1_ext", "pynqz1_int8"]:
+        said = systola("compile", "-a", preset, "-m", fashion, "-s").stdout
+        assert "The host runs Softmax after the array." in said and ("Tensil" in said) == (preset == "pynqz1")
+    assert "data type INT8" in systola("compile", "-a", "pynqz1_int8", "-m", fashion, "--tune", "tensil").stderr

@@ -58,6 +58,17 @@ BufferPieces make_pieces(const DigitBuffer& buffer, Cuts cuts, std::optional<int
   return own;
 }
 
+void check_fits(int64_t dram0_vectors, int64_t dram1_vectors, const Target& target) {
+  if (dram0_vectors > target.dram0_depth) {
+    refuse("the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
+           dram0_vectors, target.dram0_depth);
+  }
+  if (dram1_vectors > target.dram1_depth) {
+    refuse("the model's weights need {} vectors of DRAM1, but dram1_depth is {}. Raise it, or use a smaller model",
+           dram1_vectors, target.dram1_depth);
+  }
+}
+
 /// Stages overlap, so each cycle goes to the one whose sums are made next.
 void describe_layers(const DigitNetwork& network, const Program& program, const std::vector<int>& stages,
                      const std::vector<StageRoom>& rooms, const Estimate& estimate, Metadata& metadata) {
@@ -133,6 +144,9 @@ Scheduled schedule(const DigitNetwork& network, const Target& target, Strategy s
   }
   const Allocation allocation = allocate(order_tasks(write_tasks(network, swept, buffers), chains, pieces, target),
                                          pieces, ports.vectors, target);
+  artifacts.constants.push_back({0, pool.take_bytes()});
+  const int64_t dram1_vectors = std::ssize(artifacts.constants.front().bytes) / target.vector_bytes();
+  check_fits(allocation.dram0_vectors + kProbeVectors, dram1_vectors, target);
   const StagedProgram staged = interleave(allocation.steps, target);
   const auto [program, origins] = synchronise(staged.program, network.lanes);
   const std::optional<std::string> fault = find_fault(program, target);
@@ -142,12 +156,7 @@ Scheduled schedule(const DigitNetwork& network, const Target& target, Strategy s
   for (const int32_t origin : origins) stages.push_back(staged.stages[origin]);
 
   Metadata metadata{.steps = {std::move(step)}, .bus = target.bus, .dram0_vectors = allocation.dram0_vectors};
-  artifacts.constants.push_back({0, pool.take_bytes()});
-  metadata.dram1_vectors = std::ssize(artifacts.constants.front().bytes) / target.vector_bytes();
-  if (metadata.dram0_vectors + kProbeVectors > target.dram0_depth) {
-    refuse("the model's activations need {} vectors of DRAM0, but dram0_depth is {}. Raise it, or use a smaller input",
-           metadata.dram0_vectors + kProbeVectors, target.dram0_depth);
-  }
+  metadata.dram1_vectors = dram1_vectors;
   describe_layers(network, program, stages, allocation.rooms, estimate_cycles(program, target), metadata);
   std::string plan = print_plan(network, chains, buffers, program, stages, metadata);
   artifacts.program = encode_program(program);
