@@ -29,8 +29,9 @@ class EmulatedDevice final : public PythonDevice {
     for (const Saturation& saturation : emulator_.saturations()) {
       const int64_t values = saturation.values - std::exchange(reported_[saturation.layer], saturation.values);
       if (values <= 0 || !warnings.empty()) continue;
-      warnings.push_back(fmt::format("values saturated, first in the layer \"{}\". Compile with calibration=",
-                                     printable(saturation.layer)));
+      warnings.push_back(
+          fmt::format("values saturated, first in the layer \"{}\". Compile with inputs like these in calibration=",
+                      printable(saturation.layer)));
     }
     return warnings;
   }

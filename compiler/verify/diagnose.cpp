@@ -38,7 +38,10 @@ std::string diagnose(const Fault& fault, const std::vector<TensorComparison>& la
   const bool is_magnified = fault.error_after > kMagnification * layer.error;
   // The 8-bit core clips a few values on purpose, for the sake of a finer scale.
   const bool clips = layer.bits != 0 ? layer.clipping_loss > layer.error / 2 : layer.saturated > 0;
-  const bool saturates = clips && (!is_magnified || layer.peak > layer.limit);
+  // A tensor of 16 bits has room to spare. Large channels, such as boxes beside scores, can hide what a small one
+  // loses.
+  const bool outgrows_its_room = layer.bits == 16 && layer.saturated > 0;
+  const bool saturates = outgrows_its_room || (clips && (!is_magnified || layer.peak > layer.limit));
 
   const bool loses_in_weights = layer.weight_loss > layer.error / 2;
   const auto is_narrow = [](const TensorComparison& other) { return other.bits == 8; };

@@ -220,3 +220,25 @@ def test_the_tutorial_draws_the_picture_that_the_readme_shows(systola, root):
     ours, shown = (np.asarray(Image.open(path)) for path in ("found.png", root / "docs/detection.png"))
     shifts = [(down, across) for down in range(-2, 3) for across in range(-2, 3)]
     assert np.any([(ours == np.roll(shown, shift, (0, 1))).all(axis=2) for shift in shifts], axis=0).mean() > 0.995
+
+
+def test_a_picture_that_is_brighter_than_the_samples_is_warned_of_and_explained(systola, root):
+    """The model takes bytes, so its input holds the picture, and only later layers saturate."""
+    shapes = root / "demo/shapes"
+    model = onnx.load(shapes / "detector.onnx")
+    model.graph.node.insert(0, helper.make_node("Div", ["real", "white"], ["images"]))
+    model.graph.node.insert(0, helper.make_node("Cast", ["bytes"], ["real"], to=onnx.TensorProto.FLOAT))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(255), "white"))
+    model.graph.input[0].name = "bytes"
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    onnx.save(model, "model.onnx")
+    Path("dark").mkdir()
+    for path in (shapes / "samples").iterdir():
+        Image.fromarray((np.asarray(Image.open(path)) / 1.75).astype(np.uint8)).save(f"dark/{path.name}")
+
+    options, scene = ["--detect", "yolov8", "--calibration", "dark"], shapes / "scene.png"
+    tmodel = systola.compile("model.onnx", *options, arch="pynqz1_int8")
+    assert "values saturated in" in systola("emulate", "-m", tmodel, "-i", scene).stderr
+    verify = ["verify", "-a", "pynqz1_int8", "-m", "model.onnx", *options, "-i", scene]
+    assert "Remedy: these inputs go beyond the calibration samples" in systola(*verify, status=3).stdout
+    systola(*verify, "--calibration", shapes / "samples")
