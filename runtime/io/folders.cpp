@@ -29,8 +29,8 @@ Kind kind_of(const fs::path& path) {
   return extension == ".npy" ? Kind::Array : extension == ".npz" ? Kind::Archive : Kind::Other;
 }
 
-[[noreturn]] void refuse_mixture(const fs::path& one, const fs::path& other) {
-  refuse("{} and {} are a picture and an array; give an input only one kind", escaped(one.string()),
+[[noreturn]] void refuse_mixture(const fs::path& picture, const fs::path& other) {
+  refuse("{} is a picture, and {} is not; give an input either pictures or arrays", escaped(picture.string()),
          escaped(other.string()));
 }
 
@@ -96,13 +96,15 @@ std::vector<SampleFile> list_sample_files(const std::vector<fs::path>& paths, st
     std::error_code error;
     if (fs::is_directory(path, error)) {
       add_folder(path, files, warnings);
+    } else if (error) {
+      refuse("cannot read {}: {}", escaped(path.string()), error.message());
     } else {
       files.push_back({path, holds_picture(path)});
     }
   }
-  for (const SampleFile& file : files) {
-    if (file.is_picture != files[0].is_picture) refuse_mixture(files[0].path, file.path);
-  }
+  const auto picture = std::ranges::find(files, true, &SampleFile::is_picture);
+  const auto other = std::ranges::find(files, false, &SampleFile::is_picture);
+  if (picture != files.end() && other != files.end()) refuse_mixture(picture->path, other->path);
   return files;
 }
 

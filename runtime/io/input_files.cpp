@@ -65,12 +65,16 @@ Source open_source(const std::vector<SampleFile>& files, const TensorType& type,
 
 /// For each input.
 std::vector<std::vector<fs::path>> share_out(const std::vector<fs::path>& paths, const std::vector<TensorType>& types) {
-  // A second array is more likely meant for a second input that the model lacks.
+  // Where all are arrays, the second is more likely meant for a second input that the model lacks.
   const auto may_repeat = [](const fs::path& path) {
     std::error_code error;
     return holds_picture(path) || is_directory(path, error);
   };
-  if (types.size() == 1 && !paths.empty() && std::ranges::all_of(paths, may_repeat)) return {paths};
+  if (types.size() == 1 && std::ranges::any_of(paths, may_repeat)) return {paths};
+  if (types.size() == 1 && paths.size() > 1) {
+    refuse("the model has 1 input ({}), but got {} files; put its arrays in a folder, and name that",
+           printable(types[0].name), paths.size());
+  }
   if (types.size() > 1 && paths.size() == 1 && is_archive(paths[0])) {
     const std::vector<std::string> names = npz_names(paths[0]);
     for (const TensorType& type : types) {

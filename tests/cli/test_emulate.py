@@ -91,7 +91,9 @@ def test_compare_shows_differences_past_the_tolerance(systola, tensil, relu):
     text = systola(*command, "far.npy", status=3).stdout
     assert "in 1 of 60 values" in text and "33.2100" in text
     assert tensil(*command, "far.npy").stdout == text
-    assert "1 input (x), but got 2" in systola.refuses(*command, "near.npy", "-i", "far.npy")
+    assert "1 input (x), but got 2 files; put its arrays in a folder" in systola.refuses(
+        *command, "near.npy", "-i", "far.npy"
+    )
     assert "120 values" in systola.refuses(*command, "long.npy")
 
 

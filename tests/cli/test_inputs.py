@@ -163,3 +163,17 @@ def test_picture_options_are_kept_and_may_be_overridden(systola, relu):
     np.testing.assert_array_equal(emulate(systola, kept, "p.png"), expected)
     np.testing.assert_array_equal(emulate(systola, kept, "p.png", "--image-bgr", "false"), in_rgb)
     assert "3 channels" in systola("compile", "-a", "pynqz1", "-m", "model.onnx", "--image-mean", "1,2").stderr
+
+
+def test_a_list_may_join_a_folder_and_an_array_of_the_same_kind(systola, relu):
+    tmodel = relu([1, 3, 5, 7])
+    for folder in ["arrays", "pictures"]:
+        Path(folder).mkdir()
+    np.save("arrays/a.npy", np.full((1, 3, 5, 7), 1.0))
+    np.savez("s.npz", x=np.full((1, 3, 5, 7), 2.0))
+    noise().save("pictures/p.png")
+    assert list(emulate(systola, tmodel, "arrays,s.npz")[:, 0, 0, 0]) == [1, 2]
+    command = ["compile", "-a", "pynqz1", "-m", "model.onnx", "--calibration"]
+    for samples in ["pictures,s.npz", "s.npz,pictures"]:
+        assert "pictures/p.png is a picture, and s.npz is not" in systola.refuses(*command, samples)
+    assert "cannot read misspelt: No such file" in systola.refuses(*command, "pictures,misspelt")
