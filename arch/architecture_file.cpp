@@ -9,6 +9,7 @@
 #include "arch/int8/arithmetic.h"
 #include "arch/int8/fields.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -184,10 +185,11 @@ Architecture read_architecture(const std::filesystem::path& path) {
   const bool is_file = std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error);
   // A missing "pynqz1.tarch" is not the preset: its owner may have edited it.
   if (is_file || path.has_parent_path() || path.has_extension()) {
-    return parse_architecture(read_text_file(path, kLargestFileBytes), path.string());
+    return parse_architecture(read_text_file(path, kLargestFileBytes), escaped(path.string()));
   }
   if (const std::optional<Architecture> preset = find_preset(path.string())) return *preset;
-  refuse("\"{}\" is neither a .tarch file nor a preset; the presets are {}", path.string(), join(preset_names(), ", "));
+  refuse("\"{}\" is neither a .tarch file nor a preset; the presets are {}", escaped(path.string()),
+         join(preset_names(), ", "));
 }
 
 std::string print_architecture(const Architecture& arch) {

@@ -17,6 +17,7 @@
 #include "compiler/report/summary.h"
 #include "compiler/schedule/schedule.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola {
@@ -69,19 +70,19 @@ class Compile : public Command {
     Artifacts& artifacts = compilation.artifacts;
     artifacts.name = unclaimed_artifact_name(model_.model, architecture_, target_);
     finished("Checked and encoded the program");
-    if (printed_.contains(kProgram)) fmt::print("{}", assembly_of(artifacts));
+    if (printed_.contains(kProgram)) say("{}", assembly_of(artifacts));
 
     const std::filesystem::path tmodel = write(artifacts);
-    if (summary_) fmt::print("{}\n", print_summary(artifacts, model_.bus.quoted_clock_mhz(bus)));
+    if (summary_) say("{}\n", print_summary(artifacts, model_.bus.quoted_clock_mhz(bus)));
     for (size_t i = 0; i < kTables.size(); ++i) {
       const bool in_summary = summary_ && kTables[i].print == print_layers;
-      if (tables_[i] || in_summary) fmt::print("{}\n", kTables[i].print(artifacts));
+      if (tables_[i] || in_summary) say("{}\n", kTables[i].print(artifacts));
     }
-    for (const std::string& note : compilation.host_notes) fmt::print("{}\n", note);
+    for (const std::string& note : compilation.host_notes) say("{}\n", note);
     for (const std::string& warning : compilation.warnings) warn(warning);
     for (const std::string& warning : driver_notes(artifacts, loaded.options.schedule.tune)) warn(warning);
     model_.bus.explain(bus, architecture_);
-    fmt::print("Wrote {}\n", tmodel.string());
+    say("Wrote {}\n", escaped(tmodel.string()));
     return 0;
   }
 
@@ -91,33 +92,33 @@ class Compile : public Command {
     if (!verbose_ && !write_graph_ && printed_.empty()) return {};
     return {[this](const Graph& graph) {
               finished(fmt::format("Simplified to {}", counted(std::ssize(graph.nodes), "operation")));
-              if (printed_.contains(kGraph)) fmt::print("{}\n", print_graph(graph));
+              if (printed_.contains(kGraph)) say("{}\n", print_graph(graph));
               if (write_graph_) dot_ = graph_to_dot(graph);
             },
             [this](const TiledNetwork& network) {
               finished("Lowered to tiles");
-              if (printed_.contains(kTiled)) fmt::print("{}\n", print_tiled(network));
+              if (printed_.contains(kTiled)) say("{}\n", print_tiled(network));
             },
             [this, arch](const Quantized& quantized) {
               finished("Quantized");
-              if (printed_.contains(kMachine)) fmt::print("{}\n", print_machine(quantized.network, Target(arch)));
+              if (printed_.contains(kMachine)) say("{}\n", print_machine(quantized.network, Target(arch)));
             },
             [this](const Schedule& schedule, const MachineNetwork& network) {
               finished("Scheduled");
-              if (printed_.contains(kSchedule)) fmt::print("{}\n", print_schedule(schedule, network));
+              if (printed_.contains(kSchedule)) say("{}\n", print_schedule(schedule, network));
             },
-            [] { fmt::print("That was too inaccurate, so the following replaces it.\n"); },
+            [] { say("That was too inaccurate, so the following replaces it.\n"); },
             [this](const int8::DigitNetwork& network) {
               finished("Quantized");
-              if (printed_.contains(kMachine)) fmt::print("{}\n", int8::print_digits(network));
+              if (printed_.contains(kMachine)) say("{}\n", int8::print_digits(network));
             },
             [this](const std::string& plan) {
               finished("Scheduled");
-              if (printed_.contains(kSchedule)) fmt::print("{}\n", plan);
+              if (printed_.contains(kSchedule)) say("{}\n", plan);
             },
             [this](const int8::StageNetwork& network) {
               finished("Cut into stages");
-              if (printed_.contains(kStages)) fmt::print("{}\n", int8::print_stages(network));
+              if (printed_.contains(kStages)) say("{}\n", int8::print_stages(network));
             }};
   }
 
@@ -132,7 +133,7 @@ class Compile : public Command {
 
   void finished(const std::string& stage) const {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    if (verbose_) fmt::print("[{:6.2f} s] {}\n", elapsed.count(), stage);
+    if (verbose_) say("[{:6.2f} s] {}\n", elapsed.count(), stage);
     std::fflush(stdout);
   }
 

@@ -17,7 +17,7 @@ int64_t usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-void warn_of_saturation(const std::vector<Saturation>& saturations) {
+void warn_of_saturation(const std::vector<Saturation>& saturations, DataType type) {
   int64_t total = 0;
   std::vector<std::string> layers;
   for (const Saturation& saturation : saturations) {
@@ -30,8 +30,9 @@ void warn_of_saturation(const std::vector<Saturation>& saturations) {
   if (total == 0) return;
   warn(
       fmt::format("{} saturated{}, so the outputs may be wrong. `systola verify` measures the harm; compiling with "
-                  "--calibration on inputs like these, or for a wider data type, avoids it",
-                  counted(total, "value"), layers.empty() ? "" : " in " + join(layers, ", ")));
+                  "--calibration on inputs like these{} avoids it",
+                  counted(total, "value"), layers.empty() ? "" : " in " + join(layers, ", "),
+                  type == DataType::Int8 ? "" : ", or for a wider data type,"));
 }
 
 class Emulate : public Command {
@@ -50,7 +51,7 @@ class Emulate : public Command {
     Session session(std::move(job.artifacts), devices);
     const int status = run_job(job, session);
     for (size_t i = 1; i < emulators.size(); ++i) emulators[0].add_saturations(emulators[i]);
-    warn_of_saturation(emulators[0].saturations());
+    warn_of_saturation(emulators[0].saturations(), session.artifacts().arch.data_type);
     return status;
   }
 

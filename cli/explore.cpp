@@ -10,6 +10,7 @@
 #include "cli/support/simulation_options.h"
 #include "explore/report.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace systola {
@@ -57,9 +58,10 @@ class Explore : public Command {
     for (const Board* board : boards_) explorations.push_back(explore_board(workloads, *board));
     const std::vector<std::filesystem::path> paths = write_explorations(explorations, target_);
     for (size_t i = 0; i < explorations.size(); ++i) {
-      fmt::print("Wrote {}. Compile for it with {}.\n", paths[i].string(), compile_options_for(explorations[i].winner));
+      say("Wrote {}. Compile for it with {}.\n", escaped(paths[i].string()),
+          compile_options_for(explorations[i].winner));
     }
-    fmt::print("Drew {}\n", paths.back().string());
+    say("Drew {}\n", escaped(paths.back().string()));
     return 0;
   }
 
@@ -88,14 +90,14 @@ class Explore : public Command {
   Exploration explore_board(const std::vector<Workload>& workloads, const Board& board) {
     options_.searched = [&](const Search& search) {
       model_.bus.warn_if_dropped(&find_board_memory(board.name), search.winner.bus);
-      if (boards_.size() > 1) fmt::print("{}\n", board.name);
-      fmt::print("{}The search took {}.\n\n", print_trade_off(search.trade_off, search.winner, board),
-                 counted(search.compiles, "compile"));
+      if (boards_.size() > 1) say("{}\n", board.name);
+      say("{}The search took {}.\n\n", print_trade_off(search.trade_off, search.winner, board),
+          counted(search.compiles, "compile"));
       std::fflush(stdout);
     };
     Exploration exploration = explore(workloads, board, options_);
     for (const std::string& warning : exploration.warnings) warn(warning);
-    fmt::print("{}{}", print_verdict(exploration), boards_.size() > 1 ? "\n" : "");
+    say("{}{}", print_verdict(exploration), boards_.size() > 1 ? "\n" : "");
     return exploration;
   }
 

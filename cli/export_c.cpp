@@ -5,6 +5,7 @@
 #include "cli/support/shared_options.h"
 #include "runtime/loader/c_export.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -35,10 +36,10 @@ class ExportC final : public Command {
     files.add(target_ / (name_ + ".h"), model.header);
     files.add(target_ / (name_ + ".c"), model.source);
     files.commit();
-    fmt::print("Wrote {0}.h, {0}.c and the driver's sources to {1}.\nThe model needs {2} bytes of contiguous memory.\n",
-               name_, printable(target_.string(), 4096), with_commas(static_cast<int64_t>(model.memory_bytes)));
+    say("Wrote {0}.h, {0}.c and the driver's sources to {1}.\nThe model needs {2} bytes of contiguous memory.\n", name_,
+        escaped(target_.string()), with_commas(static_cast<int64_t>(model.memory_bytes)));
     if (model.host_steps > 0) {
-      fmt::print("Your program must compute {}; {}.h says how.\n", counted(model.host_steps, "host step"), name_);
+      say("Your program must compute {}; {}.h says how.\n", counted(model.host_steps, "host step"), name_);
     }
     return 0;
   }

@@ -1,7 +1,5 @@
 #include "sim/profile/profile.h"
 
-#include <fmt/core.h>
-
 #include "cli/support/command.h"
 #include "cli/support/job.h"
 #include "cli/support/simulation_options.h"
@@ -10,6 +8,7 @@
 #include "sim/profile/losses.h"
 #include "sim/profile/perfetto.h"
 #include "sim/profile/tables.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text_table.h"
 
@@ -30,12 +29,11 @@ class ProfileCommand : public Command {
     const Job job = read_job(job_, {simulation_.report, timings_});
     const Bus bus = simulation_.bus_for(job.artifacts);
     const Profile profile = profile_model(job.artifacts, announced_device_options(bus), estimate_);
-    fmt::print("{}\n", print_table(layer_table(profile), 2));
-    fmt::print("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n");
+    say("{}\n", print_table(layer_table(profile), 2));
+    say("The columns after \"busy\" count the cycles in which the array waited, by what it waited for.\n");
     if (profile.layers.size() > 1) {
-      fmt::print("\nThe layers that lose most cycles against the core's peak:\n{}\n",
-                 print_table(loss_table(profile), 3));
-      fmt::print("{}\n", print_table(kind_table(profile), 2));
+      say("\nThe layers that lose most cycles against the core's peak:\n{}\n", print_table(loss_table(profile), 3));
+      say("{}\n", print_table(kind_table(profile), 2));
     }
     simulation_.print(profile.summary);
     write_files(profile, job.artifacts);
@@ -51,7 +49,7 @@ class ProfileCommand : public Command {
     if (!simulation_.report.empty()) files.add(simulation_.report, profile_json(profile));
     if (!timings_.empty()) files.add(timings_, timings_csv(profile));
     files.commit();
-    fmt::print("Wrote {0}.html, and {0}.trace.json for Perfetto\n", base);
+    say("Wrote {0}.html, and {0}.trace.json for Perfetto\n", escaped(base));
   }
 
   JobOptions job_;

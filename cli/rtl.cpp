@@ -7,6 +7,7 @@
 #include "rtl/boards/vivado_project.h"
 #include "rtl/generator.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -44,8 +45,9 @@ class Rtl : public Command {
       refuse("--clock sets the clock of a board's block design, so it needs --board");
     rtl_.axi_width_bits = axi_width_bits_.value_or(rtl_.axi_width_bits);
     const std::vector<std::filesystem::path> files = write_rtl(arch, name, rtl_, target_);
-    if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
-    fmt::print("Wrote {} files to {}; the top module is {}.\n", files.size(), target_.string(), top_module_name(name));
+    if (summary_) say("{}", rtl_summary(arch, rtl_));
+    say("Wrote {} files to {}; the top module is {}.\n", files.size(), escaped(target_.string()),
+        top_module_name(name));
     return 0;
   }
 
@@ -68,15 +70,14 @@ class Rtl : public Command {
       files.add(target_ / file.name, file.text);
     }
     files.commit();
-    if (summary_) fmt::print("{}", rtl_summary(arch, rtl_));
+    if (summary_) say("{}", rtl_summary(arch, rtl_));
     const std::string bus = rtl_.axi_width_bits == board.axi_width_bits()
                                 ? fmt::format("--board {} and the --clock at which timing closes", board.name)
                                 : fmt::format("-d {}", rtl_.axi_width_bits);
-    fmt::print(
-        "{}\nCompile models for it with {}. To build {}.bit and its .hwh at {}:\n  {}\n",
+    say("{}\nCompile models for it with {}. To build {}.bit and its .hwh at {}:\n  {}\n",
         print_fit(core_resources(arch, rtl_), board), bus, top_module_name(name),
         clock ? fmt::format("{:g} MHz, or lower if timing is missed", *clock) : "the highest clock that closes timing",
-        vivado_command(target_));
+        escaped(vivado_command(target_)));
     return 0;
   }
 

@@ -19,7 +19,7 @@ class Run final : public Command {
     ZynqDevice device(*host.registers, *host.memory, zynq_.device);
     Session session(std::move(job.artifacts), device);
     const int status = run_job(job, session);
-    fmt::print("{}", timing_report(device.report(), session.step_times()));
+    say("{}", timing_report(device.report(), session.step_times()));
     return status;
   }
 

@@ -19,7 +19,7 @@ class SelftestCommand final : public Command {
     const Architecture arch = read_architecture(architecture_);
     const LinuxHost host = open_linux_host(zynq_.host);
     const SelftestReport report = selftest(*host.registers, *host.memory, arch, zynq_.device);
-    fmt::print("{}", report.text());
+    say("{}", report.text());
     return report.failed_parts().empty() ? 0 : kExitMismatch;
   }
 

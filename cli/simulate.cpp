@@ -7,6 +7,7 @@
 #include "sim/harness/compared_device.h"
 #include "sim/profile/run_summary.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -35,13 +36,14 @@ class Simulate : public Command {
     Session session(std::move(job.artifacts), verilog_.empty() ? static_cast<Device&>(rtl) : compared);
     const Bus bus = rtl.bus();
     if (simulation_.bus.axi_width_bits.value_or(bus.axi_width_bits) != bus.axi_width_bits) {
-      refuse("the Verilog in {0} has {1}-bit AXI ports. Pass -d {1}, or no -d", verilog_.string(), bus.axi_width_bits);
+      refuse("the Verilog in {0} has {1}-bit AXI ports. Pass -d {1}, or no -d", escaped(verilog_.string()),
+             bus.axi_width_bits);
     }
     const int status = run_job(job, session);
     report(session.artifacts(), rtl);
     if (compared.differing_runs() == 0) return status;
     warn(fmt::format("the Verilog and the emulator differ in {}. Check that {} was generated for this architecture",
-                     counted(compared.differing_runs(), "run"), verilog_.string()));
+                     counted(compared.differing_runs(), "run"), escaped(verilog_.string())));
     return kExitMismatch;
   }
 

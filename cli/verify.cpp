@@ -68,16 +68,15 @@ class Verify : public Command {
       const auto classes = [&](const Tensor& scores) {
         return print_classes(scores, result.classes, top_.value_or(1), class_names, inputs.picture_names());
       };
-      fmt::print("Float model:\n{}\nCompiled model:\n{}\n", classes(result.float_scores),
-                 classes(result.compiled_scores));
+      say("Float model:\n{}\nCompiled model:\n{}\n", classes(result.float_scores), classes(result.compiled_scores));
     }
-    fmt::print("{}", print_verification(result));
+    say("{}", print_verification(result));
     return result.fault.empty() ? 0 : kExitMismatch;
   }
 
  private:
   void take_labels(FolderLabels labels) {
-    if (labels.classes) fmt::print("{}\n", labels.note);
+    if (labels.classes) say("{}\n", labels.note);
     if (!labels.classes && !labels.note.empty()) warn(labels.note);
     options_.true_classes = std::move(labels.classes);
   }

@@ -15,6 +15,7 @@
 #include "runtime/zynq/linux_host.h"
 #include "runtime/zynq/zynq_device.h"
 #include "support/error.h"
+#include "support/escape.h"
 
 namespace systola {
 namespace {
@@ -100,7 +101,7 @@ class PythonSession {
       refuse(
           "{} has no .tmeta to give its tensors' shapes. Compile the model with Systola, or run it from CSV files "
           "with the systola command",
-          tmodel.string());
+          escaped(tmodel.string()));
     }
     inputs_ = artifacts.metadata->inputs;
     outputs_ = artifacts.metadata->outputs;

@@ -197,7 +197,7 @@ FileSet::~FileSet() {
 void FileSet::make_folders(const fs::path& folder) {
   std::error_code error;
   if (fs::is_directory(folder, error)) return;
-  if (fs::exists(folder, error)) refuse("cannot write into {}: it is a file; name a folder", folder.string());
+  if (fs::exists(folder, error)) refuse("cannot write into {}: it is a file; name a folder", escaped(folder.string()));
   if (folder.has_relative_path() && folder.has_parent_path()) make_folders(folder.parent_path());
   if (fs::create_directory(folder, error)) made_folders_.push_back(folder);
   if (error) refuse_access("make the folder", folder, error.value());

@@ -46,13 +46,13 @@ fs::path beside(const fs::path& tmodel, const std::string& file_name) {
 Bytes read_part(const fs::path& tmodel, const std::string& file_name, int64_t size_bytes) {
   const fs::path path = beside(tmodel, file_name);
   if (!is_present(path)) {
-    refuse("{} needs {}, which is missing; keep the files of one compile in one folder", tmodel.string(),
-           path.string());
+    refuse("{} needs {}, which is missing; keep the files of one compile in one folder", escaped(tmodel.string()),
+           escaped(path.string()));
   }
   Bytes bytes = read_file(path);
   if (std::ssize(bytes) != size_bytes) {
-    refuse("{} has {} bytes, but {} expects {}: it is {}. Copy it again, or compile the model again", path.string(),
-           bytes.size(), tmodel.filename().string(), size_bytes,
+    refuse("{} has {} bytes, but {} expects {}: it is {}. Copy it again, or compile the model again",
+           escaped(path.string()), bytes.size(), escaped(tmodel.filename().string()), size_bytes,
            std::ssize(bytes) < size_bytes ? "truncated, or from another compile" : "from another compile");
   }
   return bytes;
@@ -65,13 +65,13 @@ std::optional<Metadata> read_metadata(const fs::path& tmodel, const ModelFile& f
     refuse(
         "{} has host steps between its {} programs, and needs {}, which is missing; keep the files of one compile in "
         "one folder",
-        tmodel.string(), file.programs, path.string());
+        escaped(tmodel.string()), file.programs, escaped(path.string()));
   }
   if (!is_present(path)) return std::nullopt;
 
-  MetadataFile found = parse_metadata(text_of(read_file(path, kLargestMetadataBytes)), path.string());
+  MetadataFile found = parse_metadata(text_of(read_file(path, kLargestMetadataBytes)), escaped(path.string()));
   const std::map<std::string, std::string> file_names = {
-      {"model", tmodel.filename().string()},
+      {"model", escaped(tmodel.filename().string())},
       {"program", file.program_file_name},
       {"constants", file.constants.empty() ? "the constants" : file.constants.front().file_name}};
   for (const auto& [role, sum] : checksums_of(file, artifacts.program, artifacts.constants)) {
@@ -79,7 +79,7 @@ std::optional<Metadata> read_metadata(const fs::path& tmodel, const ModelFile& f
     refuse(
         "{} does not match its checksum in {}: it was changed, or comes from another compile. Compile the model "
         "again, or delete the .tmeta if another compiler wrote the other files",
-        file_names.at(role), path.string());
+        file_names.at(role), escaped(path.string()));
   }
   return std::move(found.metadata);
 }
@@ -111,7 +111,7 @@ std::string source_of(const fs::path& model) { return escaped(normalize_text(mod
 /// The model that a .tmeta came from. One that is missing, damaged or from an older release does not tell.
 std::string recorded_source(const fs::path& tmeta) try {
   if (!is_present(tmeta)) return "";
-  return parse_metadata(text_of(read_file(tmeta, kLargestMetadataBytes)), tmeta.string()).source;
+  return parse_metadata(text_of(read_file(tmeta, kLargestMetadataBytes)), escaped(tmeta.string())).source;
 } catch (const UserError&) {
   return "";
 }
@@ -141,14 +141,15 @@ std::string unclaimed_artifact_name(const fs::path& model, const fs::path& archi
   if (is_free(script_owner)) return in_script;
   refuse(
       "{} came from {}, and would be replaced. Rename {}, give another folder with -t, or delete that compile's files",
-      (folder / (in_script + ".tmodel")).string(), printable(script_owner), source);
+      escaped((folder / (in_script + ".tmodel")).string()), printable(script_owner), source);
 }
 
 Artifacts read_artifacts(const fs::path& tmodel) {
   if (extension_of(tmodel) == ".onnx") {
-    refuse("{} is not compiled yet; run `systola compile` on it, and name the .tmodel that it writes", tmodel.string());
+    refuse("{} is not compiled yet; run `systola compile` on it, and name the .tmodel that it writes",
+           escaped(tmodel.string()));
   }
-  const ModelFile file = parse_model_file(text_of(read_file(tmodel, kLargestModelFileBytes)), tmodel.string());
+  const ModelFile file = parse_model_file(text_of(read_file(tmodel, kLargestModelFileBytes)), escaped(tmodel.string()));
   const fs::path home = home_of(tmodel, file);
 
   Artifacts artifacts{file.name, file.arch, read_part(home, file.program_file_name, file.program_size_bytes)};
@@ -163,7 +164,7 @@ Artifacts read_artifacts(const fs::path& tmodel) {
   try {
     validate_artifacts(artifacts);
   } catch (const UserError& error) {
-    refuse("{} cannot run: {}", tmodel.string(), error.what());
+    refuse("{} cannot run: {}", escaped(tmodel.string()), error.what());
   }
   return artifacts;
 }

@@ -2,14 +2,14 @@
 
 #include "support/escape.h"
 
-#include <fmt/core.h>
-
 namespace systola {
 
 std::vector<CommandEntry>& registered_commands() {
   static std::vector<CommandEntry> commands;
   return commands;
 }
+
+void say_text(const std::string& text) { fmt::print("{}", escaped(text, "\n")); }
 
 void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", escaped(message, "\n\t")); }
 

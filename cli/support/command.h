@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/support/options.h"
@@ -44,6 +47,15 @@ struct Registration {
     registered_commands().push_back({name, description, [] { return std::make_unique<T>(); }});
   }
 };
+
+void say_text(const std::string& text);
+
+/// Prints to standard output, and spells out every control character but the line feed. A path may hold one of those
+/// too, so pass paths through `escaped`.
+template <typename... Args>
+void say(fmt::format_string<Args...> format, Args&&... args) {
+  say_text(fmt::format(format, std::forward<Args>(args)...));
+}
 
 /// Prints to standard error.
 void warn(const std::string& message);

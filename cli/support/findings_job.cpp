@@ -72,12 +72,12 @@ void FindingsJob::take(int64_t run, const std::vector<Tensor>& outputs) {
 
 void FindingsJob::finish() const {
   if (!request_.results.empty()) write_file(request_.results, fmt::format("[\n  {}\n]\n", join(entries_, ",\n  ")));
-  fmt::print("{}", join(listings_, ""));
+  say("{}", join(listings_, ""));
   if (!request_.draw.empty()) {
     const std::string last = entries_.size() > 1 ? " to " + drawing_of(entries_.size() - 1).string() : "";
-    fmt::print("Wrote {}\n", escaped(drawing_of(0).string() + last));
+    say("Wrote {}\n", escaped(drawing_of(0).string() + last));
   }
-  if (!request_.results.empty()) fmt::print("Wrote {}\n", escaped(request_.results.string()));
+  if (!request_.results.empty()) say("Wrote {}\n", escaped(request_.results.string()));
 }
 
 }  // namespace systola

@@ -14,6 +14,7 @@
 #include "runtime/io/npy.h"
 #include "runtime/session/classes.h"
 #include "runtime/session/results.h"
+#include "support/escape.h"
 
 namespace systola {
 namespace {
@@ -35,14 +36,14 @@ Form common_form(const std::vector<fs::path>& paths, const Job& job) {
   const Form form = form_of_path(paths.front());
   for (const fs::path& path : paths) {
     if (form_of_path(path) == form) continue;
-    refuse("{} and {} are a tensor and raw vectors; use .npy or .csv throughout", paths.front().string(),
-           path.string());
+    refuse("{} and {} are a tensor and raw vectors; use .npy or .csv throughout", escaped(paths.front().string()),
+           escaped(path.string()));
   }
   if (form == Form::Tensors && !job.artifacts.metadata) {
     refuse(
         "{} needs the shapes in a .tmeta, and {} has none beside it; use .csv files of raw vectors, or compile the "
         "model with Systola",
-        paths.front().string(), job.options.model.string());
+        escaped(paths.front().string()), escaped(job.options.model.string()));
   }
   return form;
 }
@@ -59,7 +60,7 @@ void apply_local_consts(Artifacts& artifacts, const std::optional<bool>& wanted)
 }
 
 std::vector<double> read_csv(const fs::path& path, const Region& region, const Architecture& arch) {
-  return parse_csv(text_of(read_file(path)), arch.array_size, path.string(), region.size);
+  return parse_csv(text_of(read_file(path)), arch.array_size, escaped(path.string()), region.size);
 }
 
 Vectors read_vectors(const fs::path& path, const Region& region, const Architecture& arch) {
@@ -116,7 +117,7 @@ void check_output_files(const std::vector<fs::path>& paths, const Job& job) {
     // After tensors in, raw vectors out would surprise anyone who did not ask for them by name.
     const bool any_name = are_vectors && job.input_form() == Form::Vectors;
     if (any_name || extension_of(path) == (are_vectors ? ".csv" : ".npy")) continue;
-    refuse("{} cannot hold an output; name a .npy or .csv file", path.string());
+    refuse("{} cannot hold an output; name a .npy or .csv file", escaped(path.string()));
   }
   if (are_vectors) return check_count(paths.size(), job.artifacts.outputs, "output");
   check_count(paths.size(), job.artifacts.metadata.value().outputs, "output");
@@ -148,7 +149,8 @@ void check_nothing_is_lost(const Job& job, std::vector<fs::path> written) {
   taken.insert(weakly_canonical(absolute(options.model), error));
   for (const fs::path& path : written) {
     if (is_other(path, error) || taken.insert(weakly_canonical(absolute(path), error)).second) continue;
-    refuse("{} is named twice, and an output would overwrite it; give each output a file of its own", path.string());
+    refuse("{} is named twice, and an output would overwrite it; give each output a file of its own",
+           escaped(path.string()));
   }
 }
 
@@ -210,8 +212,9 @@ bool compare_outputs(const Job& job, const std::vector<Result>& results, const A
   const double tolerance = comparison_tolerance(artifacts.arch.data_type);
   bool all_match = true;
   for (size_t i = 0; i < results.size(); ++i) {
-    const Comparison comparison = compare_result(results[i], job.expected[i], tolerance, job.options.compare[i]);
-    fmt::print("{}", comparison.text);
+    const Comparison comparison =
+        compare_result(results[i], job.expected[i], tolerance, escaped(job.options.compare[i].string()));
+    say("{}", comparison.text);
     all_match = all_match && comparison.matches;
   }
   return all_match;
@@ -288,7 +291,7 @@ int run_job(Job& job, Session& session) {
     for (Batch& outputs : session.run_each(job.vectors, job.output_form)) take(run++, std::move(outputs));
   }
   for (const std::string& warning : session.warnings()) warn(warning);
-  fmt::print("{}", join(class_lines, ""));
+  say("{}", join(class_lines, ""));
   if (job.findings) job.findings->finish();
   if (!keeps_outputs) return 0;
 
@@ -297,13 +300,13 @@ int run_job(Job& job, Session& session) {
   write_outputs(options.outputs, outputs, artifacts.arch);
   for (size_t i = 0; i < options.outputs.size(); ++i) {
     if (spans[i].runs == job.runs || spans[i].first_run > 0) continue;
-    fmt::print("The size of output \"{}\" depends on the data, so each run has a file: {} to {}\n",
-               printable(artifacts.metadata->outputs[spans[i].output].name), options.outputs[i].string(),
-               options.outputs[i + job.runs - 1].string());
+    say("The size of output \"{}\" depends on the data, so each run has a file: {} to {}\n",
+        printable(artifacts.metadata->outputs[spans[i].output].name), escaped(options.outputs[i].string()),
+        escaped(options.outputs[i + job.runs - 1].string()));
   }
 
   if (prints_outputs) {
-    for (const Result& result : results_of(outputs, spans, artifacts)) fmt::print("{}", print_result(result));
+    for (const Result& result : results_of(outputs, spans, artifacts)) say("{}", print_result(result));
   }
   const bool differs =
       !options.compare.empty() && !compare_outputs(job, results_of(outputs, spans, artifacts), artifacts);

@@ -108,8 +108,8 @@ Bus BusOptions::for_architecture_file(const std::filesystem::path& architecture,
 void BusOptions::explain(const Bus& bus, const std::filesystem::path& architecture) const {
   warn_if_dropped(implied_board(architecture_name(architecture)), bus);
   if (board != nullptr || bus.board == nullptr) return;
-  fmt::print("Scheduled for {} at {:g} MHz, since the architecture is named after that board.\n", describe_bus(bus),
-             bus.clock_mhz);
+  say("Scheduled for {} at {:g} MHz, since the architecture is named after that board.\n", describe_bus(bus),
+      bus.clock_mhz);
 }
 
 void BusOptions::warn_if_dropped(const BoardMemory* usual, const Bus& bus) const {

@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include "cli/support/command.h"
 #include "support/text.h"
 #include "support/text_table.h"
 
@@ -51,8 +52,8 @@ Bus SimulationOptions::bus_for(const Artifacts& artifacts) const {
 void SimulationOptions::print(const RunSummary& summary) const {
   const double clock_mhz = bus.quoted_clock_mhz(summary.bus);
   const std::vector<std::vector<std::string>> steps = step_table(summary, clock_mhz);
-  if (!steps.empty()) fmt::print("{}\n", print_table(steps, 2));
-  fmt::print("{}{}\n", print_run_summary(summary, clock_mhz), steps.empty() ? "" : ", without the host's time");
+  if (!steps.empty()) say("{}\n", print_table(steps, 2));
+  say("{}{}\n", print_run_summary(summary, clock_mhz), steps.empty() ? "" : ", without the host's time");
 }
 
 RtlDeviceOptions announced_device_options(const Bus& bus) {

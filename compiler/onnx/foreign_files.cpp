@@ -7,6 +7,7 @@
 
 #include "compiler/onnx/source.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/shell_word.h"
 #include "support/text.h"
@@ -23,7 +24,8 @@ namespace fs = std::filesystem;
       "{} is {}, not an ONNX model or a frozen graph. Convert it (pip install tf2onnx):\n  python -m tf2onnx.convert "
       "--{} {} --output "
       "{}",
-      path.string(), kind, option, shell_word(path.string()), shell_word(converted.string()));
+      escaped(path.string()), kind, option, shell_word(escaped(path.string())),
+      shell_word(escaped(converted.string())));
 }
 
 void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
@@ -34,7 +36,8 @@ void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
   }
   if (path.filename() == "saved_model.pb") refuse_folder(fs::absolute(path).parent_path());
   if (extension == ".pbtxt") {
-    refuse("{} is a TensorFlow graph as text; write it with tf.io.write_graph(..., as_text=False)", path.string());
+    refuse("{} is a TensorFlow graph as text; write it with tf.io.write_graph(..., as_text=False)",
+           escaped(path.string()));
   }
 }
 
@@ -42,7 +45,7 @@ void refuse_if_tensorflow(std::string_view head, const fs::path& path) {
 
 std::string read_head(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) refuse("cannot read {}: {}", path.string(), std::strerror(errno));
+  if (!file) refuse("cannot read {}: {}", escaped(path.string()), std::strerror(errno));
   std::string head(kHeadBytes, '\0');
   head.resize(file.read(head.data(), kHeadBytes).gcount());
   return head;
@@ -51,9 +54,10 @@ std::string read_head(const fs::path& path) {
 std::string read_model_head(const fs::path& path) {
   std::error_code error;
   if (fs::is_directory(path, error)) refuse_folder(path);
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) refuse("{} is not a regular file", path.string());
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error))
+    refuse("{} is not a regular file", escaped(path.string()));
   std::string head = read_head(path);
-  check_model_size(fs::file_size(path, error), path.string());
+  check_model_size(fs::file_size(path, error), escaped(path.string()));
   return head;
 }
 
@@ -69,11 +73,11 @@ void refuse_if_lfs_pointer(std::string_view head, const std::string& name) {
 
 void refuse_folder(const fs::path& path) {
   if (fs::exists(path / "saved_model.pb")) refuse_tensorflow(path, "a TensorFlow SavedModel", "saved-model");
-  refuse("{} is a folder; name the .onnx file in it", path.string());
+  refuse("{} is a folder; name the .onnx file in it", escaped(path.string()));
 }
 
 void refuse_foreign_file(std::string_view head, const fs::path& path) {
-  const std::string name = path.string();
+  const std::string name = escaped(path.string());
   if (head.empty()) refuse("{} is empty; export or download the model again", name);
   refuse_if_lfs_pointer(head, name);
   refuse_if_tensorflow(head, path);

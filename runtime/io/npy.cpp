@@ -7,6 +7,7 @@
 
 #include "graph/element_storage.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/half.h"
 #include "support/text.h"
@@ -170,7 +171,7 @@ Tensor parse_npy(std::span<const uint8_t> bytes, const std::string& origin) {
   return tensor;
 }
 
-Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
+Tensor read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), escaped(path.string())); }
 
 bool holds_numbers(std::span<const uint8_t> bytes, const std::string& origin) {
   try {
@@ -182,8 +183,8 @@ bool holds_numbers(std::span<const uint8_t> bytes, const std::string& origin) {
 
 Tensor read_npy_or_empty(const std::filesystem::path& path) {
   const Bytes bytes = read_file(path);
-  const Header header = parse_header(text_of(bytes), path.string());
-  return std::ranges::count(header.shape, 0) > 0 ? Tensor{.shape = {0}} : parse_npy(bytes, path.string());
+  const Header header = parse_header(text_of(bytes), escaped(path.string()));
+  return std::ranges::count(header.shape, 0) > 0 ? Tensor{.shape = {0}} : parse_npy(bytes, escaped(path.string()));
 }
 
 Bytes encode_npy(const Tensor& tensor) {

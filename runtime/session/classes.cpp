@@ -19,14 +19,14 @@ std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   // A blank line inside the list stays, since dropping it would renumber the classes after it.
   for (const std::string_view line : split(text, '\n')) names.emplace_back(trim(line));
   while (!names.empty() && names.back().empty()) names.pop_back();
-  if (names.empty()) refuse("{} is empty; give one class name a line", path.string());
+  if (names.empty()) refuse("{} is empty; give one class name a line", escaped(path.string()));
   return names;
 }
 
 std::vector<std::string> read_class_names(const std::filesystem::path& path, const TensorType& output) {
   std::vector<std::string> names = read_class_names(path);
   if (!names_for(output, names).empty()) return names;
-  refuse("{} has {}, but output \"{}\" {} scores {}; give one name a line for each class", path.string(),
+  refuse("{} has {}, but output \"{}\" {} scores {}; give one name a line for each class", escaped(path.string()),
          counted(std::ssize(names), "label"), printable(output.name), to_string(output.shape),
          class_count(output.shape));
 }

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 
 namespace systola {
@@ -18,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_folder(const fs::path& folder) {
-  refuse("cannot keep simulators in {}. Set SYSTOLA_CACHE_DIR to a folder that you can write to", folder.string());
+  refuse("cannot keep simulators in {}. Set SYSTOLA_CACHE_DIR to a folder that you can write to",
+         escaped(folder.string()));
 }
 
 fs::path from_environment(const char* variable) {

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -40,10 +41,10 @@ std::string choose_top(const std::vector<RtlFile>& sources, const std::filesyste
   if (std::ranges::any_of(tops, is_named_top)) std::erase_if(tops, std::not_fn(is_named_top));
   if (tops.empty()) {
     refuse("no .v or .sv file in {} has a module with Tensil's ports. Name the folder that holds top_<arch>.v",
-           folder.string());
+           escaped(folder.string()));
   }
   if (tops.size() > 1) {
-    refuse("{} holds several cores ({}). Keep each in a folder of its own", folder.string(), join(tops, ", "));
+    refuse("{} holds several cores ({}). Keep each in a folder of its own", escaped(folder.string()), join(tops, ", "));
   }
   return tops.front();
 }
@@ -61,7 +62,7 @@ VerilogDesign our_design(const Architecture& arch, const RtlOptions& options) {
 VerilogDesign read_design(const std::filesystem::path& folder) {
   std::error_code error;
   std::vector<std::filesystem::path> paths(std::filesystem::directory_iterator(folder, error), {});
-  if (error) refuse("cannot read the folder of Verilog {}: {}", folder.string(), error.message());
+  if (error) refuse("cannot read the folder of Verilog {}: {}", escaped(folder.string()), error.message());
   std::ranges::sort(paths);
   std::stable_partition(paths.begin(), paths.end(),
                         [](const auto& path) { return path.string().ends_with("_pkg.sv"); });

@@ -10,6 +10,7 @@
 #include "sim/harness/verilator/shim.h"
 #include "sim/harness/verilator/tools.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -162,7 +163,7 @@ class Builder {
     const ToolResult result = run_tools(calls, folder);
     if (result.succeeded) return result.output;
     refuse("{} failed to build the simulator for {} in {}. It needs Verilator 5.006 or later{}.\n{}",
-           calls.front().front(), design_.top, folder.string(),
+           calls.front().front(), design_.top, escaped(folder.string()),
            with_waveform_ ? ", and zlib's headers (zlib1g-dev) for waveforms" : "",
            result.output.substr(0, kShownBytes));
   }
