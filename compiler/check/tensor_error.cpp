@@ -52,6 +52,13 @@ void TensorError::find_parts(const Graph& graph, ValueId id) {
     for (const ValueId input : node.inputs) is_needed[input] = true;
   }
 
+  // Without a Concat there is one part, and each of many slices of a tensor need not number the whole of it.
+  if (llvm::none_of(joining, [](const Node* node) { return std::holds_alternative<op::Concat>(node->operation); })) {
+    const ValueId source = joining.empty() ? id : computed_input(*joining.back());
+    parts_.push_back({graph.name(source), gives_probabilities(producers[source])});
+    return;
+  }
+
   llvm::DenseMap<ValueId, Tensor> numbers;
   const auto number = [&](ValueId source) {
     if (numbers.count(source) != 0) return;
