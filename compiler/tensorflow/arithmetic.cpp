@@ -72,6 +72,17 @@ Operand floor_div(NodeReader& node) {
   return apply(node, "Div", {apply(node, "Sub", {x, apply(node, "Mod", {x, y})}), y});
 }
 
+/// TensorFlow divides in the inputs' own precision, and so may find one element fewer than onnxruntime.
+Operand range(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const ValueId start = node.input(0);
+  const ValueId delta = node.input(2);
+  if (!is_floating(builder.element(start))) return apply(node, "Range", {start, node.input(1), delta});
+  const ValueId count = apply(node, "Ceil", {apply(node, "Div", {apply(node, "Sub", {node.input(1), start}), delta})});
+  const ValueId steps = apply(node, "Range", {builder.constant({}, {0}), count, builder.constant({}, {1})});
+  return builder.cast(apply(node, "Add", {apply(node, "Mul", {steps, delta}), start}), builder.element(start));
+}
+
 Operand not_equal(NodeReader& node) {
   return apply(node, "Not", {apply(node, "Equal", {node.input(0), node.input(1)})});
 }
@@ -157,6 +168,7 @@ std::span<const Conversion> arithmetic_conversions() {
       {"NotEqual", not_equal},
       {"PlaceholderWithDefault", pass_on},
       {"Prod", [](NodeReader& node) { return reduce_with(node, "ReduceProd"); }},
+      {"Range", range},
       {"Relu6", relu6},
       {"Rsqrt", rsqrt},
       {"Select", select},

@@ -123,8 +123,8 @@ Operand strided_slice(NodeReader& node) {
   const Sizes starts = elements_of(builder, node.input(1));
   const Sizes ends = elements_of(builder, node.input(2));
   const Shape steps = node.constant_integers(3, "strides");
-  if (ends.size() != starts.size() || steps.size() != starts.size()) {
-    refuse("'begin', 'end' and 'strides' must have the same length");
+  if (ends.size() != starts.size() || steps.size() != starts.size() || steps.size() > 32) {
+    refuse("'begin', 'end' and 'strides' must have the same length, of at most 32");
   }
   node.accept({"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"});  // read for each entry
   const auto is = [&](std::string_view mask, size_t entry) { return ((node.integer(mask, 0) >> entry) & 1) != 0; };
@@ -144,8 +144,13 @@ Operand strided_slice(NodeReader& node) {
     } else {
       const Integers first = Integers::number(builder, steps[i] > 0 ? 0 : INT64_MAX);
       const Integers last = Integers::number(builder, steps[i] > 0 ? INT64_MAX : -INT64_MAX);
-      x = slice_axis(node, x, axis++, is("begin_mask", i) ? first : starts[i], is("end_mask", i) ? last : ends[i],
-                     steps[i]);
+      const Integers from = is("begin_mask", i) ? first : starts[i];
+      Integers to = is("end_mask", i) ? last : ends[i];
+      // Going backwards from before the first element finds none, where ONNX would take that one.
+      if (steps[i] < 0) {
+        to = to.unless(from.is_below(run_time::sizes_of(builder, x).at(axis) * -1), Integers::number(builder, 0));
+      }
+      x = slice_axis(node, x, axis++, from, to, steps[i]);
     }
   }
   return x;

@@ -9,11 +9,11 @@ namespace {
 
 /// Operations whose inputs, attributes and meaning are those of an ONNX operator of the same name.
 constexpr auto kSameNames = std::to_array<std::string_view>(
-    {"Abs",     "Acos",       "Acosh",    "Add",    "Asin", "Asinh",      "Atan", "Atanh", "Ceil",
-     "Cos",     "Cosh",       "Div",      "Einsum", "Elu",  "Equal",      "Erf",  "Exp",   "Floor",
-     "Gather",  "Greater",    "Identity", "Less",   "Log",  "LogSoftmax", "Mul",  "Neg",   "Pow",
-     "Range",   "Reciprocal", "Relu",     "Round",  "Selu", "Sigmoid",    "Sign", "Sin",   "Sinh",
-     "Softmax", "Softplus",   "Softsign", "Sqrt",   "Sub",  "Tan",        "Tanh", "Tile"});
+    {"Abs",        "Acos",     "Acosh",    "Add",    "Asin",    "Asinh",      "Atan", "Atanh", "Ceil",
+     "Cos",        "Cosh",     "Div",      "Einsum", "Elu",     "Equal",      "Erf",  "Exp",   "Floor",
+     "Gather",     "Greater",  "Identity", "Less",   "Log",     "LogSoftmax", "Mul",  "Neg",   "Pow",
+     "Reciprocal", "Relu",     "Round",    "Selu",   "Sigmoid", "Sign",       "Sin",  "Sinh",  "Softmax",
+     "Softplus",   "Softsign", "Sqrt",     "Sub",    "Tan",     "Tanh",       "Tile"});
 
 /// Those of an ONNX operator of another name.
 constexpr auto kOtherNames = std::to_array<std::pair<std::string_view, std::string_view>>({

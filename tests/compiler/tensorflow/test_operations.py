@@ -99,9 +99,18 @@ def slices(g, x):
     masks = {"begin_mask": 2, "end_mask": 2, "new_axis_mask": 4, "shrink_axis_mask": 1}
     yield g.StridedSlice(x, [0, 0, 0, 2], [1, 0, 0, -1], [1, -1, 1, 3], **masks), X[0, ::-1, None, 2:-1:3]
     yield g.StridedSlice(x, [0, -1], [0, 0], [1, 1], ellipsis_mask=1, shrink_axis_mask=2), X[..., -1]
+    for start in (-7, -6):
+        backwards = g.StridedSlice(x, [0, start], [1, 0], [1, -1], end_mask=2)
+        yield g.ConcatV2(backwards, x, 1), np.concatenate([X[:, start::-1], X], 1)
     yield g.Slice(x, [0, 1, 2, 0], [1, -1, 3, 2]), X[:, 1:, 2:5, :2]
     yield g.ReverseV2(x, [1, -1]), X[:, ::-1, :, ::-1]
     yield g.GatherV2(x, [[2, 0]], 2), X[:, :, [[2, 0]]]
+
+
+@case
+def ranges(g, x):
+    yield g.Add(g.Range(0.0, 0.3, 0.1), g.Max(x, [0, 1, 2, 3])), np.float32([0, 0.1, 0.2]) + X.max()
+    yield g.GatherV2(x, g.Range(5, 0, -2), 1), X[:, 5:0:-2]
 
 
 @case
