@@ -20,6 +20,7 @@ std::string_view remedy(const std::string& type) {
     return "; freeze the graph for inference, with no loop or condition left in it";
   if (type.starts_with("Random") || type == "Bernoulli")
     return "; export in evaluation mode, or make the noise an input";
+  if (type.starts_with("com.microsoft.")) return "; compile the model as it was before onnxruntime's tools rewrote it";
   return "";
 }
 

@@ -172,9 +172,9 @@ int64_t sparse_offset(const Tensor& indices, int64_t entry, const Shape& shape) 
 
 ElementType element_type_of(int64_t code) {
   if (code >= Proto::FLOAT && code <= Proto::UINT64 && code != Proto::STRING) return static_cast<ElementType>(code);
-  constexpr auto kLaterTypes =
-      std::to_array<std::string_view>({"complex64", "complex128", "bfloat16", "float8e4m3fn", "float8e4m3fnuz",
-                                       "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1"});
+  constexpr auto kLaterTypes = std::to_array<std::string_view>(
+      {"complex64", "complex128", "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",
+       "int4", "float4e2m1", "float8e8m0", "uint2", "int2"});
   const bool named = code >= Proto::COMPLEX64 && code - Proto::COMPLEX64 < std::ssize(kLaterTypes);
   const std::string name = named ? std::string(kLaterTypes[code - Proto::COMPLEX64]) : std::to_string(code);
   refuse("the element type {} is not supported; use float32, float16, float64, bool or integers of 8 bits or more",

@@ -91,6 +91,14 @@ ValueId swish(NodeReader& node, float default_alpha) {
   return builder.binary(BinaryFunction::Mul, x, gate);
 }
 
+Operand swish_gate(NodeReader& node) {
+  return node.builder().binary(BinaryFunction::Mul, swish(node, 1), node.input(1));
+}
+
+Operand gelu_gate(NodeReader& node) {
+  return node.builder().binary(BinaryFunction::Mul, std::get<ValueId>(gelu(node)), node.input(1));
+}
+
 Operand softsign(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const ValueId x = node.input(0);
@@ -101,8 +109,9 @@ Operand softsign(NodeReader& node) {
 Operand thresholded_relu(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const ValueId x = node.input(0);
-  const ValueId below = with_scalar(builder, BinaryFunction::LessOrEqual, x, node.real("alpha", 1));
-  return where(builder, below, scalar(builder, 0, builder.element(x)), x);
+  const ValueId above =
+      builder.binary(BinaryFunction::Less, scalar(builder, node.real("alpha", 1), builder.element(x)), x);
+  return where(builder, above, x, scalar(builder, 0, builder.element(x)));
 }
 
 Operand shrink(NodeReader& node) {
@@ -152,6 +161,7 @@ std::span<const Operator> activation_operators() {
       {"Exp", unary<UnaryFunction::Exp>, Place::Host},
       {"Expm1", unary<UnaryFunction::Expm1>, Place::Host},
       {"Floor", unary<UnaryFunction::Floor>, Place::Host},
+      {"GeGLU", gelu_gate, Place::Array},
       {"Gelu", gelu, Place::Array},
       {"HardSigmoid", hard_sigmoid, Place::Array},
       {"HardSwish", unary<UnaryFunction::HardSwish>, Place::Array},
@@ -172,6 +182,7 @@ std::span<const Operator> activation_operators() {
       {"Softplus", unary<UnaryFunction::Softplus>, Place::Array},
       {"Softsign", softsign, Place::Host},
       {"Sqrt", unary<UnaryFunction::Sqrt>, Place::Host},
+      {"SwiGLU", swish_gate, Place::Array},
       {"Swish", [](NodeReader& node) -> Operand { return swish(node, 1); }, Place::Array},
       {"Tan", unary<UnaryFunction::Tan>, Place::Host},
       {"Tanh", unary<UnaryFunction::Tanh>, Place::Array},

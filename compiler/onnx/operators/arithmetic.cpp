@@ -41,11 +41,31 @@ Operand mean_of_inputs(NodeReader& node) {
   return with_scalar(node.builder(), BinaryFunction::Div, sum, static_cast<double>(node.input_count()));
 }
 
+/// Squares and multiplies, since float32 holds integers only up to 2^24. Exponents that are negative, fractional or too
+/// large for any base but -1, 0 and 1 keep their `estimate`.
+ValueId integer_power(GraphBuilder& builder, ValueId base, ValueId exponent, ValueId estimate) {
+  using enum op::BinaryFunction;
+  constexpr int64_t kLargestExponent = 63;
+  const ValueId whole = builder.cast(exponent, ElementType::Int64);
+  const ValueId bits = with_scalar(builder, BitAnd, whole, kLargestExponent);
+  const Tensor* known = builder.graph().constant(bits);
+  const int64_t largest = known != nullptr && known->size() > 0 ? std::ranges::max(known->integers) : kLargestExponent;
+  ValueId result = scalar(builder, 1, builder.element(base));
+  for (int64_t bit = 1; bit <= largest; bit *= 2) {
+    const ValueId set = builder.cast(with_scalar(builder, BitAnd, bits, static_cast<double>(bit)), ElementType::Bool);
+    result = where(builder, set, builder.binary(Mul, result, base), result);
+    base = builder.binary(Mul, base, base);
+  }
+  return where(builder, builder.binary(Equal, as_real(builder, bits), exponent), result, estimate);
+}
+
 Operand power(NodeReader& node) {
   GraphBuilder& builder = node.builder();
+  const ValueId base = node.input(0);
   const ValueId exponent = as_real(builder, second_operand(node));
-  const ValueId result = builder.binary(BinaryFunction::Pow, as_real(builder, node.input(0)), exponent);
-  return builder.cast(result, builder.element(node.input(0)));
+  const ValueId real = builder.binary(BinaryFunction::Pow, as_real(builder, base), exponent);
+  const ValueId result = builder.cast(real, builder.element(base));
+  return is_floating(builder.element(base)) ? result : integer_power(builder, base, exponent, result);
 }
 
 Operand modulo(NodeReader& node) {
@@ -91,7 +111,12 @@ ValueId cast_to(NodeReader& node, ElementType element) {
   return node.builder().cast(node.input(0), element);
 }
 
-Operand cast(NodeReader& node) { return cast_to(node, element_type_of(node.integer("to"))); }
+Operand cast(NodeReader& node) {
+  constexpr int64_t kBfloat16 = 16;  // which weights of that type are widened from too
+  const int64_t code = node.integer("to");
+  return cast_to(node, code == kBfloat16 ? ElementType::Float32 : element_type_of(code));
+}
+
 Operand cast_like(NodeReader& node) { return cast_to(node, node.builder().element(node.input(1))); }
 
 Operand affine(NodeReader& node) {

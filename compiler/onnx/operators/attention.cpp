@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "compiler/onnx/operators/compose.h"
 
@@ -13,7 +14,16 @@ using enum op::BinaryFunction;
 
 enum Input : uint8_t { Query, Key, Value, Mask, PastKey, PastValue, KeyCounts };
 
-/// An input of 3 axes has its heads side by side in the last, and an attribute tells how many.
+/// A tensor of 3 axes has its heads side by side in the last.
+ValueId split_heads(GraphBuilder& builder, ValueId x, int64_t heads) {
+  const Shape shape = builder.shape(x);
+  if (shape.size() != 3 || element_count(shape) == 0 || heads == 0 || shape[2] % heads != 0) {
+    refuse("{} does not divide into {} heads", to_string(shape), heads);
+  }
+  return move_axis(builder, builder.reshape(x, {shape[0], shape[1], heads, shape[2] / heads}), 2, 1);
+}
+
+/// An input may be split already. If not, an attribute tells how many heads it has.
 ValueId split_heads(NodeReader& node, size_t input, std::string_view heads_name) {
   const Shape shape = node.shape(input);
   if (shape.size() == 4 && element_count(shape) > 0) {
@@ -22,12 +32,7 @@ ValueId split_heads(NodeReader& node, size_t input, std::string_view heads_name)
       refuse("'{}' is {}, but {} has {} heads", heads_name, heads, to_string(shape), shape[1]);
     return node.input(input);
   }
-  const int64_t heads = node.count(heads_name);
-  if (shape.size() != 3 || element_count(shape) == 0 || shape[2] % heads != 0) {
-    refuse("{} does not divide into {} heads", to_string(shape), heads);
-  }
-  GraphBuilder& builder = node.builder();
-  return move_axis(builder, builder.reshape(node.input(input), {shape[0], shape[1], heads, shape[2] / heads}), 2, 1);
+  return split_heads(node.builder(), node.input(input), node.count(heads_name));
 }
 
 /// Gives the result as many axes as the first input has.
@@ -137,9 +142,9 @@ Operand attention(NodeReader& node) {
 }
 
 /// Turns pairs of features: x * cos + partner * sin, with the sine negated for the first of each pair.
-Operand rotary_embedding(NodeReader& node) {
+/// The input `cosines` is followed by the sines. `places` names their row for each token, unless they have one already.
+ValueId rotate(NodeReader& node, ValueId x, size_t cosines, std::optional<ValueId> places) {
   GraphBuilder& builder = node.builder();
-  const ValueId x = split_heads(node, 0, "num_heads");
   const int64_t features = builder.shape(x)[3];
   const int64_t given = node.integer("rotary_embedding_dim", 0);
   const int64_t turned = given == 0 ? features : given;
@@ -149,7 +154,7 @@ Operand rotary_embedding(NodeReader& node) {
   const bool interleaved = node.flag("interleaved");
   const auto for_each_feature = [&](size_t input, float beyond) {
     ValueId table = node.input(input);
-    if (node.has_input(3) && node.rank(input) == 2) table = gather(builder, table, 0, node.input(3));
+    if (places) table = gather(builder, table, resolve_axis(0, node.rank(input)), *places);
     if (rank_of(builder, table) != 3 || builder.shape(table)[2] != pairs) {
       refuse("its table {} does not give {} angles for each token", to_string(node.shape(input)), pairs);
     }
@@ -160,10 +165,159 @@ Operand rotary_embedding(NodeReader& node) {
   builder.reserve(features, sizeof(float));
   std::vector<float> signs(features);
   for (int64_t i = 0; i < features; ++i) signs[i] = partner(i) > i ? -1 : 1;
-  const ValueId sines = for_each_feature(2, 0);
+  const ValueId sines = for_each_feature(cosines + 1, 0);
   const ValueId signed_sines = builder.binary(Mul, sines, builder.constant({features}, std::move(signs)));
   const ValueId across = builder.binary(Mul, take(builder, x, 3, features, partner), signed_sines);
-  return join_heads(node, builder.binary(Add, builder.binary(Mul, x, for_each_feature(1, 1)), across));
+  return join_heads(node, builder.binary(Add, builder.binary(Mul, x, for_each_feature(cosines, 1)), across));
+}
+
+Operand rotary_embedding(NodeReader& node) {
+  return rotate(node, split_heads(node, 0, "num_heads"), 1,
+                node.has_input(3) ? std::optional(node.input(3)) : std::nullopt);
+}
+
+// The forms that onnxruntime's optimiser writes.
+
+/// Its table tells the size of a head, and a single position is that of the first token.
+Operand fused_rotary_embedding(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  if (node.flag("is_packed_batching") || node.real("scale", 1) != 1 || node.rank(2) != 2) {
+    refuse("it needs tables of 2 axes, a 'scale' of 1 and no 'is_packed_batching'; export the model without them");
+  }
+  const int64_t features = std::max<int64_t>(2 * node.shape(2)[1], 1);
+  const ValueId x = node.rank(0) == 3 && node.integer("num_heads", 0) == 0
+                        ? split_heads(builder, node.input(0), node.shape(0)[2] / features)
+                        : split_heads(node, 0, "num_heads");
+  ValueId places = node.input(1);
+  if (node.rank(1) < 2) {
+    places = builder.binary(Add, builder.reshape(places, {}), positions(builder, builder.shape(x)[2], 1, 2));
+  }
+  return rotate(node, x, 2, places);
+}
+
+/// Which keys count. A list gives where each sample's keys end, and may go on with where they start.
+ValueId unpadded_keys(NodeReader& node, size_t mask, int64_t batch, int64_t keys) {
+  GraphBuilder& builder = node.builder();
+  Shape shape = node.shape(mask);
+  const ValueId numbers = builder.cast(node.input(mask), ElementType::Int64);
+  if (shape.size() == 2 || shape.size() == 3) {
+    shape.insert(shape.begin() + 1, 4 - shape.size(), 1);
+    return builder.binary(Less, integer_constant(builder, {}, {0}), builder.reshape(numbers, shape));
+  }
+  if (shape != Shape{batch} && shape != Shape{2 * batch}) {
+    refuse("its mask {} must have 2 or 3 axes, or list an end and perhaps a start for each sample", to_string(shape));
+  }
+  const ValueId key = positions(builder, keys);
+  const auto bound = [&](int64_t first) {
+    return builder.reshape(slice(builder, numbers, 0, first, batch), {batch, 1, 1, 1});
+  };
+  const ValueId before_end = builder.binary(Less, key, bound(0));
+  return shape[0] == batch ? before_end
+                           : builder.binary(Min, before_end, builder.binary(LessOrEqual, bound(batch), key));
+}
+
+/// Given the queries, the keys and the values. A hidden key's score is only lowered, so no row needs a guard.
+ValueId fused_attention(NodeReader& node, const std::array<ValueId, 3>& parts, size_t mask, size_t bias) {
+  GraphBuilder& builder = node.builder();
+  const Shape shape = builder.shape(parts[Query]);
+  const int64_t keys = builder.shape(parts[Key])[2];
+  const float given = node.real("scale", 0);
+  const ValueId query = scaled(builder, parts[Query], given != 0 ? given : 1 / std::sqrt(static_cast<float>(shape[3])));
+  ValueId scores = multiply_matrices(builder, query, move_axis(builder, parts[Key], -1, -2));
+  if (node.has_input(bias)) scores = builder.binary(Add, scores, node.input(bias));
+
+  const float lowered = node.real("mask_filter_value", -10000);
+  std::optional<ValueId> masked;
+  const auto allow = [&](ValueId allowed) {
+    const ValueId seen = masked ? *masked : builder.constant({}, {0});
+    masked = where(builder, allowed, seen, builder.constant({}, {lowered}));
+  };
+  if (node.has_input(mask)) allow(unpadded_keys(node, mask, shape[0], keys));
+  if (node.flag("unidirectional")) {
+    const ValueId place = positions(builder, shape[2], 0, 2);
+    const ValueId last = with_scalar(builder, Add, place, static_cast<double>(keys - shape[2]));
+    allow(builder.binary(LessOrEqual, positions(builder, keys), last));
+  }
+  if (masked) scores = builder.binary(Add, scores, *masked);
+  if (builder.shape(scores) != Shape{shape[0], shape[1], shape[2], keys}) {
+    refuse("its keys, mask and bias do not suit the queries {}", to_string(shape));
+  }
+  return join_heads(node, multiply_matrices(builder, builder.add(op::Softmax{3}, {scores}), parts[Value]));
+}
+
+/// One part's columns of a tensor that holds those of the queries, the keys and the values side by side.
+ValueId columns(GraphBuilder& builder, ValueId x, const Shape& widths, int64_t part) {
+  const int last = resolve_axis(-1, rank_of(builder, x));
+  if (builder.shape(x)[last] != widths[0] + widths[1] + widths[2]) {
+    refuse("{} does not hold {} columns for the queries, keys and values", to_string(builder.shape(x)),
+           to_string(widths));
+  }
+  return slice(builder, x, last, std::reduce(widths.begin(), widths.begin() + part), widths[part]);
+}
+
+/// Attention that makes its own queries, keys and values. Its cache holds the keys and the values in one tensor.
+ValueId self_attention(NodeReader& node, ValueId x, ValueId weights, size_t mask, size_t past, size_t bias) {
+  GraphBuilder& builder = node.builder();
+  for (const std::string_view name : {"do_rotary", "past_present_share_buffer"}) {
+    if (node.flag(name))
+      refuse("'{}' is not supported; compile the model as it was before onnxruntime optimised it", name);
+  }
+  if (rank_of(builder, weights) != 2) refuse("its weights {} must be a matrix", to_string(builder.shape(weights)));
+  const Shape widths =
+      node.has("qkv_hidden_sizes") ? node.sizes("qkv_hidden_sizes", 3, 1) : Shape(3, builder.shape(weights)[1] / 3);
+  std::array<ValueId, 3> parts{};
+  for (const Input part : {Query, Key, Value}) {
+    ValueId projected = multiply_matrices(builder, x, columns(builder, weights, widths, part));
+    if (node.has_input(2)) projected = builder.binary(Add, projected, columns(builder, node.input(2), widths, part));
+    parts[part] = split_heads(builder, projected, node.count("num_heads"));
+    if (part == Query || !node.has_input(past)) continue;
+    const ValueId earlier = gather(builder, node.input(past), resolve_axis(0, node.rank(past)),
+                                   integer_constant(builder, {}, {part - Key}));
+    parts[part] = builder.add(op::Concat{2}, {earlier, parts[part]});
+  }
+  if (node.is_wanted(1)) node.set_output(1, stack(builder, {parts[Key], parts[Value]}, 0));
+  return fused_attention(node, parts, mask, bias);
+}
+
+Operand real_self_attention(NodeReader& node) { return self_attention(node, node.input(0), node.input(1), 3, 4, 5); }
+
+Operand quantized_self_attention(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const auto real = [&](size_t index, size_t scale, size_t zero) {
+    const ValueId x = node.input(index);
+    const ValueId offset = node.has_input(zero) ? node.input(zero) : scalar(builder, 0, builder.element(x));
+    return builder.add(op::Dequantize{}, {x, node.input(scale), offset});
+  };
+  const ValueId x = real(0, 3, 6);
+  return self_attention(node, x, real(1, 4, 7), 5, 8, SIZE_MAX);
+}
+
+/// Keys and values that come split into heads have their bias already.
+Operand multi_head_attention(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  if (node.rank(Query) != 3 || !node.has_input(Value)) {
+    refuse("packed queries, keys and values are not supported; optimise the model for a CPU");
+  }
+  const int64_t heads = node.count("num_heads");
+  std::array<ValueId, 3> parts{};
+  Shape widths;
+  for (const Input part : {Query, Key, Value}) {
+    parts[part] = split_heads(node, part, "num_heads");
+    widths.push_back(heads * builder.shape(parts[part])[3]);
+  }
+  if (node.flag("unidirectional") && builder.shape(parts[Query])[2] != builder.shape(parts[Key])[2]) {
+    refuse("'unidirectional' needs as many new keys as queries");
+  }
+  for (const Input part : {Query, Key, Value}) {
+    if (node.has_input(3) && node.rank(part) == 3) {
+      const ValueId biased = builder.binary(Add, node.input(part), columns(builder, node.input(3), widths, part));
+      parts[part] = split_heads(builder, biased, heads);
+    }
+    if (part == Query) continue;
+    if (node.has_input(5 + part)) parts[part] = builder.add(op::Concat{2}, {node.input(5 + part), parts[part]});
+    node.set_output(part, parts[part]);
+  }
+  return fused_attention(node, parts, 4, 5);
 }
 
 }  // namespace
@@ -172,6 +326,10 @@ std::span<const Operator> attention_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"Attention", attention, Place::Host},
       {"RotaryEmbedding", rotary_embedding, Place::Array},
+      {"com.microsoft.Attention", real_self_attention, Place::Host, "no `do_rotary` or shared cache"},
+      {"com.microsoft.MultiHeadAttention", multi_head_attention, Place::Host, "no packed inputs or shared cache"},
+      {"com.microsoft.QAttention", quantized_self_attention, Place::Host, "as com.microsoft.Attention"},
+      {"com.microsoft.RotaryEmbedding", fused_rotary_embedding, Place::Array},
   });
   return table;
 }

@@ -158,11 +158,17 @@ Operand feature_vectorizer(NodeReader& node) {
   return builder.add(op::Concat{1}, std::move(parts));
 }
 
-/// For each element of x, its position among the keys, or their number if it is none of them.
+/// For each element of x, its position among the keys, or their number if it is none of them. NaN may be a key.
 ValueId find_key(GraphBuilder& builder, ValueId x, ValueId keys) {
   const int last = rank_of(builder, x);
   const int64_t count = builder.shape(keys)[0];
-  const ValueId matches = builder.binary(Equal, unsqueeze(builder, builder.cast(x, builder.element(keys)), last), keys);
+  const ValueId sought = unsqueeze(builder, builder.cast(x, builder.element(keys)), last);
+  ValueId matches = builder.binary(Equal, sought, keys);
+  if (std::ranges::any_of(builder.graph().constant(keys)->floats, [](float key) { return std::isnan(key); })) {
+    const ValueId either_is_number =
+        builder.binary(Max, builder.binary(Equal, sought, sought), builder.binary(Equal, keys, keys));
+    matches = builder.binary(LessOrEqual, either_is_number, matches);
+  }
   const ValueId padded = take(
       builder, matches, last, count + 1, [&](int64_t i) { return i < count ? i : -1; }, 1);
   return squeeze(builder, builder.add(op::TopIndices{last}, {padded}), {last});

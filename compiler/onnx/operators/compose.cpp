@@ -169,7 +169,10 @@ op::AxisWindows empty_windows(GraphBuilder& builder, int axis, int64_t count, in
 }
 
 ValueId reduce(GraphBuilder& builder, op::Reduction reduction, ValueId x, const std::vector<int>& axes) {
-  if (has_run_time_size(builder.graph().shape(x))) return run_time::reduce(builder, reduction, x, axes);
+  const Shape& shape = builder.graph().shape(x);
+  // A Window has no extreme of nothing.
+  const bool of_nothing = reduction != op::Reduction::Sum && std::ranges::count(shape, 0) > 0;
+  if (has_run_time_size(shape) || of_nothing) return run_time::reduce(builder, reduction, x, axes);
   return reduce_weighted(builder, reduction, x, axes, false);
 }
 

@@ -44,7 +44,12 @@ Operand range(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const double start = node.constant_scalar(0, "start");
   const double delta = node.constant_scalar(2, "delta");
-  const double steps = std::ceil((node.constant_scalar(1, "limit") - start) / delta);
+  double span = node.constant_scalar(1, "limit") - start;
+  // A double holds large integers only roughly, but their difference exactly.
+  if (builder.element(node.input(0)) == ElementType::Int64 && std::abs(span) < 0x1p62) {
+    span = builder.graph().constant(builder.binary(BinaryFunction::Sub, node.input(1), node.input(0)))->at(0);
+  }
+  const double steps = std::ceil(span / delta);
   if (delta == 0 || !(steps <= kMaxTensorElements)) refuse("a range from {} in steps of {} is too long", start, delta);
   node.accept({"stash_type"});  // the precision of 16-bit floats' arithmetic
   const auto count = static_cast<int64_t>(std::max(steps, 0.0));

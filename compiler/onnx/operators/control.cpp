@@ -99,8 +99,14 @@ Operand loop(NodeReader& node) {
     const Operands results = turns.turn({loop_variable(builder, turns.body(), 0, turn, ElementType::Int64),
                                          loop_variable(builder, turns.body(), 1, 1, ElementType::Bool)},
                                         {});
-    if (!conditional) continue;
     const Tensor* condition = builder.graph().constant(as_tensor(results[0]));
+    if (!conditional) {
+      const bool holds = condition != nullptr && condition->size() == 1 && condition->at(0) != 0;
+      if (holds || static_cast<double>(turn + 1) >= most) continue;
+      refuse(
+          "it has no input 'cond', so ONNX ignores its body's condition, while onnxruntime obeys it; give it a 'cond' "
+          "that is true, or make the body's condition true");
+    }
     if (condition == nullptr || condition->size() != 1) {
       refuse("whether it goes on depends on the model's input; export it with a fixed number of turns");
     }

@@ -64,35 +64,54 @@ Operand gemm(NodeReader& node) {
   return beta == 0 ? result : builder.binary(BinaryFunction::Add, result, scaled(builder, node.input(2), beta));
 }
 
-/// onnxruntime's optimiser appends an activation to a product. Parameters that it leaves out have ONNX's defaults.
-ValueId activate(NodeReader& node, ValueId x, const std::vector<float>& parameters) {
-  using enum op::UnaryFunction;
-  const auto parameter = [&](size_t i, float otherwise) { return i < parameters.size() ? parameters[i] : otherwise; };
-  const std::string_view name =
-      node.choice("activation", {"", "Relu", "Clip", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Tanh"});
-  GraphBuilder& builder = node.builder();
-  if (name.empty()) return x;
-  if (name == "Relu") return builder.relu(x);
-  if (name == "LeakyRelu") return builder.unary(LeakyRelu, x, parameter(0, 0.01F));
-  if (name == "HardSigmoid") return builder.unary(HardSigmoid, x, parameter(0, 0.2F), parameter(1, 0.5F));
-  if (name == "HardSwish") return builder.unary(HardSwish, x);
-  if (name != "Clip") return builder.unary(name == "Tanh" ? Tanh : Sigmoid, x);
-  const ValueId raised = with_scalar(builder, BinaryFunction::Max, x, parameter(0, -INFINITY));
-  return with_scalar(builder, BinaryFunction::Min, raised, parameter(1, INFINITY));
+std::string_view read_activation(NodeReader& node) {
+  return node.choice("activation", {"", "Clip", "Elu", "HardSigmoid", "HardSwish", "LeakyRelu", "Relu", "Selu",
+                                    "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"});
+}
+
+/// onnxruntime's optimiser appends an activation to a product, which has the attributes of its ONNX operator.
+Operand activate(NodeReader& node, ValueId x, const Attributes& attributes) {
+  const std::string_view type = read_activation(node);
+  if (type.empty()) return x;
+  NodeReader activation(node.builder(), node.opset(), {x}, attributes);
+  return find_operator(type)->run(activation, {true})[0];
 }
 
 Operand fused_conv(NodeReader& node) {
   ValueId x = std::get<ValueId>(conv<false>(node));
   if (node.has_input(3)) x = node.builder().binary(BinaryFunction::Add, x, node.input(3));
-  const auto* parameters = node.attribute<std::vector<float>>("activation_params");
-  return activate(node, x, parameters != nullptr ? *parameters : std::vector<float>{});
+  const std::string_view type = read_activation(node);
+  std::vector<std::string> names;
+  if (type == "Clip") names = {"min", "max"};
+  if (type == "HardSigmoid") names = {"alpha", "beta"};
+  if (type == "Selu") names = {"alpha", "gamma"};
+  if (type == "Elu" || type == "LeakyRelu" || type == "ThresholdedRelu") names = {"alpha"};
+  const std::vector<float> parameters = node.reals("activation_params", SIZE_MAX);
+  Attributes attributes;
+  for (size_t i = 0; i < std::min(names.size(), parameters.size()); ++i) attributes[names[i]] = parameters[i];
+  return activate(node, x, attributes);
 }
 
 Operand fused_gemm(NodeReader& node) {
-  std::vector<float> parameters;
-  if (node.has("activation_alpha")) parameters.push_back(node.real("activation_alpha"));
-  if (node.has("activation_beta")) parameters = {node.real("activation_alpha"), node.real("activation_beta")};
-  return activate(node, std::get<ValueId>(gemm(node)), parameters);
+  Attributes attributes;
+  for (const std::string name : {"alpha", "beta", "gamma"}) {
+    if (node.has("activation_" + name)) attributes[name] = node.real("activation_" + name);
+  }
+  return activate(node, std::get<ValueId>(gemm(node)), attributes);
+}
+
+/// onnxruntime's optimiser moves transpositions and a factor into a MatMul.
+Operand fused_matmul(NodeReader& node) {
+  GraphBuilder& builder = node.builder();
+  const auto operand = [&](size_t index, std::string_view batch_moves, std::string_view transposed) {
+    const ValueId x = node.flag(batch_moves) ? move_axis(builder, node.input(index), 0, -2) : node.input(index);
+    return node.flag(transposed) && node.rank(index) > 1 ? swap_last_axes(builder, x) : x;
+  };
+  ValueId a = operand(0, "transBatchA", "transA");
+  ValueId b = operand(1, "transBatchB", "transB");
+  ValueId& weighed = is_constant(builder, b) ? b : a;
+  weighed = scaled(builder, weighed, node.real("alpha", 1));
+  return multiply_matrices(builder, a, b);
 }
 
 /// Adds blocks into a picture, as a transposed convolution does whose kernels each hold a single 1.
@@ -197,6 +216,7 @@ std::span<const Operator> linear_operators() {
       {"MatMul", matmul, Place::Array, "with neither operand constant, on the host"},
       {"com.microsoft.FusedConv", fused_conv, Place::Array, "as Conv"},
       {"com.microsoft.FusedGemm", fused_gemm, Place::Array, "as Gemm"},
+      {"com.microsoft.FusedMatMul", fused_matmul, Place::Array, "as MatMul"},
   });
   return table;
 }

@@ -101,28 +101,93 @@ std::vector<int> trailing_axes(NodeReader& node) {
   return axes_from(node.axis("axis", -1, node.rank(0)), node.rank(0));
 }
 
+/// x plus an optional input.
+ValueId plus_input(NodeReader& node, ValueId x, size_t index) {
+  return node.has_input(index) ? node.builder().binary(BinaryFunction::Add, x, node.input(index)) : x;
+}
+
+/// x times the input `scale`, plus the optional one after it.
+ValueId weighted(NodeReader& node, ValueId x, size_t scale) {
+  return plus_input(node, node.builder().binary(BinaryFunction::Mul, x, node.input(scale)), scale + 1);
+}
+
+ValueId over_rms(GraphBuilder& builder, ValueId x, const std::vector<int>& axes, float epsilon) {
+  const ValueId root = root_of_sum(builder, mean(builder, square(builder, x), axes), epsilon);
+  return builder.binary(BinaryFunction::Div, x, root);
+}
+
 Operand layer_normalization(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   const Standardized x = standardize(builder, node.input(0), trailing_axes(node), read_epsilon(node));
   node.set_output(1, x.mean);
   node.set_output(2, builder.unary(UnaryFunction::Reciprocal, x.deviation));
-  const ValueId product = builder.binary(BinaryFunction::Mul, x.value, node.input(1));
-  return node.has_input(2) ? builder.binary(BinaryFunction::Add, product, node.input(2)) : product;
+  return weighted(node, x.value, 1);
 }
 
 Operand rms_normalization(NodeReader& node) {
+  const ValueId x = over_rms(node.builder(), node.input(0), trailing_axes(node), read_epsilon(node));
+  return node.builder().binary(BinaryFunction::Mul, x, node.input(1));
+}
+
+// onnxruntime's optimiser joins a norm of the last axis with the sum before it.
+
+constexpr float kFusedEpsilon = 1e-12F;
+
+ValueId residual_sum(NodeReader& node, size_t bias) {
+  const ValueId sum = node.builder().binary(BinaryFunction::Add, plus_input(node, node.input(0), bias), node.input(1));
+  node.set_output(3, sum);
+  return sum;
+}
+
+ValueId standardize_rows(NodeReader& node, ValueId x) {
+  const int last = resolve_axis(-1, rank_of(node.builder(), x));
+  return standardize(node.builder(), x, {last}, node.real("epsilon", kFusedEpsilon)).value;
+}
+
+Operand skip_layer_normalization(NodeReader& node) {
+  return weighted(node, standardize_rows(node, residual_sum(node, 4)), 2);
+}
+
+Operand skip_rms_normalization(NodeReader& node) {
   GraphBuilder& builder = node.builder();
-  const ValueId x = node.input(0);
-  const ValueId root = root_of_sum(builder, mean(builder, square(builder, x), trailing_axes(node)), read_epsilon(node));
-  return builder.binary(BinaryFunction::Mul, builder.binary(BinaryFunction::Div, x, root), node.input(1));
+  const ValueId sum = residual_sum(node, 3);
+  const int last = resolve_axis(-1, rank_of(builder, sum));
+  const ValueId x = over_rms(builder, sum, {last}, node.real("epsilon", kFusedEpsilon));
+  return builder.binary(BinaryFunction::Mul, x, node.input(2));
+}
+
+/// BERT's first layer, which adds a row for each token's word, position and segment. It also counts the mask's ones.
+Operand embedding_normalization(NodeReader& node) {
+  enum Input : uint8_t { Words, Segments, WordTable, PositionTable, SegmentTable, Scale, Offset, Mask, Positions };
+  GraphBuilder& builder = node.builder();
+  node.accept({"mask_index_type"});  // tells only whether the counts are read
+  if (node.rank(Words) != 2) refuse("its tokens {} must have 2 axes", to_string(node.shape(Words)));
+  const auto rows = [&](Input table, ValueId indices) {
+    if (node.rank(table) != 2) refuse("its table {} must be a matrix", to_string(node.shape(table)));
+    return gather(builder, node.input(table), 0, indices);
+  };
+  const ValueId places = node.has_input(Positions) ? node.input(Positions) : positions(builder, node.shape(Words)[1]);
+  ValueId sum = rows(WordTable, node.input(Words));
+  sum = builder.binary(BinaryFunction::Add, sum, rows(PositionTable, places));
+  if (node.has_input(Segments))
+    sum = builder.binary(BinaryFunction::Add, sum, rows(SegmentTable, node.input(Segments)));
+  node.set_output(2, sum);
+  if (node.has_input(Mask)) {
+    const ValueId ones = with_scalar(builder, BinaryFunction::Equal, node.input(Mask), 1);
+    const ValueId counted = builder.cast(builder.reshape(ones, node.shape(Words)), ElementType::Int32);
+    node.set_output(1, squeeze(builder, reduce(builder, op::Reduction::Sum, counted, {1}), {1}));
+  }
+  return weighted(node, standardize_rows(node, sum), Scale);
 }
 
 Operand mean_variance_normalization(NodeReader& node) {
   GraphBuilder& builder = node.builder();
-  const std::vector<int> axes = resolve_axes(node.integers("axes").value_or(Shape{0, 2, 3}), node.rank(0));
+  const Shape given = node.integers("axes").value_or(Shape{0, 2, 3});
+  const std::vector<int> axes = given.empty() ? axes_from(0, node.rank(0)) : resolve_axes(given, node.rank(0));
   const Standardized x = standardize(builder, node.input(0), axes, 0);
   const ValueId centred = builder.binary(BinaryFunction::Sub, node.input(0), x.mean);
-  return builder.binary(BinaryFunction::Div, centred, with_scalar(builder, BinaryFunction::Add, x.deviation, 1e-9));
+  const ValueId divisor = with_scalar(builder, BinaryFunction::Add, x.deviation, node.real("epsilon", 1e-9F));
+  return builder.binary(BinaryFunction::Div, centred, divisor);
 }
 
 Operand lp_normalization(NodeReader& node) {
@@ -165,6 +230,9 @@ std::span<const Operator> normalization_operators() {
       {"MeanVarianceNormalization", mean_variance_normalization, Place::Host},
       {"RMSNormalization", rms_normalization, Place::Host},
       {"SimplifiedLayerNormalization", rms_normalization, Place::Host, "onnxruntime's name for RMSNormalization"},
+      {"com.microsoft.EmbedLayerNormalization", embedding_normalization, Place::Host},
+      {"com.microsoft.SkipLayerNormalization", skip_layer_normalization, Place::Host},
+      {"com.microsoft.SkipSimplifiedLayerNormalization", skip_rms_normalization, Place::Host},
   });
   return table;
 }

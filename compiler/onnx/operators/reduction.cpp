@@ -1,6 +1,7 @@
 // Reductions and rankings along axes.
 
 #include <array>
+#include <limits>
 
 #include "compiler/onnx/operators/compose.h"
 #include "support/integers.h"
@@ -27,9 +28,11 @@ ValueId log_sum(GraphBuilder& builder, ValueId x, const Axes& axes) {
   return builder.unary(UnaryFunction::Log, sum(builder, x, axes));
 }
 
-/// Around the largest value, so that no exponential overflows.
+/// Around the largest value, so that no exponential overflows. That is kept finite, since an infinity less itself is
+/// NaN.
 ValueId log_sum_exp(GraphBuilder& builder, ValueId x, const Axes& axes) {
-  const ValueId largest = max(builder, x, axes);
+  constexpr float kMost = std::numeric_limits<float>::max();
+  const ValueId largest = builder.unary(UnaryFunction::Clip, max(builder, x, axes), -kMost, kMost);
   const ValueId powers = builder.unary(UnaryFunction::Exp, builder.binary(BinaryFunction::Sub, x, largest));
   return builder.binary(BinaryFunction::Add, log_sum(builder, powers, axes), largest);
 }

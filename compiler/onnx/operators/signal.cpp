@@ -133,8 +133,13 @@ ValueId cosine_window(NodeReader& node, double constant, double first, double se
 }
 
 Operand blackman_window(NodeReader& node) { return cosine_window(node, 0.42, 0.5, 0.08); }
-Operand hamming_window(NodeReader& node) { return cosine_window(node, 25.0 / 46, 21.0 / 46, 0); }
 Operand hann_window(NodeReader& node) { return cosine_window(node, 0.5, 0.5, 0); }
+
+Operand hamming_window(NodeReader& node) {
+  if (node.opset() < 29) return cosine_window(node, 25.0 / 46, 21.0 / 46, 0);
+  const float alpha = node.real("alpha", 0.54F);
+  return cosine_window(node, alpha, node.real("beta", 0.46F), 0);
+}
 
 /// Triangles whose corners are evenly spaced in mels, and then moved down to whole frequency bins.
 Operand mel_weight_matrix(NodeReader& node) {

@@ -30,7 +30,10 @@ ValueId slice_axis(ValueId x, int axis, const Integers& from, const Integers& to
     return given.unless(given.is_below(0), given + size).at_least(least).at_most(last);
   };
   const Integers start = resolve(from, 0);
-  const Integers count = (resolve(to, step > 0 ? 0 : -1) - start + (step > 0 ? step - 1 : step + 1)) / step;
+  // As in onnxruntime, the largest integer means the far end in either direction.
+  const Integers end =
+      step > 0 ? to : to.unless(to.equals(INT32_MAX), size * -1 - 1).unless(to.equals(INT64_MAX), size * -1 - 1);
+  const Integers count = (resolve(end, step > 0 ? 0 : -1) - start + (step > 0 ? step - 1 : step + 1)) / step;
   return pick(x, axis, positions(count.at_least(0)) * step + start);
 }
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from models import Model, agrees, assert_matches, operations
+from onnx import AttributeProto
 from onnx.reference import ReferenceEvaluator
 
 EQUATIONS = {
@@ -189,3 +190,37 @@ def test_determinant(m):
     x = m.floats(3, size, size)
     x[0, 0, 0], x[1, :, 0] = 0, 0  # needs a pivot, and has none
     return m.Det(m.input(value=x))
+
+
+@pytest.mark.parametrize("constant", [False, True])
+def test_integer_powers_are_exact(constant):
+    m = Model()
+    bases, exponents = np.array([3, -7, 4097, 5, -1, 1, 2, 0]), np.array([39, 11, 2, 0, 65, -3, -1, 0])
+    y = m.Pow(m.input(value=bases), exponents if constant else m.input(value=exponents))
+    assert_matches(m, y)
+    assert np.load("output_0.npy").tolist() == [3**39, -(7**11), 4097**2, 1, -1, 1, 0, 1]
+
+
+def test_log_sum_exp_of_infinities():
+    m = Model()
+    rows = np.float32([[-np.inf, -np.inf], [np.inf, 1], [-np.inf, 2], [1e30, 1e30]])
+    assert_matches(m, m.ReduceLogSumExp(m.input(value=rows), [1], keepdims=0), [np.logaddexp(*rows.T)])
+
+
+def test_no_axes_standardise_the_whole_tensor():
+    m = Model()
+    y = m.MeanVarianceNormalization(m.input(2, 3, 4, 5))
+    m.nodes[0].attribute.add(name="axes", type=AttributeProto.INTS)
+    x = m.feeds["x0"]
+    assert_matches(m, y, [(x - x.mean()) / x.std()])
+
+
+@pytest.mark.parametrize(("start", "limit", "delta"), [(0.1, 0.6, 0.25), (0.2, 1.2, 0.5), (0.0, 0.3, 0.1)])
+def test_a_range_of_floats_has_the_length_that_onnxruntime_gives_it(start, limit, delta):
+    m = Model()
+    assert_matches(m, m.Add(m.input(1), m.Range(start, limit, delta)))
+
+
+def test_nan_does_not_pass_a_threshold():
+    m = Model()
+    assert_matches(m, m.ThresholdedRelu(m.input(value=np.float32([np.nan, 1, 2]))))

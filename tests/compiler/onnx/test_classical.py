@@ -65,3 +65,10 @@ def test_a_zip_map_gives_its_scores_and_string_labels_can_be_cut_off():
     path = m.save([label, zipped])
     assert_refused(path, "integer labels", "only the scores with -o")
     assert f"output {zipped}" in probe(path, "", zipped)
+
+
+def test_nan_may_be_a_key():
+    m = Model()
+    x = m.input(value=np.float32([1, np.nan, 2, 3]))
+    y = m.LabelEncoder(x, keys_floats=[2.0, np.nan, 1.0], values_int64s=[5, 6, 7], domain="ai.onnx.ml")
+    assert_matches(m, y, [np.array([7, 6, 5, -1])])

@@ -115,3 +115,11 @@ def test_loops_that_are_refused(build, phrases):
     assert "more" not in assert_refused(m.save(m.Loop(None, True, m.input(3), body=body)), *phrases).replace(
         "or more", ""
     )
+
+
+def test_a_condition_that_only_some_runtimes_obey_is_refused():
+    m, b = Model(), Body()
+    turn, _ = b.counters()
+    body, x = b.graph(b.Less(turn, 1), b.Add(b.input(3), 1.0)), m.input(3)
+    assert_refused(m.save(m.Loop(5, None, x, body=body)), "give it a 'cond' that is true")
+    assert_matches(m, m.Loop(5, True, x, body=body), [m.feeds[x] + 2])

@@ -228,3 +228,9 @@ def test_a_chain_longer_than_the_call_stack():
         y = m.Tanh(y)
     m.nodes.reverse()
     assert len(operations(probe(m.save(y)))) == 50_000
+
+
+def test_a_cast_to_bfloat16_is_removed_as_others_between_floating_types_are():
+    m = Model()
+    y = m.Cast(m.Neg(m.Cast(m.input(3), to=TensorProto.BFLOAT16)), to=TensorProto.FLOAT)
+    assert "Cast" not in operations(assert_matches(m, y, [-m.feeds["x0"]]))

@@ -1,7 +1,8 @@
 """Operators that pick, mark, write and sample by position, with random shapes and attributes."""
 
 import numpy as np
-from models import Model, agrees, probe
+import pytest
+from models import Model, agrees, assert_matches, probe
 from onnx import TensorProto
 
 
@@ -155,3 +156,24 @@ def test_resize_of_integers(m):
     kind = m.pick(np.uint8, np.int8, np.int32)
     x = m.input(value=m.rng.integers(0 if kind == np.uint8 else -100, 100, (1, 2, 3, 4)).astype(kind))
     return [m.Resize(x, None, [1.0, 1.0, 2.0, 2.0], mode=mode) for mode in ("nearest", "linear")]
+
+
+@pytest.mark.parametrize("computed", [False, True])
+@pytest.mark.parametrize("end", [2**31 - 1, 2**63 - 1, 7])
+def test_a_backward_slice_to_the_largest_integer_reaches_the_start(end, computed):
+    m = Model()
+    x = m.input(5)
+    y = m.Slice(x, [-2], m.input(value=np.array([end])) if computed else [end], [0], [-1])
+    assert_matches(m, m.Concat(y, x, axis=0))
+
+
+def test_parts_and_crops_that_leave_nothing():
+    m = Model()
+    x = m.input(4)
+    first, _, last = m.Split(x, num_outputs=3, outputs=3)
+    assert_matches(m, [m.Concat(last, first, axis=0), m.ReduceMax(last), m.ReduceMin(last), m.Pad(x, [-5, 3], 1.5)])
+
+
+def test_a_range_of_large_integers():
+    m = Model()
+    assert_matches(m, m.Sub(m.Range(2**60, 2**60 + 5, 2), m.input(value=np.array([2**60]))))

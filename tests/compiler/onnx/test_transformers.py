@@ -53,6 +53,16 @@ def test_attention_operator_needs_no_host(arch: str, size: int) -> None:
     assert_rows_near(m, y, run(m, y, arch)[1])
 
 
+def test_a_layer_that_onnxruntime_has_fused_needs_no_host() -> None:
+    m = Model()
+    x = m.input(1, 20, 32)
+    mixed = m.Attention(
+        x, m.floats(32, 96) / 6, m.floats(96) / 4, num_heads=2, unidirectional=1, domain="com.microsoft"
+    )
+    y = m.SkipLayerNormalization(mixed, x, m.floats(32), m.floats(32), domain="com.microsoft")
+    assert_rows_near(m, y, run(m, y)[1])
+
+
 @pytest.mark.parametrize("tokens", [20, 70])
 @pytest.mark.parametrize("hidden", [-1e4, LOWEST, -np.inf])
 def test_mask_sets_no_scale_and_may_hide_a_whole_row(tokens: int, hidden: float) -> None:

@@ -12,6 +12,8 @@ ValueId slice_axis(GraphBuilder& builder, ValueId x, int axis, int64_t start, in
   const int64_t size = builder.shape(x)[axis];
   if (size == 0) return x;
   step = std::clamp(step, -size, size);
+  // As in onnxruntime, the largest integer means the far end in either direction.
+  if (step < 0 && (end == INT32_MAX || end == INT64_MAX)) end = -INT64_MAX;
   const int64_t last = step > 0 ? size : size - 1;
   start = std::clamp<int64_t>(start < 0 ? start + size : start, 0, last);
   end = std::clamp<int64_t>(end < 0 ? end + size : end, step > 0 ? 0 : -1, last);
@@ -50,7 +52,7 @@ int64_t padded_position(std::string_view mode, int64_t position, int64_t size) {
 ValueId pad_axis(GraphBuilder& builder, ValueId x, int axis, std::array<int64_t, 2> pads, std::string_view mode,
                  float fill) {
   const int64_t size = builder.shape(x)[axis];
-  const auto within = [&](int64_t pad) { return pad >= -size && pad < kMaxTensorElements; };
+  const auto within = [&](int64_t pad) { return pad > -kMaxTensorElements && pad < kMaxTensorElements; };
   if (!within(pads[0]) || !within(pads[1]) || size + pads[0] + pads[1] < 0) {
     refuse("pads {} and {} do not suit an axis of size {}", pads[0], pads[1], size);
   }

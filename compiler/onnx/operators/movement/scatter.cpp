@@ -133,8 +133,9 @@ std::span<const Operator> scatter_operators() {
   static constexpr auto table = std::to_array<Operator>({
       {"GatherND", gather_nd, Place::Array, "as Gather"},
       {"Scatter", scatter_elements, Place::Host},
-      {"ScatterElements", scatter_elements, Place::Host},
-      {"ScatterND", scatter_nd, Place::Array, "with constant indices and no `reduction`; otherwise on the host"},
+      {"ScatterElements", scatter_elements, Place::Host, "no `mean`"},
+      {"ScatterND", scatter_nd, Place::Array,
+       "with constant indices and no `reduction`; otherwise on the host; no `mean`"},
       {"TensorScatter", tensor_scatter, Place::Host},
   });
   return table;

@@ -36,6 +36,7 @@ Operand split(NodeReader& node) {
   if (parts.empty()) {
     const int64_t size = node.shape(0)[axis];
     parts = size == 0 ? Shape(count) : even_parts(size, (size + count - 1) / count);
+    if (node.has("num_outputs")) parts.resize(count);  // the last may be left with nothing
   }
   if (std::ssize(parts) != count || node.integer("num_outputs", count) != count) {
     refuse("its {} outputs do not match the parts {} or 'num_outputs'", count, to_string(parts));

@@ -45,6 +45,9 @@ ValueId packed_zeros(NodeReader& node, size_t index, const Shape& blocks, int bi
 Operand matmul_n_bits(NodeReader& node) {
   GraphBuilder& builder = node.builder();
   node.accept({"accuracy_level"});  // permits coarser arithmetic
+  if (node.integer("weight_prepacked", 0) != 0) {
+    refuse("its weights are laid out for a GPU; quantize the model with 'weight_prepacked' 0");
+  }
   const int bits = read_bits(node);
   const int64_t depth = node.count("K");
   const int64_t block = node.count("block_size");

@@ -106,8 +106,15 @@ Operand pool(NodeReader& node) {
   return quantized(node, move_axis(builder, pooled, 1, channels), 3);
 }
 
+/// Its default axis is the last, whichever opset's Softmax it stands for.
 Operand quantized_softmax(NodeReader& node) {
-  return quantized(node, softmax(node, real_input(node, 0), node.integer("opset"), false), 3);
+  const int64_t opset = node.integer("opset");
+  return quantized(node, softmax(node, real_input(node, 0), node.has("axis") ? opset : 13, false), 3);
+}
+
+Operand select(NodeReader& node) {
+  const ValueId yes = real_input(node, 1);
+  return quantized(node, where(node.builder(), node.input(0), yes, real_input(node, 4)), 7, 1);
 }
 
 Operand concat(NodeReader& node) {
@@ -135,6 +142,7 @@ std::span<const Operator> static_quantization_operators() {
       {"com.microsoft.QLinearMul", binary<BinaryFunction::Mul>, Place::Array},
       {"com.microsoft.QLinearSigmoid", sigmoid, Place::Array},
       {"com.microsoft.QLinearSoftmax", quantized_softmax, Place::Host},
+      {"com.microsoft.QLinearWhere", select, Place::Host},
       {"com.microsoft.QuantizeLinear", quantize_linear, Place::Host, "as QuantizeLinear"},
   });
   return table;
