@@ -146,9 +146,10 @@ Operand strided_slice(NodeReader& node) {
       const Integers last = Integers::number(builder, steps[i] > 0 ? INT64_MAX : -INT64_MAX);
       const Integers from = is("begin_mask", i) ? first : starts[i];
       Integers to = is("end_mask", i) ? last : ends[i];
-      // Going backwards from before the first element finds none, where ONNX would take that one.
+      // Going backwards from before the first element, or to the largest integer, finds none. A Slice would find some.
       if (steps[i] < 0) {
-        to = to.unless(from.is_below(run_time::sizes_of(builder, x).at(axis) * -1), Integers::number(builder, 0));
+        const Integers size = run_time::sizes_of(builder, x).at(axis);
+        to = to.at_most(size).unless(from.is_below(size * -1), Integers::number(builder, 0));
       }
       x = slice_axis(node, x, axis++, from, to, steps[i]);
     }

@@ -102,6 +102,7 @@ def slices(g, x):
     for start in (-7, -6):
         backwards = g.StridedSlice(x, [0, start], [1, 0], [1, -1], end_mask=2)
         yield g.ConcatV2(backwards, x, 1), np.concatenate([X[:, start::-1], X], 1)
+    yield g.ConcatV2(g.StridedSlice(x, [0, 3], [1, 2**31 - 1], [1, -1]), x, 1), X
     yield g.Slice(x, [0, 1, 2, 0], [1, -1, 3, 2]), X[:, 1:, 2:5, :2]
     yield g.ReverseV2(x, [1, -1]), X[:, ::-1, :, ::-1]
     yield g.GatherV2(x, [[2, 0]], 2), X[:, :, [[2, 0]]]
