@@ -56,9 +56,26 @@ class Values {
     }
   }
 
+  /// A Reshape that is the last to read a result takes over its memory. Gives whether this node is one.
+  bool reshape_in_place(const Node& node, const std::vector<int>& readers) {
+    if (!std::holds_alternative<op::Reshape>(node.operation) || has_run_time_size(graph_, node)) return false;
+    const ValueId id = node.inputs[0];
+    if (readers[id] != 1 || !owns(id)) return false;
+    Tensor& result = results_[node.result] = std::move(results_[id]);
+    result.element = graph_.values[node.result].type.element;
+    result.shape = graph_.shape(node.result);
+    values_[node.result] = &result;
+    return true;
+  }
+
+  /// For the last reader.
+  Tensor take(ValueId id) { return owns(id) ? std::move(results_[id]) : Tensor(at(id)); }
+
   void release(ValueId id) { results_[id] = {}; }
 
  private:
+  bool owns(ValueId id) const { return values_[id] == &results_[id]; }
+
   std::vector<const Tensor*> operands_of(const Node& node) const {
     if (std::holds_alternative<op::Choose>(node.operation)) {
       const Tensor& condition = at(node.inputs[0]);
@@ -97,7 +114,7 @@ std::vector<Tensor> interpret(const Graph& graph, const std::vector<Tensor>& inp
   Values values(graph, inputs);
   std::vector<int> readers = count_readers(graph);
   for (const Node& node : graph.nodes) {
-    values.compute(node, hook);
+    if (hook || !values.reshape_in_place(node, readers)) values.compute(node, hook);
     for (const ValueId id : node.inputs) {
       if (--readers[id] == 0) values.release(id);
     }
@@ -105,7 +122,8 @@ std::vector<Tensor> interpret(const Graph& graph, const std::vector<Tensor>& inp
 
   std::vector<Tensor> outputs;
   outputs.reserve(graph.outputs.size());
-  for (const ValueId id : graph.outputs) outputs.push_back(values.at(id));
+  for (const ValueId id : graph.outputs)
+    outputs.push_back(--readers[id] == 0 ? values.take(id) : Tensor(values.at(id)));
   return outputs;
 }
 

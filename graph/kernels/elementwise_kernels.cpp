@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "graph/functions.h"
@@ -87,6 +88,21 @@ void for_each_triple(const Inputs& inputs, const Tensor& result, const Body& bod
   for (int64_t i = 0, count = result.size(); i < count; ++i) body(i, a.next(), b.next(), c.next());
 }
 
+/// The arithmetic that standardises a picture, without a choice of function for each element.
+template <typename Function>
+void combine_floats(const Inputs& inputs, Tensor& result, Function function) {
+  Rows rows(result.shape,
+            {broadcast_strides(inputs[0]->shape, result.shape), broadcast_strides(inputs[1]->shape, result.shape)});
+  const auto length = static_cast<ptrdiff_t>(rows.length);
+  const auto a_step = static_cast<ptrdiff_t>(rows.steps[0]);
+  const auto b_step = static_cast<ptrdiff_t>(rows.steps[1]);
+  for (auto to = result.floats.begin(); to != result.floats.end(); to += length) {
+    const float* a = inputs[0]->floats.data() + rows.starts[0].next();
+    const float* b = inputs[1]->floats.data() + rows.starts[1].next();
+    for (ptrdiff_t i = 0; i < length; ++i) to[i] = function(a[i * a_step], b[i * b_step]);
+  }
+}
+
 }  // namespace
 
 void run(const op::Unary& unary, const Inputs& inputs, Tensor& result) {
@@ -102,6 +118,13 @@ void run(const op::Binary& binary, const Inputs& inputs, Tensor& result) {
   if (binary.function == op::BinaryFunction::ShiftRight && result.element == ElementType::Uint64 &&
       std::ranges::any_of(inputs[0]->integers, [](int64_t value) { return value < 0; })) {
     refuse("a uint64 is shifted that passes {}, where integers end", INT64_MAX);
+  }
+  if (is_floating(result.element)) {
+    using enum op::BinaryFunction;
+    if (binary.function == Add) return combine_floats(inputs, result, std::plus());
+    if (binary.function == Sub) return combine_floats(inputs, result, std::minus());
+    if (binary.function == Mul) return combine_floats(inputs, result, std::multiplies());
+    if (binary.function == Div) return combine_floats(inputs, result, std::divides());
   }
   Cursor left = Cursor::broadcasting(inputs[0]->shape, result.shape);
   Cursor right = Cursor::broadcasting(inputs[1]->shape, result.shape);
@@ -119,7 +142,15 @@ void run(const op::Binary& binary, const Inputs& inputs, Tensor& result) {
 
 void run(const op::Cast& /*cast*/, const Inputs& inputs, Tensor& result) {
   const Tensor& x = *inputs[0];
-  for (int64_t i = 0; i < std::ssize(result.floats); ++i) result.floats[i] = static_cast<float>(x.at(i));
+  if (is_floating(result.element) && is_floating(x.element)) {
+    result.floats = x.floats;
+  } else if (is_floating(result.element)) {
+    // A 32-bit processor has no instruction that converts 64 bits.
+    std::ranges::transform(x.integers, result.floats.begin(), [](int64_t value) {
+      const auto low = static_cast<int32_t>(value);
+      return low == value ? static_cast<float>(low) : static_cast<float>(static_cast<double>(value));
+    });
+  }
   for (int64_t i = 0; i < std::ssize(result.integers); ++i) {
     if (result.element == ElementType::Bool) {
       result.integers[i] = x.at(i) != 0 ? 1 : 0;

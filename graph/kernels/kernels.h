@@ -88,4 +88,14 @@ class Cursor {
   int64_t offset_ = 0;
 };
 
+/// The same walk a row at a time, through several tensors. A row is as many of the last axes as each of the tensors
+/// passes in even steps.
+struct Rows {
+  Rows(Shape shape, const std::vector<Shape>& strides);
+
+  int64_t length = 1;
+  Shape steps;                 ///< along a row, in each tensor
+  std::vector<Cursor> starts;  ///< of the rows, in each tensor
+};
+
 }  // namespace systola::kernel

@@ -44,6 +44,18 @@ Cursor::Cursor(const Shape& shape, const Shape& strides) {
   }
 }
 
+Rows::Rows(Shape shape, const std::vector<Shape>& strides) : steps(strides.size()) {
+  for (; !shape.empty(); shape.pop_back()) {
+    const size_t axis = shape.size() - 1;
+    if (shape[axis] == 1) continue;
+    if (length == 1) std::ranges::transform(strides, steps.begin(), [&](const Shape& own) { return own[axis]; });
+    const auto goes_on = [&](const Shape& own, int64_t step) { return own[axis] == step * length; };
+    if (!std::ranges::equal(strides, steps, goes_on)) break;
+    length *= shape[axis];
+  }
+  for (const Shape& own : strides) starts.emplace_back(shape, own);
+}
+
 void run(const op::Take& take, const Inputs& inputs, Tensor& result) {
   const AxisSplit split = split_at_axis(inputs[0]->shape, take.axis);
   with_storage(result.element, [&]<typename T>(std::vector<T> Tensor::*data) {
@@ -51,6 +63,11 @@ void run(const op::Take& take, const Inputs& inputs, Tensor& result) {
     T* to = (result.*data).data();
     const float fill = std::is_integral_v<T> && !(std::abs(take.fill) < 0x1p63F) ? 0 : take.fill;
     for (int64_t outer = 0; outer < split.outer; ++outer) {
+      if (split.inner == 1) {
+        const T* row = from + outer * split.size;
+        for (const int64_t index : take.indices) *to++ = index < 0 ? static_cast<T>(fill) : row[index];
+        continue;
+      }
       for (const int64_t index : take.indices) {
         to = index < 0 ? std::fill_n(to, split.inner, static_cast<T>(fill))
                        : std::copy_n(from + (outer * split.size + index) * split.inner, split.inner, to);
@@ -72,9 +89,15 @@ void run(const op::Transpose& transpose, const Inputs& inputs, Tensor& result) {
   const Shape strides = broadcast_strides(x.shape, x.shape);
   Shape permuted;
   for (const int axis : transpose.permutation) permuted.push_back(strides[axis]);
-  Cursor cursor(result.shape, permuted);
+  Rows rows(result.shape, {permuted});
   with_storage(x.element, [&](auto data) {
-    for (auto& value : result.*data) value = (x.*data)[cursor.next()];
+    const auto length = static_cast<ptrdiff_t>(rows.length);
+    const auto step = static_cast<ptrdiff_t>(rows.steps[0]);
+    for (auto to = (result.*data).begin(); to != (result.*data).end(); to += length) {
+      const auto* from = (x.*data).data() + rows.starts[0].next();
+#pragma GCC unroll 4
+      for (ptrdiff_t i = 0; i < length; ++i) to[i] = from[i * step];
+    }
   });
 }
 

@@ -159,5 +159,37 @@ TEST(GraphJson, RefusesDamage) {
   EXPECT_REFUSAL(graph_from_json(std::string(100000, '[')), "nest");
 }
 
+TEST(Interpreter, WalksRowsWhicheverAxesBroadcast) {
+  const Shape whole = {2, 3, 4};
+  const auto counting = [&](int kept_axes) {
+    Tensor tensor{ElementType::Float32, whole};
+    for (int axis = 0; axis < 3; ++axis) tensor.shape[axis] = (kept_axes >> axis & 1) != 0 ? whole[axis] : 1;
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.floats.push_back(static_cast<float>(i + 1));
+    return tensor;
+  };
+  const auto element = [](const Tensor& x, int64_t i) {
+    return x.floats[(i / 12 % x.shape[0] * x.shape[1] + i / 4 % 3 % x.shape[1]) * x.shape[2] + i % 4 % x.shape[2]];
+  };
+  for (int axes = 0; axes < 64; ++axes) {
+    if ((axes / 8 | axes % 8) != 7) continue;
+    const Tensor a = counting(axes / 8);
+    const Tensor b = counting(axes % 8);
+    const Tensor found = evaluate(op::Binary{op::BinaryFunction::Div}, {&a, &b}, {"", ElementType::Float32, whole});
+    for (int64_t i = 0; i < found.size(); ++i) EXPECT_EQ(found.floats[i], element(a, i) / element(b, i)) << axes;
+  }
+}
+
+TEST(Interpreter, TakesOverNoMemoryThatIsStillRead) {
+  GraphBuilder builder;
+  const ValueId positive = builder.relu(builder.input("x", {2, 2}));
+  builder.output(builder.reshape(positive, {4}), "first");
+  builder.output(builder.reshape(positive, {1, 4}), "last");
+  Graph graph = builder.finish();
+  graph.outputs.push_back(graph.outputs[0]);
+  const Tensor flat{ElementType::Float32, {4}, {0, 2, 0, 4}};
+  EXPECT_EQ(interpret(graph, {{ElementType::Float32, {2, 2}, {-1, 2, -3, 4}}}),
+            (std::vector<Tensor>{flat, {ElementType::Float32, {1, 4}, flat.floats}, flat}));
+}
+
 }  // namespace
 }  // namespace systola
