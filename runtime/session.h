@@ -77,6 +77,7 @@ class Session {
   struct Camera;
   struct Feed;
   struct Frame;
+  struct Plans;
 
   /// A program, and the host's steps that lead up to it.
   struct Stage {
@@ -88,6 +89,7 @@ class Session {
 
   void check_steps(Form input_form) const;
   void check_no_frame_is_running() const;
+  std::vector<Batch> run_tensors(const std::vector<Tensor>& inputs, Form output_form);
   void run_all(int64_t runs, const Feed& feed);
   void run_on(Device& device, const Feed& feed, std::span<Frame> frames) const;
   void start(Device& device, size_t stage, const Frame& frame) const;
@@ -103,6 +105,7 @@ class Session {
   std::vector<Stage> stages_;  ///< at least one
   std::vector<Graph> after_;
   bool uses_device_ = true;  ///< false if the host does everything
+  std::shared_ptr<const Plans> plans_;
 
   std::shared_ptr<Camera> camera_;  ///< from the first frame on
 

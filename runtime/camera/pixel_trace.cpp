@@ -7,12 +7,10 @@
 #include "graph/interpreter.h"
 #include "graph/run_time_sizes.h"
 #include "runtime/batch.h"
+#include "runtime/session/host_work.h"
 
 namespace systola {
 namespace {
-
-/// Sources are kept as floats, which count exactly up to here.
-constexpr int64_t kMostBytes = int64_t{1} << 24;
 
 template <typename... Operations>
 bool is_one_of(const Node& node) {
@@ -52,12 +50,8 @@ class Tracer {
       trace_.sources = {{type.name, std::move(sources)}};
       return true;
     }
-    if (!is_one_of<op::Reshape, op::Transpose, op::Take, op::Concat>(node)) return false;
-    if (operands.size() != node.inputs.size()) return false;
-    if (const auto* take = std::get_if<op::Take>(&node.operation); take && std::ranges::count(take->indices, -1) > 0) {
-      if (take->fill != 0) return false;
-      has_zeros_ = true;
-    }
+    if (!only_moves(node.operation) || operands.size() != node.inputs.size()) return false;
+    has_zeros_ |= pads(node.operation);
     type.element = ElementType::Float32;
     trace_.sources[type.name] = evaluate(node.operation, operands, type);
     return true;
@@ -115,7 +109,7 @@ class Tracer {
 
 std::optional<PixelTrace> trace_pixels(const PictureInput& input, const TensorType& type,
                                        std::span<const Graph> graphs) {
-  if (element_count(type.shape) >= kMostBytes) return std::nullopt;
+  if (element_count(type.shape) >= kMostTracedElements) return std::nullopt;
   Tracer tracer(input, type);
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) {

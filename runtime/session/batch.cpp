@@ -5,6 +5,7 @@
 
 #include "graph/element_storage.h"
 #include "graph/run_time_sizes.h"
+#include "runtime/io/simd.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -32,6 +33,7 @@ bool integer_holds(ElementType type, double value) {
 void check_values(const Tensor& tensor, const TensorType& type) {
   if (tensor.element == type.element && !is_floating(type.element)) return;
   const bool takes_reals = is_floating(type.element);
+  if (takes_reals && (!is_floating(tensor.element) || are_finite(tensor.floats))) return;
   for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
     const double value = tensor.at(i);
     // A mask may hold minus infinity, as long as that stays on the host.

@@ -6,15 +6,12 @@
 #include "arch/artifacts/port_layout.h"
 #include "arch/hidden_score.h"
 #include "arch/int8/arithmetic.h"
+#include "runtime/session/port_values.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace systola {
 namespace {
-
-double scale_of(const Port& port, int64_t channel) { return port.scales.empty() ? 1.0 : double{port.scales[channel]}; }
-
-int zero_point_of(const Port& port, int64_t block) { return port.zero_points.empty() ? 0 : port.zero_points[block]; }
 
 /// Calls `visit(element, scalar, scale, zero_point)` with each element's index in the tensor and in the vectors. Of two
 /// digits, `scalar` is the high one.
@@ -36,7 +33,8 @@ void for_each_element(const Port& port, const PortLayout& layout, int lanes, Vis
   }
 }
 
-/// The word that spells the value in so many digits. Rounds half up, and notes in `overflow` if it saturates.
+}  // namespace
+
 int to_word(double value, double scale, int zero_point, int digits, Overflow& overflow) {
   const double fineness = digits == 2 ? 256 : 1;
   const double lowest = digits == 2 ? INT16_MIN - int8::kWordBias : INT8_MIN;
@@ -47,7 +45,10 @@ int to_word(double value, double scale, int zero_point, int digits, Overflow& ov
   return static_cast<int>(held * 256 / fineness) + int8::kWordBias;
 }
 
-}  // namespace
+void refuse_nan(const Port& port, int64_t element) {
+  refuse("\"{}\" is NaN at element {}; check that the input lies where the model's first operators are defined",
+         printable(port.name), element);
+}
 
 void Overflow::note(double value, double largest_held) { merge({1, value, largest_held}); }
 
@@ -92,10 +93,7 @@ Vectors pack_port(const Tensor& tensor, const Port& port, const Architecture& ar
   }
   for_each_element(port, layout, arch.array_size, [&](int64_t element, int64_t scalar, double scale, int zero_point) {
     const double value = tensor.at(element);
-    if (std::isnan(value)) {
-      refuse("\"{}\" is NaN at element {}; check that the input lies where the model's first operators are defined",
-             printable(port.name), element);
-    }
+    if (std::isnan(value)) refuse_nan(port, element);
     if (port.digits == 0) {
       vectors[scalar] = to_scalar(value, scale, format, found);
       return;

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/session.h"
-#include "runtime/session/host_steps.h"
+#include "runtime/session/host_plan.h"
 
 namespace systola {
 
@@ -19,11 +19,18 @@ namespace systola {
 struct Session::Feed {
   Form input_form = Form::Tensors;
   Form output_form = Form::Tensors;
-  const Batch* batch = nullptr;  ///< the inputs of every run, if they are in memory
+  /// The inputs of every run, if they are in memory.
+  const std::vector<Tensor>* tensors = nullptr;
+  const std::vector<Vectors>* vectors = nullptr;
   /// The tensors of one run. Without it, a frame brings its own values.
   std::function<std::vector<Tensor>(int64_t run)> read;
   /// Without it, a frame keeps its outputs.
   OutputTaker take;
+};
+
+/// What the host does before each stage's program, and after the last. A model without metadata has none.
+struct Session::Plans {
+  std::vector<HostPlan> gaps;
 };
 
 /// One run, on its way through the steps.

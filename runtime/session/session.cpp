@@ -57,6 +57,12 @@ class Handover {
   std::map<std::string, int64_t> sizes_;
 };
 
+Batch join_all(std::vector<Batch> runs, const Artifacts& artifacts, Form form) {
+  std::vector<OutputSpan> spans = output_spans(artifacts, form, 1);
+  for (OutputSpan& span : spans) span.runs = std::ssize(runs);
+  return join_runs(std::move(runs), spans);
+}
+
 }  // namespace
 
 Session::Session(Artifacts artifacts, Device& device) : Session(std::move(artifacts), std::vector{&device}) {}
@@ -70,15 +76,22 @@ Session::Session(Artifacts artifacts, std::vector<Device*> devices)
   }
   if (artifacts_.metadata) {
     size_t next = 0;
+    std::vector<Graph> graphs;
     for (const RunStep& step : artifacts_.metadata->steps) {
       if (const auto* host = std::get_if<HostStep>(&step)) {
-        (next < stages_.size() ? stages_[next].before : after_).push_back(graph_from_json(host->graph_json));
+        graphs.push_back(graph_from_json(host->graph_json));
+        (next < stages_.size() ? stages_[next].before : after_).push_back(graphs.back());
       } else {
         stages_.at(next++).ports = std::get<ProgramStep>(step);
       }
     }
     uses_device_ = next > 0;
     check_steps(Form::Tensors);
+    std::vector<HostWork> work = divide_host_work(*artifacts_.metadata, std::move(graphs), artifacts_.arch);
+    work.resize(stages_.size() + 1);
+    Plans plans;
+    for (HostWork& gap : work) plans.gaps.emplace_back(std::move(gap), artifacts_.arch);
+    plans_ = std::make_shared<const Plans>(std::move(plans));
   }
   if (!uses_device_) return;
   for (Device* device : devices_) device->load(artifacts_);
@@ -110,7 +123,9 @@ void Session::check_steps(Form input_form) const {
 }
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {
-  return std::get<std::vector<Tensor>>(run_batch(inputs, Form::Tensors));
+  // A Batch would be a copy. Without metadata, run_each has the refusal.
+  std::vector<Batch> runs = artifacts_.metadata ? run_tensors(inputs, Form::Tensors) : run_each(inputs, Form::Tensors);
+  return std::get<std::vector<Tensor>>(join_all(std::move(runs), artifacts_, Form::Tensors));
 }
 
 std::vector<Vectors> Session::run_vectors(const std::vector<Vectors>& inputs) {
@@ -118,31 +133,38 @@ std::vector<Vectors> Session::run_vectors(const std::vector<Vectors>& inputs) {
 }
 
 Batch Session::run_batch(const Batch& inputs, Form output_form) {
-  std::vector<Batch> runs = run_each(inputs, output_form);
-  std::vector<OutputSpan> spans = output_spans(artifacts_, output_form, 1);
-  for (OutputSpan& span : spans) span.runs = std::ssize(runs);
-  return join_runs(std::move(runs), spans);
+  return join_all(run_each(inputs, output_form), artifacts_, output_form);
 }
 
 std::vector<Batch> Session::run_each(const Batch& inputs, Form output_form) {
+  const auto* tensors = std::get_if<std::vector<Tensor>>(&inputs);
+  if (tensors != nullptr && artifacts_.metadata) return run_tensors(*tensors, output_form);
   std::vector<Batch> runs(count_runs(inputs, artifacts_));
-  const auto read = [&](int64_t run) {
-    return select_run(std::get<std::vector<Tensor>>(inputs), artifacts_.metadata->inputs, run);
-  };
   const auto take = [&](int64_t run, Batch outputs) { runs[run] = std::move(outputs); };
-  run_all(std::ssize(runs), {form_of(inputs), output_form, &inputs, read, take});
+  run_all(std::ssize(runs), {Form::Vectors, output_form, nullptr, &std::get<std::vector<Vectors>>(inputs), {}, take});
+  return runs;
+}
+
+std::vector<Batch> Session::run_tensors(const std::vector<Tensor>& inputs, Form output_form) {
+  const std::vector<TensorType>& types = artifacts_.metadata->inputs;
+  std::vector<Batch> runs(count_runs(inputs, types));
+  const auto read = [&](int64_t run) { return select_run(inputs, types, run); };
+  const auto take = [&](int64_t run, Batch outputs) { runs[run] = std::move(outputs); };
+  run_all(std::ssize(runs), {Form::Tensors, output_form, &inputs, nullptr, read, take});
   return runs;
 }
 
 void Session::run_stream(const SampleStream& inputs, Form output_form, const OutputTaker& take) {
   const auto read = [&](int64_t run) {
-    const Batch sample = inputs[run];
-    const int64_t runs = count_runs(sample, artifacts_);
+    const std::vector<TensorType>& types = artifacts_.metadata->inputs;
+    std::vector<Tensor> sample = inputs[run];
+    const int64_t runs = count_runs(sample, types);
     if (runs != 1) refuse("sample {} of the stream holds {} runs; give one in each", run, runs);
-    return select_run(std::get<std::vector<Tensor>>(sample), artifacts_.metadata->inputs, 0);
+    for (size_t i = 0; i < types.size(); ++i) sample[i] = conform(std::move(sample[i]), types[i]);
+    return sample;
   };
   check_steps(Form::Tensors);
-  if (!inputs.empty()) run_all(std::ssize(inputs), {Form::Tensors, output_form, nullptr, read, take});
+  if (!inputs.empty()) run_all(std::ssize(inputs), {Form::Tensors, output_form, nullptr, nullptr, read, take});
 }
 
 void Session::run_all(int64_t runs, const Feed& feed) {
@@ -218,17 +240,17 @@ void Session::prepare(Frame& frame, size_t stage, const Feed& feed) const {
     const std::vector<TensorType>& types = artifacts_.metadata->inputs;
     if (stage == 0 && feed.read) frame.values = name_tensors(types, feed.read(frame.run));
     frame.lap(Frame::kPack);
-    for (const Graph& graph : own.before) run_on_host(graph, frame.values);
+    plans_->gaps[stage].compute(frame.values);
     frame.lap(stage == 0 ? Frame::kHostBefore : Frame::kHostBetween);
-    frame.stored = pack_ports(own.ports.inputs, frame.values, arch, frame.overflows);
+    frame.stored = plans_->gaps[stage].pack(frame.values, frame.overflows);
     const auto is_infinite = [](const auto& entry) { return std::isinf(entry.second.worst); };
     if (feed.read && std::ranges::any_of(frame.overflows, is_infinite)) {
-      refuse_infinite_inputs(types, feed.batch ? std::get<std::vector<Tensor>>(*feed.batch) : feed.read(frame.run));
+      refuse_infinite_inputs(types, feed.tensors != nullptr ? *feed.tensors : feed.read(frame.run));
     }
   } else {
     for (size_t i = own.first_input; i < own.first_input + own.inputs; ++i) {
       const int64_t size = artifacts_.inputs[i].size * arch.array_size;
-      const auto vectors = std::span(std::get<std::vector<Vectors>>(*feed.batch)[i]).subspan(frame.run * size, size);
+      const auto vectors = std::span((*feed.vectors)[i]).subspan(frame.run * size, size);
       frame.stored.push_back(arch.format().store(vectors));
     }
     if (feed.output_form == Form::Tensors) unpack_ports(own.ports.inputs, frame.stored, arch, frame.values);
@@ -244,7 +266,7 @@ void Session::collect(Frame& frame, size_t stage, Form output_form, bool needs_t
   if (output_form == Form::Vectors) {
     for (const Bytes& bytes : stored) frame.output_vectors.push_back(arch.format().load(bytes));
   }
-  if (needs_tensors) unpack_ports(stages_[stage].ports.outputs, stored, arch, frame.values);
+  if (needs_tensors) plans_->gaps[stage + 1].unpack(stored, frame.values);
   frame.lap(Frame::kUnpack);
 }
 
@@ -252,10 +274,13 @@ void Session::complete(Frame& frame, const Feed& feed) const {
   collect(frame, stages_.size() - 1, feed.output_form, feed.output_form == Form::Tensors);
   NamedTensors values = std::exchange(frame.values, {});
   if (feed.output_form == Form::Vectors) return feed.take(frame.run, std::move(frame.output_vectors));
-  for (const Graph& graph : after_) run_on_host(graph, values);
+  plans_->gaps.back().compute(values);
   frame.lap(Frame::kHostAfter);
-  for (const TensorType& type : artifacts_.metadata->outputs) {
-    frame.output_tensors.push_back(conform(values.at(type.name), type));
+  const std::vector<TensorType>& types = artifacts_.metadata->outputs;
+  for (const TensorType& type : types) {
+    Tensor& value = values.at(type.name);
+    const bool is_repeated = std::ranges::count(types, type.name, &TensorType::name) > 1;
+    frame.output_tensors.push_back(conform(is_repeated ? Tensor(value) : std::move(value), type));
   }
   frame.lap(Frame::kUnpack);
   if (feed.take) feed.take(frame.run, std::move(frame.output_tensors));
