@@ -13,6 +13,7 @@
 #include "compiler/lower/lower.h"
 #include "compiler/partition/costs.h"
 #include "compiler/partition/describe.h"
+#include "compiler/partition/host_time.h"
 #include "compiler/quantize/quantize.h"
 #include "compiler/sample_flow.h"
 #include "compiler/schedule/schedule.h"
@@ -24,20 +25,9 @@
 namespace systola {
 namespace {
 
-/// Its time includes unpacking what the program before it leaves, and packing for the one after it.
-HostStep host_step(const std::vector<Part>& parts, size_t index, const Target& target) {
-  const Graph& graph = parts[index].graph;
+HostStep host_step(const Graph& graph) {
   HostStep step{graph_to_json(graph), list_operators(graph)};
-  for (const Node& node : graph.nodes) {
-    step.macs += product_macs(graph, node);
-    step.estimated_seconds += host_seconds(graph, node, target);
-  }
-  const auto add_ports = [&](const Part& neighbour, const std::vector<ValueId>& ports) {
-    if (!neighbour.is_on_array) return;
-    for (const ValueId id : ports) step.estimated_seconds += crossing_seconds(neighbour.graph.shape(id), target);
-  };
-  if (index > 0) add_ports(parts[index - 1], parts[index - 1].graph.outputs);
-  if (index + 1 < parts.size()) add_ports(parts[index + 1], parts[index + 1].graph.inputs);
+  for (const Node& node : graph.nodes) step.macs += product_macs(graph, node);
   return step;
 }
 
@@ -113,7 +103,7 @@ Build build_parts(const Graph& graph, Partition partition, Target target, const 
       scale_ports(program, factors, target, warnings);
       steps.emplace_back(std::move(program));
     } else {
-      steps.emplace_back(host_step(parts, index, target));
+      steps.emplace_back(host_step(parts[index].graph));
     }
   }
 
@@ -121,6 +111,7 @@ Build build_parts(const Graph& graph, Partition partition, Target target, const 
   Metadata& metadata = result.compilation.artifacts.metadata.value();
   metadata.inputs = types_of(graph, graph.inputs);
   metadata.outputs = types_of(graph, graph.outputs);
+  estimate_host_times(parts, target, metadata);
   return result;
 }
 

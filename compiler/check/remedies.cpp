@@ -11,6 +11,7 @@
 
 #include "arch/boards.h"
 #include "compiler/check/standardisation.h"
+#include "compiler/partition/host_time.h"
 #include "compiler/partition/pack_inputs.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
@@ -52,11 +53,8 @@ double estimated_seconds(const Build& build) {
   const Metadata& metadata = build.compilation.artifacts.metadata.value();
   const Bus& bus = metadata.bus;
   const double clock_mhz = bus.board != nullptr ? bus.clock_mhz : default_clock_mhz(ZynqFamily::UltraScale);
-  double seconds = static_cast<double>(metadata.estimated_cycles) / (1e6 * clock_mhz);
-  for (const RunStep& step : metadata.steps) {
-    if (const auto* host = std::get_if<HostStep>(&step)) seconds += host->estimated_seconds;
-  }
-  return seconds;
+  return static_cast<double>(metadata.estimated_cycles) / (1e6 * clock_mhz) +
+         weigh_host_work(build.partition.parts, Target(build.compilation.artifacts.arch, bus));
 }
 
 /// The tensors that the host reads or computes.

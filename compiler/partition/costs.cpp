@@ -124,14 +124,16 @@ int64_t product_macs(const Graph& graph, const Node& node) {
                     assume_size(graph.shape(node.result), 1));
 }
 
+double work_seconds(double macs, const Target& target) { return macs / host_macs_a_second(family_of(target)); }
+
 double host_seconds(const Graph& graph, const Node& node, const Target& target) {
   const double work =
       static_cast<double>(product_macs(graph, node)) + work_per_element(node) * elements_of(graph.shape(node.result));
-  return work / host_macs_a_second(family_of(target));
+  return work_seconds(work, target);
 }
 
 double crossing_seconds(const Shape& shape, const Target& target) {
-  return kStartSeconds + kPackingWork * elements_of(shape) / host_macs_a_second(family_of(target));
+  return kStartSeconds + work_seconds(kPackingWork * elements_of(shape), target);
 }
 
 std::vector<double> array_seconds(const Graph& graph, const Marks& on_host, const Target& target) {

@@ -12,6 +12,9 @@ namespace systola {
 /// The multiply-accumulates of a Conv or a MatMul; 0 for any other node.
 int64_t product_macs(const Graph& graph, const Node& node);
 
+/// The time that the host takes for so many multiply-accumulates.
+double work_seconds(double macs, const Target& target);
+
 double host_seconds(const Graph& graph, const Node& node, const Target& target);
 
 /// To pack a tensor into a port or unpack it, with a share of starting a program and waiting for it.

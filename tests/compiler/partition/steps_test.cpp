@@ -7,7 +7,9 @@
 
 #include "arch/artifact_files.h"
 #include "arch/artifacts/programs.h"
+#include "compiler/build.h"
 #include "compiler/compile.h"
+#include "compiler/partition/host_time.h"
 #include "compiler/partition/min_cut.h"
 #include "graph/interpreter.h"
 #include "runtime/session.h"
@@ -64,6 +66,22 @@ TEST_F(Steps, RunOnADeviceThatHoldsOneProgram) {
   Emulator emulator;
   OneProgramDevice device;
   EXPECT_EQ(Session(artifacts_, device).run({two_runs_}), Session(artifacts_, emulator).run({two_runs_}));
+}
+
+TEST(HostTime, LeavesOutTheMovesBesideAPortAndCountsTheOutputs) {
+  const Architecture arch = extended_with(32);
+  const auto build_stem = [&](int64_t filters) {
+    TestModel model;
+    model.output(model.same_conv(model.input("x", {1, 3, 64, 64}), filters, 3, 2), "y");
+    return build(model.graph(), arch, {});
+  };
+  const auto seconds_of = [](const Build& built) {
+    return std::get<HostStep>(built.compilation.artifacts.metadata.value().steps.at(0)).estimated_seconds;
+  };
+  const Build narrow = build_stem(8);
+  const Build wide = build_stem(64);
+  EXPECT_LT(seconds_of(narrow), 0.75 * weigh_host_work(narrow.partition.parts, Target(arch)));
+  EXPECT_GT(seconds_of(wide), 1.2 * seconds_of(narrow));
 }
 
 TEST_F(Steps, StoreRepeatedConstantsOnce) {
