@@ -60,7 +60,7 @@ def report_frames(runner: Runner) -> None:
         session = systola.Session(runner.compile(model, preset, "--calibration", samples).tmodel)
         for width, height in ((640, 480), (1280, 720), (1920, 1080)):
             ours, theirs = time_frames(session, width, height)
-            print_ratio(f"Resize and pack {width}x{height} for {preset} / OpenCV", 1e3 * ours, 1e3 * theirs, 2, "ms")
+            print_ratio(f"Resize and pack {width}x{height} for {preset} / OpenCV", 1e3 * ours, 1e3 * theirs, "ms")
 
 
 def report_memory(runner: Runner) -> None:
@@ -75,10 +75,10 @@ def report_memory(runner: Runner) -> None:
             for sizes, usage in zip(peaks.values(), (compiled.usage, emulated, verified)):
                 sizes.append(usage.peak_bytes / MEGABYTE)
         for what, (many, few) in peaks.items():
-            print_ratio(f"{what} on {preset}: memory for 600 pictures / for 60", many, few, 2, "MB")
+            print_ratio(f"{what} on {preset}: memory for 600 pictures / for 60", many, few, "MB")
 
 
 def report(runner: Runner) -> None:
-    print_header("Measure", "Ours", "Reference", "Ratio", "Limit")
+    print_header("Measure", "Ours", "Reference", "Ratio")
     report_frames(runner)
     report_memory(runner)
