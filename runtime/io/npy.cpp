@@ -158,6 +158,12 @@ Tensor parse_npy(std::span<const uint8_t> bytes, const std::string& origin) {
   const bool floating = is_floating(tensor.element);
   tensor.floats.resize(floating ? count : 0);
   tensor.integers.resize(floating ? 0 : count);
+  // A picture comes this way for every run from Python.
+  if (!header.big_endian && !header.fortran_order) {
+    if (tensor.element == ElementType::Float32) std::memcpy(tensor.floats.data(), data.data(), data.size());
+    if (tensor.element == ElementType::Uint8) std::ranges::copy(data, tensor.integers.begin());
+    if (tensor.element == ElementType::Float32 || tensor.element == ElementType::Uint8) return tensor;
+  }
   for (int64_t i = 0; i < count; ++i) {
     RawElement raw{};
     std::memcpy(raw.data(), &data[(header.fortran_order ? fortran_index(i, header.shape) : i) * size], size);
@@ -202,6 +208,10 @@ Bytes encode_npy(const Tensor& tensor) {
   const int64_t count = tensor.size();
   Bytes bytes(header.size() + count * storage.size_bytes);
   std::ranges::copy(header, bytes.begin());
+  if (tensor.element == ElementType::Float32 && count > 0) {
+    std::memcpy(&bytes[header.size()], tensor.floats.data(), count * sizeof(float));
+    return bytes;
+  }
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t bits = element_bits(tensor, i);
     std::memcpy(&bytes[header.size() + i * storage.size_bytes], &bits, storage.size_bytes);
