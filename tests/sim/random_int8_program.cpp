@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
+#include <cstdlib>
 #include <random>
 
 #include "arch/instruction.h"
@@ -23,17 +25,19 @@ struct Window {
 };
 
 constexpr int kParameterSets = 6;
+constexpr int kBriefWindow = 40;
 constexpr int kLongestRow = 1 << kCountBits;
 
 enum Kind { kLoad, kStore, kMatMul, kFilter, kMaximum, kLaneMaximum, kTable, kOddment, kKinds };
 
 class Generator {
  public:
-  Generator(const Architecture& arch, uint64_t seed)
+  Generator(const Architecture& arch, uint64_t seed, bool is_brief)
       : arch_(arch), lanes_(arch.array_size), least_part_(std::max(lanes_, kParameterRows)), random_(seed) {
+    const int most = is_brief ? kBriefWindow : INT_MAX;
     const int spare = chance(40) ? arch.local_depth : pick({4, 4, 30, 30, 200, 1500});
-    local_ = window(2 * least_part_ + spare, arch.local_depth);
-    accumulators_ = window(pick({1, 2, 5, 12, 12, 40, 40, 1024}), arch.accumulator_depth);
+    local_ = window(2 * least_part_ + std::min(spare, most), arch.local_depth);
+    accumulators_ = window(std::min(pick({1, 2, 5, 12, 12, 40, 40, 1024}), most), arch.accumulator_depth);
     for (const int bank : {0, 1}) {
       const int64_t depth = bank == 0 ? arch.dram0_depth : arch.dram1_depth;
       const int size = static_cast<int>(std::min<int64_t>(local_.size, depth / 4));
@@ -41,6 +45,7 @@ class Generator {
     }
     dump_end_ = dram_[0].end();
     longest_ = pick({2, 6, 6, 20, 20, 150});
+    operations_ = (longest_ > 100 ? 40 : 160) / (is_brief ? 4 : 1);
     amplitude_ = pick({2, 12, 128, 128});
     wildness_ = pick({0, 0, 1, 4, 32});
     logged_ = pick({0, 1, 4});
@@ -52,7 +57,7 @@ class Generator {
     constants_ = digits(dram_[1].size);
     add_pools();
     define_state();
-    for (int left = longest_ > 100 ? 40 : 160; left > 0; --left) add_random();
+    for (int left = operations_; left > 0; --left) add_random();
     if (chance(6)) add_long_one();
     dump_state();
     result.artifacts.program = encode_program(with_waits());
@@ -349,6 +354,7 @@ class Generator {
   std::array<Window, 2> dram_;
   int dump_end_;
   int longest_;           ///< of most counts
+  int operations_;        ///< each of which is one instruction or several
   int amplitude_;         ///< of most digits
   int wildness_;          ///< of 64 numbers, how many are extreme
   int logged_;            ///< of 4 results, how many go to the output at once
@@ -364,6 +370,8 @@ class Generator {
 
 namespace systola {
 
-RandomCase random_int8_case(const Architecture& arch, uint64_t seed) { return int8::Generator(arch, seed).generate(); }
+RandomCase random_int8_case(const Architecture& arch, uint64_t seed) {
+  return int8::Generator(arch, seed, std::getenv("SYSTOLA_BRIEF") != nullptr).generate();
+}
 
 }  // namespace systola
