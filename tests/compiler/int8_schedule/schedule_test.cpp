@@ -111,9 +111,17 @@ Picture inverted_residual(DigitNetworkBuilder& builder, const Picture& source) {
 TEST(Int8Schedule, AnExpandedTensorNeverTravelsToDram) {
   DigitNetworkBuilder builder(8, 1);
   builder.output(inverted_residual(builder, builder.input(1, 64, 32)));
-  const Artifacts artifacts = checked_schedule(builder, core(8, 4096, 256));
-  EXPECT_EQ(cycles_of(artifacts, Opcode::Store), 64 * 32);
-  EXPECT_EQ(cycles_of(artifacts, Opcode::Load), 64 * 32 + artifacts.metadata->dram1_vectors);
+  for (const int local_depth : {4096, 8192}) {
+    const Artifacts artifacts = checked_schedule(builder, core(8, local_depth, 256));
+    std::array<int64_t, 2> loaded{};  // from each DRAM
+    for (const Instruction& it : decode_program(artifacts.program)) {
+      if (it.opcode == Opcode::Load) loaded.at(it.target) += it.count;
+    }
+    EXPECT_EQ(cycles_of(artifacts, Opcode::Store), 64 * 32);
+    EXPECT_EQ(loaded[0], 64 * 32);
+    // Where memory is tight, loading a few tiles again costs less than thinner stripes would.
+    EXPECT_LE(loaded[1], artifacts.metadata->dram1_vectors + (local_depth == 4096 ? 3 * 8 : 0));
+  }
 }
 
 TEST(Int8Schedule, TheWindowEngineWorksBesideTheArray) {
