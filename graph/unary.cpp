@@ -41,7 +41,7 @@ float evaluate(const op::Unary& unary, float x) {
     case Floor: return std::floor(x);
     case Ceil: return std::ceil(x);
     case Round: return std::nearbyint(x);
-    case Sign: return x == 0 ? x : std::copysign(1.0F, x);
+    case Sign: return x == 0 || std::isnan(x) ? x : std::copysign(1.0F, x);
     case Sin: return std::sin(x);
     case Cos: return std::cos(x);
     case Tan: return std::tan(x);

@@ -38,8 +38,8 @@ float apply(op::BinaryFunction function, float a, float b) {
     case Sub: return a - b;
     case Mul: return a * b;
     case Div: return a / b;
-    case Min: return std::min(a, b);
-    case Max: return std::max(a, b);
+    case Min: return std::isnan(b) ? b : std::min(a, b);
+    case Max: return std::isnan(b) ? b : std::max(a, b);
     case PRelu: return a < 0 ? a * b : a;
     case Pow: return std::pow(a, b);
     case Mod: return with_sign_of_divisor(std::fmod(a, b), b);

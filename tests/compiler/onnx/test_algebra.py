@@ -221,6 +221,12 @@ def test_a_range_of_floats_has_the_length_that_onnxruntime_gives_it(start, limit
     assert_matches(m, m.Add(m.input(1), m.Range(start, limit, delta)))
 
 
+def test_nan_survives_a_sign_and_either_side_of_an_extreme():
+    m = Model()
+    a, b = (m.input(value=np.float32(values)) for values in ([np.nan, 1, -2], [1, np.nan, 3]))
+    assert_matches(m, m.Concat(m.Max(a, b), m.Min(a, b), m.Sign(a), axis=0))
+
+
 def test_nan_does_not_pass_a_threshold():
     m = Model()
     assert_matches(m, m.ThresholdedRelu(m.input(value=np.float32([np.nan, 1, 2]))))
