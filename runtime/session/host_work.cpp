@@ -11,8 +11,6 @@
 namespace systola {
 namespace {
 
-bool contains(const std::vector<ValueId>& ids, ValueId id) { return std::ranges::find(ids, id) != ids.end(); }
-
 bool is_traceable(const Graph& graph, const Node& node) {
   const auto can_be_numbered = [&](ValueId id) {
     const TensorType& type = graph.values[id].type;
@@ -23,14 +21,50 @@ bool is_traceable(const Graph& graph, const Node& node) {
          std::ranges::all_of(node.inputs, can_be_numbered);
 }
 
-/// The part of the graph that leads from these values to those.
-Graph part_between(Graph graph, std::vector<ValueId> inputs, std::vector<ValueId> outputs) {
-  std::erase_if(graph.nodes, [&](const Node& node) { return contains(inputs, node.result); });
-  for (const ValueId id : inputs) graph.values[id].constant = nullptr;
-  graph.inputs = std::move(inputs);
-  graph.outputs = std::move(outputs);
-  remove_unused(graph);
-  return graph;
+/// For each value, its node, if it has one.
+std::vector<const Node*> find_producers(const Graph& graph) {
+  std::vector<const Node*> producers(graph.values.size());
+  for (const Node& node : graph.nodes) producers[node.result] = &node;
+  return producers;
+}
+
+/// The part of the graph that leads from these values to that one. Its time does not grow with the rest of the graph.
+Graph part_between(const Graph& graph, const std::vector<const Node*>& producers, const std::vector<ValueId>& inputs,
+                   ValueId output) {
+  Graph part;
+  std::map<ValueId, ValueId> numbers;
+  const auto add = [&](ValueId id) {
+    const bool is_new = numbers.try_emplace(id, part.values.size()).second;
+    if (is_new) part.values.push_back(graph.values[id]);
+    return is_new;
+  };
+  for (const ValueId id : inputs) {
+    add(id);
+    part.values.back().constant = nullptr;
+    part.inputs.push_back(numbers[id]);
+  }
+  std::set<const Node*> nodes;  // in the graph's order
+  for (std::vector<ValueId> waiting = {output}; !waiting.empty();) {
+    const ValueId id = waiting.back();
+    waiting.pop_back();
+    if (!add(id) || producers[id] == nullptr) continue;
+    nodes.insert(producers[id]);
+    waiting.insert(waiting.end(), producers[id]->inputs.begin(), producers[id]->inputs.end());
+  }
+  for (const Node* node : nodes) {
+    Node& copy = part.nodes.emplace_back(*node);
+    for (ValueId& id : copy.inputs) id = numbers[id];
+    copy.result = numbers[copy.result];
+  }
+  part.outputs = {numbers[output]};
+  return part;
+}
+
+/// The inputs and the outputs.
+std::set<ValueId> ends_of(const Graph& graph) {
+  std::set<ValueId> ends(graph.inputs.begin(), graph.inputs.end());
+  ends.insert(graph.outputs.begin(), graph.outputs.end());
+  return ends;
 }
 
 void drop_unread_inputs(Graph& graph) {
@@ -79,7 +113,6 @@ class Divider {
  private:
   /// Gives a value that was private to its graph a name that no step hands on yet.
   void publish(Graph& graph, ValueId id) {
-    if (contains(graph.inputs, id) || contains(graph.outputs, id)) return;
     std::string& name = graph.values[id].type.name;
     while (!readers_.try_emplace(name).second) name += '_';
   }
@@ -94,29 +127,40 @@ class Divider {
         origins[node.result] = origins[node.inputs[0]];
       }
     }
+    const std::vector<const Node*> producers = find_producers(graph);
+    std::set<ValueId> ends = ends_of(graph);
+    std::map<std::string, ValueId> outputs;
+    for (const ValueId id : graph.outputs) outputs[graph.name(id)] = id;
+    std::set<ValueId> taken;
     for (Crossing& crossing : gap.packed) {
-      const auto output = std::ranges::find(graph.outputs, crossing.tensor, [&](ValueId id) { return graph.name(id); });
-      if (output == graph.outputs.end() || !PortCodec::suits(gap.inputs[crossing.ports[0]], arch_)) continue;
-      const ValueId origin = origins[*output];
-      if (origin == *output || readers_[crossing.tensor] != 1) continue;
-      publish(graph, origin);
+      const auto output = outputs.find(crossing.tensor);
+      if (output == outputs.end() || !PortCodec::suits(gap.inputs[crossing.ports[0]], arch_)) continue;
+      const ValueId origin = origins[output->second];
+      if (origin == output->second || readers_[crossing.tensor] != 1) continue;
+      if (ends.insert(origin).second) {
+        publish(graph, origin);
+        graph.outputs.push_back(origin);
+      }
       crossing.tensor = graph.name(origin);
-      crossing.moves = part_between(graph, {origin}, {*output});
+      crossing.moves = part_between(graph, producers, {origin}, output->second);
       ++readers_[crossing.tensor];
-      graph.outputs.erase(output);
-      if (!contains(graph.inputs, origin) && !contains(graph.outputs, origin)) graph.outputs.push_back(origin);
+      taken.insert(output->second);
     }
+    std::erase_if(graph.outputs, [&](ValueId id) { return taken.contains(id); });
     drop_unread_inputs(graph);
   }
 
   /// The moves that give each element of some ports exactly one place in another tensor.
   void take_first_moves(Graph& graph, HostWork& gap) {
+    std::map<std::string, size_t> by_name;
+    for (size_t i = 0; i < gap.outputs.size(); ++i) by_name.try_emplace(gap.outputs[i].name, i);
     std::map<ValueId, size_t> ports;
     std::map<ValueId, std::vector<ValueId>> made_of;
     for (const ValueId id : graph.inputs) {
-      const auto port = std::ranges::find(gap.outputs, graph.name(id), &Port::name);
-      if (port == gap.outputs.end() || readers_[port->name] != 1 || !PortCodec::suits(*port, arch_)) continue;
-      ports[id] = port - gap.outputs.begin();
+      const auto port = by_name.find(graph.name(id));
+      if (port == by_name.end() || readers_[port->first] != 1) continue;
+      if (!PortCodec::suits(gap.outputs[port->second], arch_)) continue;
+      ports[id] = port->second;
       made_of[id] = {id};
     }
     const std::vector<int> readers = count_readers(graph);
@@ -130,18 +174,22 @@ class Divider {
     }
     std::erase_if(made_of, [&](const auto& entry) { return ports.contains(entry.first); });
 
+    const std::vector<const Node*> producers = find_producers(graph);
+    const std::set<ValueId> ends = ends_of(graph);
+    std::set<std::string> taken;
     for (const auto& [id, parts] : made_of) {
-      publish(graph, id);
-      Crossing crossing{graph.name(id), {}, part_between(graph, parts, {id})};
+      if (!ends.contains(id)) publish(graph, id);
+      Crossing crossing{graph.name(id), {}, part_between(graph, producers, parts, id)};
       for (const ValueId part : parts) {
         crossing.ports.push_back(ports[part]);
-        std::erase_if(gap.unpacked, [&](const Crossing& own) { return own.tensor == graph.name(part); });
+        taken.insert(graph.name(part));
       }
       ++readers_[crossing.tensor];
       gap.unpacked.push_back(std::move(crossing));
-      std::erase(graph.outputs, id);
       graph.inputs.push_back(id);
     }
+    std::erase_if(gap.unpacked, [&](const Crossing& own) { return taken.contains(own.tensor); });
+    std::erase_if(graph.outputs, [&](ValueId id) { return made_of.contains(id); });
     std::erase_if(graph.nodes, [&](const Node& node) { return made_of.contains(node.result); });
     drop_unread_inputs(graph);
   }

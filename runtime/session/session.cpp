@@ -277,10 +277,11 @@ void Session::complete(Frame& frame, const Feed& feed) const {
   plans_->gaps.back().compute(values);
   frame.lap(Frame::kHostAfter);
   const std::vector<TensorType>& types = artifacts_.metadata->outputs;
+  std::map<std::string_view, int> uses;
+  for (const TensorType& type : types) ++uses[type.name];
   for (const TensorType& type : types) {
     Tensor& value = values.at(type.name);
-    const bool is_repeated = std::ranges::count(types, type.name, &TensorType::name) > 1;
-    frame.output_tensors.push_back(conform(is_repeated ? Tensor(value) : std::move(value), type));
+    frame.output_tensors.push_back(conform(--uses[type.name] > 0 ? Tensor(value) : std::move(value), type));
   }
   frame.lap(Frame::kUnpack);
   if (feed.take) feed.take(frame.run, std::move(frame.output_tensors));

@@ -1,6 +1,7 @@
 """Prints the tables of docs/performance.md."""
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -29,8 +30,7 @@ def main() -> None:
             print(f"No folder holds {model}, so its rows are left out.")
         if options.only in (None, "speed"):
             speed.report(runner, options.tensil)
-        if options.only in (None, "growth"):
-            growth.report(runner)
+        grows_evenly = options.only not in (None, "growth") or growth.report(runner)
         if options.only in (None, "int8"):
             peer.report(runner)
         if options.only in (None, "pictures"):
@@ -39,6 +39,7 @@ def main() -> None:
             rows = cycles.report(runner)
             if options.plot:
                 options.plot.write_text(plot.svg(rows))
+    sys.exit(0 if grows_evenly else 1)
 
 
 main()

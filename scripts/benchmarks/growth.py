@@ -13,6 +13,7 @@ from benchmarks.runner import Runner, Usage, print_header, print_row
 
 PRESETS = ("ultra96v2_ext", "ultra96v2_int8")
 REPEATS = 2
+MOST_GROWTH = 15
 
 
 @dataclass
@@ -80,6 +81,14 @@ def fan(branches: int, is_joined: bool) -> Model:
     return model.ending_in(model.add("Concat", *ends, axis=1)) if is_joined else model.ending_in(*ends)
 
 
+def heads(outputs: int) -> Model:
+    """Each is rearranged by the host, as a detector's are."""
+    model = Model((1, 32, 8, 8))
+    rows = model.constant(np.array([16, 128], np.int64))
+    turned = [model.add("Transpose", model.convolve("x", 32, 32, 1), perm=[0, 2, 3, 1]) for _ in range(outputs)]
+    return model.ending_in(*(model.add("Softmax", model.add("Reshape", each, rows)) for each in turned))
+
+
 def feed_forward(tokens: int) -> Model:
     """The part of a transformer that is linear in its tokens. Attention itself grows as their square."""
     model = Model((1, tokens, 128))
@@ -101,6 +110,7 @@ AXES: dict[str, tuple[int, Callable[[int], Model]]] = {
     "Steps of an LSTM": (40, recurrence),
     "Branches": (50, lambda size: fan(size, True)),
     "Outputs": (50, lambda size: fan(size, False)),
+    "Outputs with host operators": (50, heads),
     "Tokens": (200, feed_forward),
     "Values of a CumSum": (200, running_sum),
     "Samples": (8, lambda size: chain(samples=size)),
@@ -114,7 +124,9 @@ def measure(runner: Runner, model: Model, preset: str) -> Usage:
     return min(usages, key=lambda usage: usage.processor_seconds)
 
 
-def report(runner: Runner) -> None:
+def report(runner: Runner) -> bool:
+    """Whether time and memory grew in step with every size."""
+    too_steep = []
     print_header("Axis", "Sizes", *(f"{what}, {preset}" for preset in PRESETS for what in ("Time", "Memory")))
     for axis, (size, make) in AXES.items():
         ratios = []
@@ -122,3 +134,8 @@ def report(runner: Runner) -> None:
             small, large = (measure(runner, make(each), preset) for each in (size, 10 * size))
             ratios += [large.processor_seconds / small.processor_seconds, large.peak_bytes / small.peak_bytes]
         print_row(axis, f"{size:,} and {10 * size:,}", *(f"{ratio:.1f}" for ratio in ratios))
+        if max(ratios) > MOST_GROWTH:
+            too_steep.append(axis)
+    if too_steep:
+        print(f"\nTen times the size costs more than {MOST_GROWTH} times as much along: {', '.join(too_steep)}.")
+    return not too_steep
