@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "compiler/onnx/operators/compose.h"
@@ -216,7 +217,7 @@ ValueId unpadded_keys(NodeReader& node, size_t mask, int64_t batch, int64_t keys
                            : builder.binary(Min, before_end, builder.binary(LessOrEqual, bound(batch), key));
 }
 
-/// Given the queries, the keys and the values. A hidden key's score is only lowered, so no row needs a guard.
+/// Given the queries, the keys and the values. A padded key's score is only lowered, so no row needs a guard.
 ValueId fused_attention(NodeReader& node, const std::array<ValueId, 3>& parts, size_t mask, size_t bias) {
   GraphBuilder& builder = node.builder();
   const Shape shape = builder.shape(parts[Query]);
@@ -226,17 +227,17 @@ ValueId fused_attention(NodeReader& node, const std::array<ValueId, 3>& parts, s
   ValueId scores = multiply_matrices(builder, query, move_axis(builder, parts[Key], -1, -2));
   if (node.has_input(bias)) scores = builder.binary(Add, scores, node.input(bias));
 
-  const float lowered = node.real("mask_filter_value", -10000);
+  const float padding = node.real("mask_filter_value", -10000);
   std::optional<ValueId> masked;
-  const auto allow = [&](ValueId allowed) {
+  const auto allow = [&](ValueId allowed, float lowered) {
     const ValueId seen = masked ? *masked : builder.constant({}, {0});
     masked = where(builder, allowed, seen, builder.constant({}, {lowered}));
   };
-  if (node.has_input(mask)) allow(unpadded_keys(node, mask, shape[0], keys));
+  if (node.has_input(mask)) allow(unpadded_keys(node, mask, shape[0], keys), padding);
   if (node.flag("unidirectional")) {
     const ValueId place = positions(builder, shape[2], 0, 2);
     const ValueId last = with_scalar(builder, Add, place, static_cast<double>(keys - shape[2]));
-    allow(builder.binary(LessOrEqual, positions(builder, keys), last));
+    allow(builder.binary(LessOrEqual, positions(builder, keys), last), std::numeric_limits<float>::lowest());
   }
   if (masked) scores = builder.binary(Add, scores, *masked);
   if (builder.shape(scores) != Shape{shape[0], shape[1], shape[2], keys}) {

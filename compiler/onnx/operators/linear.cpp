@@ -69,6 +69,16 @@ std::string_view read_activation(NodeReader& node) {
                                     "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"});
 }
 
+/// The attributes of the activation's ONNX operator, in the order in which a fused node lists their values.
+std::vector<std::string> activation_parameters(NodeReader& node) {
+  const std::string_view type = read_activation(node);
+  if (type == "Clip") return {"min", "max"};
+  if (type == "HardSigmoid") return {"alpha", "beta"};
+  if (type == "Selu") return {"alpha", "gamma"};
+  if (type == "Elu" || type == "LeakyRelu" || type == "ThresholdedRelu") return {"alpha"};
+  return {};
+}
+
 /// onnxruntime's optimiser appends an activation to a product, which has the attributes of its ONNX operator.
 Operand activate(NodeReader& node, ValueId x, const Attributes& attributes) {
   const std::string_view type = read_activation(node);
@@ -80,12 +90,7 @@ Operand activate(NodeReader& node, ValueId x, const Attributes& attributes) {
 Operand fused_conv(NodeReader& node) {
   ValueId x = std::get<ValueId>(conv<false>(node));
   if (node.has_input(3)) x = node.builder().binary(BinaryFunction::Add, x, node.input(3));
-  const std::string_view type = read_activation(node);
-  std::vector<std::string> names;
-  if (type == "Clip") names = {"min", "max"};
-  if (type == "HardSigmoid") names = {"alpha", "beta"};
-  if (type == "Selu") names = {"alpha", "gamma"};
-  if (type == "Elu" || type == "LeakyRelu" || type == "ThresholdedRelu") names = {"alpha"};
+  const std::vector<std::string> names = activation_parameters(node);
   const std::vector<float> parameters = node.reals("activation_params", SIZE_MAX);
   Attributes attributes;
   for (size_t i = 0; i < std::min(names.size(), parameters.size()); ++i) attributes[names[i]] = parameters[i];
@@ -94,9 +99,11 @@ Operand fused_conv(NodeReader& node) {
 
 Operand fused_gemm(NodeReader& node) {
   Attributes attributes;
-  for (const std::string name : {"alpha", "beta", "gamma"}) {
-    if (node.has("activation_" + name)) attributes[name] = node.real("activation_" + name);
+  for (const std::string& name : activation_parameters(node)) {
+    const std::string own = name == "min" ? "alpha" : name == "max" ? "beta" : name;
+    if (node.has("activation_" + own)) attributes[name] = node.real("activation_" + own);
   }
+  node.accept({"activation_alpha", "activation_beta", "activation_gamma"});
   return activate(node, std::get<ValueId>(gemm(node)), attributes);
 }
 

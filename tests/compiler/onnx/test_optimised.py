@@ -50,6 +50,11 @@ def test_activations_that_join_a_gemm(kind, attributes):
     assert_matches(m, y, path=path)
 
 
+def test_a_fused_activation_ignores_a_parameter_that_it_does_not_have():
+    m = Model()
+    assert_matches(m, m.FusedGemm(m.input(3, 8), m.floats(8, 5), activation="Relu", activation_alpha=0.1, **MICROSOFT))
+
+
 @agrees(18, seeds=12)
 def test_fused_matmul(m):
     flags = dict(zip(["transA", "transB", "transBatchA", "transBatchB"], m.integers(0, 1, 4), strict=True))
@@ -103,6 +108,12 @@ def test_self_attention(m):
     inputs += [m.input(2, 2, 2, past, 4)] if past else [None, m.pick(None, m.floats(1, 2, 4, 4))]
     settings = {"num_heads": 2, "unidirectional": causal, "qkv_hidden_sizes": widths, "scale": m.pick(None, 0.2)}
     return m.Attention(*inputs, outputs=2 if past else 1, **settings, **MICROSOFT)
+
+
+def test_later_keys_stay_hidden_from_a_query_whose_own_are_padding():
+    m = Model(18)
+    inputs = [m.input(1, 4, 5), m.floats(5, 24) / 2, m.floats(24), m.input(value=np.int32([[0, 0, 1, 1]]))]
+    assert_matches(m, m.Attention(*inputs, num_heads=2, unidirectional=1, mask_filter_value=-2.0, **MICROSOFT))
 
 
 @agrees(18, seeds=4)
