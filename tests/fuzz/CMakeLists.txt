@@ -3,7 +3,7 @@ option(SYSTOLA_FUZZ "Build the libFuzzer program, with clang; scripts/fuzz sets 
 if(SYSTOLA_FUZZ)
   # Of the compiler it takes only the front end, and of sim one emulator, since instrumented code is slow to build.
   file(GLOB_RECURSE front_end CONFIGURE_DEPENDS ../../compiler/onnx/*.cpp ../../compiler/tensorflow/*.cpp
-       ../../compiler/simplify/*.cpp)
+       ../../compiler/simplify/*.cpp ../../compiler/ir/geometry/layout.cpp ../../compiler/ir/geometry/reductions.cpp)
   file(GLOB int8_emulator CONFIGURE_DEPENDS ../../sim/int8/*.cpp ../../sim/emulator/sparse_memory.cpp)
   find_package(hwy REQUIRED)
   add_executable(fuzz fuzz.cpp run_targets.cpp targets.cpp ${front_end} ${int8_emulator})
