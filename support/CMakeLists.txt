@@ -10,3 +10,8 @@ target_link_libraries(
   systola_support
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json Systola::external_edlib Systola::external_unistring Systola::external_z)
+
+if(SYSTOLA_SANITIZE)
+  # RapidJSON 1.1 adds to a null pointer to learn that its stack is empty.
+  set_source_files_properties(json_reader.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()
