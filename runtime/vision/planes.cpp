@@ -67,7 +67,7 @@ double Planes::sample(const Tensor& tensor, ImageSize input, double x, double y)
 }
 
 std::optional<Planes> planes_of(const Shape& shape, const PictureInput& input) {
-  if (shape.size() != 3 && shape.size() != 4) return std::nullopt;
+  if ((shape.size() != 3 && shape.size() != 4) || shape[0] < 1) return std::nullopt;
   const auto misfit = [&](const Planes& planes) {
     if (planes.channels < 1 || planes.height < 2 || planes.width < 2) return HUGE_VAL;
     const double proportions = static_cast<double>(planes.width) / static_cast<double>(planes.height);

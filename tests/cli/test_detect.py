@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
+from onnx import helper, numpy_helper
 from PIL import Image
 
 SIDE = 64
@@ -25,12 +25,14 @@ def planted(systola):
         def info(name, array):
             return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
 
+        fed = {name: array for name, array in outputs.items() if array.size > 0}
         graph = helper.make_graph(
             [helper.make_node("Identity", [f"given_{name}"], [name]) for name in outputs],
             "planted",
             [info("image", np.zeros((batch, 3, SIDE, SIDE), np.float32))]
-            + [info(f"given_{name}", array) for name, array in outputs.items()],
+            + [info(f"given_{name}", array) for name, array in fed.items()],
             [info(name, array) for name, array in outputs.items()],
+            [numpy_helper.from_array(array, f"given_{name}") for name, array in outputs.items() if name not in fed],
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
         helper.set_model_props(model, {} if names is None else {"names": names})
@@ -38,9 +40,9 @@ def planted(systola):
         Path("photos").mkdir(exist_ok=True)
         for number in range(batch):
             Image.new("RGB", (160 * (number + 1), 80), GREY).save(f"photos/{number}.png")
-        for name, array in outputs.items():
+        for name, array in fed.items():
             np.save(f"{name}.npy", array)
-        inputs = ",".join(["photos", *(f"{name}.npy" for name in outputs)])
+        inputs = ",".join(["photos", *(f"{name}.npy" for name in fed)])
         return ["emulate", "-m", systola.compile("model.onnx", *options), "-i", inputs]
 
     return plant
@@ -149,6 +151,13 @@ def test_the_wrong_family_is_refused(systola, planted):
     assert "no image size" in systola.refuses(*command, "--detect", "yolov8", "--image-size", "99")
     assert ".png" in systola.refuses(*command, "--detect", "yolov8", "--draw", "d.gif")
     assert "sigmoid" in systola.refuses(*planted({"y": 9 * table(ROWS).transpose(0, 2, 1)}, "--detect", "yolov8"))
+
+
+def test_an_empty_output_is_neither_a_head_nor_a_mask(systola, planted):
+    command = planted({"y": np.zeros((0, 6, CELLS), np.float32), "z": np.zeros(1, np.float32)})
+    assert "reads an output of shape" in systola.refuses(*command, "--detect", "yolov8")
+    command = planted({"y": np.zeros((0, 2, 16, 16), np.float32), "z": np.zeros(1, np.float32)})
+    assert "no picture, mask" in systola.refuses(*command, "--draw", "d.png")
 
 
 def marked(path):

@@ -52,8 +52,11 @@ StoredPicture decode_bmp(std::span<const uint8_t> bytes, int /*channels*/, const
   int height = 0;
   BmpSource source{bytes};
   source.check(stbi_info_from_callbacks(&callbacks, &source, &width, &height, nullptr) != 0, origin);
-  // A negative height says that the rows begin at the top.
-  StoredPicture stored{blank_picture(width, std::abs(int64_t{height}), 4, origin)};
+  // A negative height says that the rows begin at the top. A pixel takes a bit or more, which bounds the memory.
+  const int64_t rows = std::abs(int64_t{height});
+  source.ran_out = width * rows > 8 * int64_t{std::ssize(bytes)};
+  source.check(true, origin);
+  StoredPicture stored{blank_picture(width, rows, 4, origin)};
 
   source = {bytes};
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
