@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -49,7 +50,13 @@ void use_graph(const Graph& graph) {
   interpret(graph, inputs);
 }
 
+/// The tables along a long axis may take up to 1 GiB, and the simplifier's copies of them would pass the fuzzer's
+/// limit.
 void try_model(Graph graph) {
+  constexpr int64_t kLongestAxis = 1 << 16;
+  for (const Value& value : graph.values) {
+    if (std::ranges::any_of(value.type.shape, [](int64_t size) { return size > kLongestAxis; })) return;
+  }
   simplify(graph);
   use_graph(graph);
 }
