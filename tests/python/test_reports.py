@@ -2,6 +2,7 @@
 
 import html
 import json
+import shutil
 
 import numpy as np
 import onnx
@@ -12,11 +13,13 @@ from conftest import DEMO_MODEL, ROOT
 IMAGES = ROOT / "demo/images"
 
 
-def test_verify_takes_files_or_arrays_and_labels():
+def test_verify_takes_files_or_arrays_and_labels(tmp_path):
+    folder = shutil.copytree(IMAGES, tmp_path / "images")
+    (folder / "notes.txt").touch()
     names = (ROOT / "demo/labels.txt").read_text().split()
     labels = [names.index(path.stem) for path in sorted(IMAGES.glob("*.png"))]
     with pytest.warns(UserWarning, match="skipped 1 file"):
-        found = systola.verify(DEMO_MODEL, "pynqz1_ext", IMAGES, calibration=IMAGES, labels=labels)
+        found = systola.verify(DEMO_MODEL, "pynqz1_ext", folder, calibration=folder, labels=labels)
     assert found and 0 < found.errors["probabilities"] < found.tolerance
     assert found.top_one["samples"] == 10 and found.top_one["right_when_compiled"] >= 8
     assert found.layers[-1]["name"] in repr(found)
