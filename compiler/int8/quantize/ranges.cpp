@@ -119,8 +119,9 @@ PerLane<Interval> choose_ranges(const StageNetwork& network, const Calibration& 
   const Observations& seen = calibration.seen;
   PerLane<Interval> least;
   PerLane<Interval> ranges;
+  const std::vector<double> loudness = affordable_loudness(buffers, widths);
   for (BufferId id = 0; id < std::ssize(buffers); ++id) {
-    const double affordable = widths.buffers[id] ? affordable_loudness(buffers[id], widths) / rooms[id] : 0;
+    const double affordable = widths.buffers[id] ? loudness[id] / rooms[id] : 0;
     least.push_back(borrow_ranges(calibration, id, buffers[id], affordable));
     ranges.emplace_back(seen.buffers[id].size());
   }

@@ -115,8 +115,12 @@ std::vector<double> choose_room(const StageNetwork& network, const Calibration& 
   return room;
 }
 
-double affordable_loudness(const TiledBuffer& buffer, const Widths& widths) {
-  return std::sqrt(allowed_error(widths) / kWideVariance / buffer.channels);
+std::vector<double> affordable_loudness(const std::vector<TiledBuffer>& buffers, const Widths& widths) {
+  const double allowed = allowed_error(widths);
+  std::vector<double> loudness;
+  loudness.reserve(buffers.size());
+  for (const TiledBuffer& buffer : buffers) loudness.push_back(std::sqrt(allowed / kWideVariance / buffer.channels));
+  return loudness;
 }
 
 }  // namespace systola::int8

@@ -15,7 +15,7 @@ bool makes_factor(const Stage& stage);
 /// Two spend on it as many as the outputs do not miss, so that inputs quite unlike the samples still fit.
 std::vector<double> choose_room(const StageNetwork& network, const Calibration& calibration, const Widths& widths);
 
-/// The range that each lane of a buffer of two digits may have, times the root of its effect on the outputs.
-double affordable_loudness(const TiledBuffer& buffer, const Widths& widths);
+/// For each buffer, the range that each lane may have with two digits, times the root of its effect on the outputs.
+std::vector<double> affordable_loudness(const std::vector<TiledBuffer>& buffers, const Widths& widths);
 
 }  // namespace systola::int8

@@ -29,10 +29,6 @@ View listed_view(const Shape& shape, Places places) {
   return {.shape = shape, .places = std::make_shared<const Places>(std::move(places))};
 }
 
-void append(Places& to, const Places& from, int64_t first, int64_t count) {
-  to.insert(to.end(), from.begin() + first, from.begin() + first + count);
-}
-
 /// A Transpose that only moves the channel axis leaves the view plain.
 std::optional<Layout> transposed_layout(const View& view, const op::Transpose& transpose, const Shape& result) {
   if (!view.is_plain()) return std::nullopt;
@@ -78,17 +74,13 @@ View transpose_view(const View& view, const op::Transpose& transpose, const Shap
 }
 
 View take_view(const View& view, const op::Take& take, const Place& fill, const Shape& result) {
-  const auto from = list_places(view);
   const AxisSplit split = split_at_axis(view.shape, take.axis);
   Places places;
   places.reserve(element_count(result));
   for (int64_t outer = 0; outer < split.outer; ++outer) {
     for (const int64_t index : take.indices) {
-      if (index < 0) {
-        places.insert(places.end(), split.inner, fill);
-      } else {
-        append(places, *from, (outer * split.size + index) * split.inner, split.inner);
-      }
+      const int64_t first = (outer * split.size + index) * split.inner;
+      for (int64_t i = 0; i < split.inner; ++i) places.push_back(index < 0 ? fill : view.at(first + i));
     }
   }
   return listed_view(result, std::move(places));
