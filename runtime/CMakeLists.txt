@@ -8,9 +8,9 @@ target_include_directories(systola_runtime SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 
 if(SYSTOLA_RUNTIME_ONLY AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   # Every Zynq has NEON. With no choice of instructions left to make, Highway needs only its headers.
-  set_property(SOURCE io/simd.cpp PROPERTY COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
+  set_property(SOURCE io/simd.cpp session/port_simd.cpp PROPERTY COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
   if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-    set_property(SOURCE io/simd.cpp PROPERTY COMPILE_OPTIONS -mfpu=neon)
+    set_property(SOURCE io/simd.cpp session/port_simd.cpp PROPERTY COMPILE_OPTIONS -mfpu=neon)
   endif()
 else()
   find_package(hwy REQUIRED)

@@ -5,7 +5,7 @@
 
 #include "graph/element_storage.h"
 #include "graph/run_time_sizes.h"
-#include "runtime/io/simd.h"
+#include "runtime/session/port_simd.h"
 #include "support/error.h"
 #include "support/text.h"
 

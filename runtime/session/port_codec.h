@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/io/simd.h"
 #include "runtime/port.h"
 #include "runtime/session/port_route.h"
+#include "runtime/session/port_simd.h"
 
 namespace systola {
 

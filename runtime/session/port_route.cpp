@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/io/simd.h"
+#include "runtime/session/port_simd.h"
 
 namespace systola {
 
