@@ -76,7 +76,7 @@ def check(tool, seed, folder, int8, host_steps, tally):
     compile_it += ["--host-ops", "true" if host_steps else m.choose("true", "false")]
     compile_it += ["--tune", "systola" if int8 else m.choose("systola", "tensil")]
     compile_it += ["--strategy", m.choose("local-vars", "local-isolated")]
-    max_error = m.choose(0, 0.002, 0.005, 0.015, 0.015, 0.015) if int8 else 0
+    max_error = m.choose(0, 0.002, 0.005, *[0.015] * 3 * host_steps) if int8 else 0
     if int8:
         compile_it += ["--max-error", str(max_error)] if max_error else ["--precision", "16"]
     if int8 or m.chance(0.8 if "accumulator_bits" in arch else 0.2):
