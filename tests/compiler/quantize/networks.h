@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <random>
 #include <vector>
 
@@ -63,5 +64,9 @@ double worst_error(const TiledNetwork& network, const Quantized& quantized, cons
 
 /// The SIMD operations that each vector of each layer goes through, in total.
 int count_passes(const Quantized& quantized);
+
+inline void round_to_grid(std::vector<float>& values) {
+  for (float& value : values) value = std::round(value * 256) / 256;
+}
 
 }  // namespace systola::test

@@ -1,5 +1,4 @@
-// The choice of scales: what it costs in passes, what it keeps of small constants, and how it stands up to inputs that
-// the samples did not show.
+// The choice of scales: what it keeps of small constants, and how it stands up to inputs that the samples did not show.
 
 #include <gmock/gmock.h>
 
@@ -20,10 +19,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-void round_to_grid(std::vector<float>& values) {
-  for (float& value : values) value = std::round(value * 256) / 256;
-}
-
 /// Activations of about 10^4 between weights of 300 and of 10^-4.
 NetworkBuilder lopsided_network() {
   NetworkBuilder builder;
@@ -37,60 +32,6 @@ std::vector<TensorComparison> compare_one_program(const TiledNetwork& network, c
   std::vector<NamedTensors> runs;
   for (const std::vector<Tensor>& sample : samples) runs.push_back({{network.inputs[0].port.name, sample[0]}});
   return compare_layers({Target(arch), {array_step(network, quantized, Target(arch))}}, runs);
-}
-
-TEST(Passes, ReluTakesOneAndAResidualNone) {
-  NetworkBuilder builder;
-  const BufferId x = builder.input(8);
-  builder.dense(x, 1, 1).combine(Combiner::Add, x).then(relu()).output();
-  round_to_grid(builder.layer().contraction.tiles);
-  round_to_grid(builder.layer().contraction.bias);
-  const std::string text = print_layer(quantized(builder.network(), stock()).network.layers[0], Target(stock()));
-  EXPECT_THAT(text, testing::EndsWith("\n  acc[0] += %0\n  r1 = 0\n  simd acc[0] <- max(acc[0], r1)\n  %1 = acc[0]\n"));
-}
-
-TEST(Passes, AMaximumTakesOneForEachOperandAndFitsFewAccumulators) {
-  NetworkBuilder builder;
-  builder.assign(builder.input(8));
-  for (int operand = 1; operand < 9; ++operand) builder.combine(Combiner::Max, builder.input(8));
-  builder.output();
-  EXPECT_EQ(count_passes(quantized(builder.network(), stock())), 9);
-
-  Architecture tiny = stock();
-  tiny.accumulator_depth = 3;
-  const Quantized result = quantized(builder.network(), tiny);
-  EXPECT_LT(worst_error(builder.network(), result, tiny, builder.samples(1, -4, 4)), 0.001);
-  tiny.accumulator_depth = 2;
-  EXPECT_REFUSAL(quantized(builder.network(), tiny), "accumulator_depth of at least 3");
-}
-
-TEST(Passes, ACurveFitsThreeAccumulators) {
-  NetworkBuilder builder;
-  builder.assign(builder.input(64)).then(step::Curve{{op::UnaryFunction::Silu}}).output();
-  Architecture tiny = stock();
-  tiny.accumulator_depth = 3;
-  EXPECT_LT(worst_error(builder.network(), quantized(builder.network(), tiny), tiny, builder.samples(1, -8, 8)), 0.005);
-}
-
-TEST(Passes, AGateTakesOne) {
-  NetworkBuilder builder;
-  const BufferId gate = builder.input(1);
-  builder.assign(builder.input(8)).combine(Combiner::Multiply, gate).output();
-  EXPECT_EQ(count_passes(quantized(builder.network(), stock())), 1);
-}
-
-TEST(Passes, ExtendedHardwareRunsCommonLayersWholeAndWithoutSimd) {
-  NetworkBuilder builder;
-  const BufferId x = builder.input(8);
-  const BufferId sum = builder.dense(x, 1, 1).combine(Combiner::Add, x).store();
-  const BufferId normal =
-      builder.then(step::Affine{builder.uniform(-1, 1), builder.uniform(-1, 1)}).then(relu()).store();
-  const BufferId leaky = builder.dense(normal, 1, 1).then(step::Slope{everywhere(0.1F)}).store();
-  const BufferId smooth = builder.dense(leaky, 1, 1).then(step::Curve{{op::UnaryFunction::Silu}}).store();
-  builder.assign(smooth).combine(Combiner::Max, sum).then(relu()).output();
-  const Quantized result = quantized(builder.network(), extended());
-  EXPECT_EQ(count_passes(result), 0);
-  EXPECT_EQ(result.network.layers.size(), builder.network().layers.size());
 }
 
 TEST(SmallConstants, KeepTheirValueOnTheCoarseGrid) {
@@ -427,28 +368,6 @@ TEST(StockCalibration, ShrinksOnlyWhereThatPays) {
   };
   EXPECT_THAT(first_layer(DataType::Fp16Bp8), HasSubstr("mul"));
   EXPECT_THAT(first_layer(DataType::Fp32Bp16), testing::Not(HasSubstr("mul")));
-}
-
-TEST(VerifyMachine, ShowsTheLayerThatBreaksARule) {
-  NetworkBuilder builder;
-  builder.dense(builder.input(4), 1).then(relu()).output();
-  const MachineNetwork sound = quantized(builder.network(), stock()).network;
-  const auto fault_after = [&](auto change) -> std::string {
-    MachineNetwork network = sound;
-    change(network.layers[0]);
-    try {
-      verify_machine(network, Target(stock()));
-    } catch (const InternalError& error) {
-      return error.what();
-    }
-    return "";
-  };
-  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.actions.erase(layer.actions.begin()); }),
-              HasSubstr("a register is read before it is set:\nlayer layer0"));
-  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.contraction.tiles[0] = 32768; }), HasSubstr("does not fit"));
-  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.actions.push_back(layer.actions.back()); }),
-              HasSubstr("stored twice"));
-  EXPECT_THAT(fault_after([](MachineLayer& layer) { layer.contraction = {}; }), HasSubstr("read before it is written"));
 }
 
 }  // namespace
