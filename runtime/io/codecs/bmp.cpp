@@ -16,6 +16,8 @@
 namespace systola {
 namespace {
 
+[[noreturn]] void refuse_truncated(const std::string& origin) { refuse("{} is truncated; copy it again", origin); }
+
 /// stb_image makes up zeros past the end of a file, so this notes whether it asked for any.
 struct BmpSource {
   static int read(void* handle, char* to, int size) {
@@ -35,7 +37,7 @@ struct BmpSource {
   static int is_at_end(void* handle) { return static_cast<BmpSource*>(handle)->unread.empty() ? 1 : 0; }
 
   void check(bool has_worked, const std::string& origin) const {
-    if (ran_out) refuse("{} is truncated; copy it again", origin);
+    if (ran_out) refuse_truncated(origin);
     if (has_worked) return;
     refuse("{} is damaged, or is a kind of BMP that is not read, such as a compressed one; save it as a PNG", origin);
   }
@@ -54,8 +56,7 @@ StoredPicture decode_bmp(std::span<const uint8_t> bytes, int /*channels*/, const
   source.check(stbi_info_from_callbacks(&callbacks, &source, &width, &height, nullptr) != 0, origin);
   // A negative height says that the rows begin at the top. A pixel takes a bit or more, which bounds the memory.
   const int64_t rows = std::abs(int64_t{height});
-  source.ran_out = width * rows > 8 * int64_t{std::ssize(bytes)};
-  source.check(true, origin);
+  if (width * rows > 8 * int64_t{std::ssize(bytes)}) refuse_truncated(origin);
   StoredPicture stored{blank_picture(width, rows, 4, origin)};
 
   source = {bytes};
