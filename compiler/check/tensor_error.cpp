@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "compiler/partition/stages.h"
+#include "graph/inference/producers.h"
 #include "graph/interpreter.h"
 #include "graph/run_time_sizes.h"
 

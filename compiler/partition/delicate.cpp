@@ -14,6 +14,7 @@
 #include "compiler/simplify/products.h"
 #include "compiler/simplify/transformers/prepare.h"
 #include "graph/functions.h"
+#include "graph/inference/producers.h"
 
 namespace systola {
 namespace {

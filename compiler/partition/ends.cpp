@@ -8,6 +8,7 @@
 #include "compiler/partition/array_support.h"
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/products.h"
+#include "graph/inference/producers.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/geometry/layout.h"
 #include "compiler/ir/geometry/packing.h"
+#include "graph/inference/producers.h"
 #include "support/error.h"
 #include "support/text.h"
 

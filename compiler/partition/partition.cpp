@@ -11,6 +11,7 @@
 #include "compiler/partition/stages.h"
 #include "compiler/simplify/squares.h"
 #include "compiler/simplify/transformers/prepare.h"
+#include "graph/inference/producers.h"
 #include "graph/run_time_sizes.h"
 
 namespace systola {

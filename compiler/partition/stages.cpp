@@ -29,12 +29,6 @@ Marks mark_middle(const Graph& graph) {
   return mark_results(graph, [&](const Node& node) { return follows[node.result] && feeds[node.result]; });
 }
 
-std::vector<const Node*> find_producers(const Graph& graph) {
-  std::vector<const Node*> producers(graph.values.size());
-  for (const Node& node : graph.nodes) producers[node.result] = &node;
-  return producers;
-}
-
 bool only_reorders(const Node& node) {
   return std::holds_alternative<op::Reshape>(node.operation) || std::holds_alternative<op::Transpose>(node.operation);
 }

@@ -37,9 +37,6 @@ Marks with_ancestors(const Graph& graph, Marks marks);
 /// The products, and whatever lies on a path from one to another.
 Marks mark_middle(const Graph& graph);
 
-/// For each value, the node that computes it, or null.
-std::vector<const Node*> find_producers(const Graph& graph);
-
 /// A Reshape or a Transpose.
 bool only_reorders(const Node& node);
 

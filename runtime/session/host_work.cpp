@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/inference/producers.h"
 #include "graph/run_time_sizes.h"
 #include "runtime/session/port_codec.h"
 
@@ -19,13 +20,6 @@ bool is_traceable(const Graph& graph, const Node& node) {
   };
   return only_moves(node.operation) && can_be_numbered(node.result) &&
          std::ranges::all_of(node.inputs, can_be_numbered);
-}
-
-/// For each value, its node, if it has one.
-std::vector<const Node*> find_producers(const Graph& graph) {
-  std::vector<const Node*> producers(graph.values.size());
-  for (const Node& node : graph.nodes) producers[node.result] = &node;
-  return producers;
 }
 
 /// The part of the graph that leads from these values to that one. Its time does not grow with the rest of the graph.

@@ -16,6 +16,7 @@
 #include "compiler/ir/geometry/reductions.h"
 #include "compiler/simplify/algebra.h"
 #include "compiler/simplify/transformers/rules.h"
+#include "graph/inference/producers.h"
 #include "graph/interpreter.h"
 
 namespace systola {
@@ -57,8 +58,7 @@ struct Norm {
 
 /// By the result of their last Mul. An epsilon or a bound on the factor may be missing.
 std::map<ValueId, Norm> find_norms(const Graph& graph) {
-  std::vector<const Node*> producers(graph.values.size());
-  for (const Node& node : graph.nodes) producers[node.result] = &node;
+  const std::vector<const Node*> producers = find_producers(graph);
   const auto is = [](const Node* node, BinaryFunction function) {
     return node != nullptr && node->operation == Operation(op::Binary{function});
   };
